@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(texflow VERSION 0.1.0 LANGUAGES C)
+
+option(TEXFLOW_STRICT "Treat compiler warnings as errors" OFF)
+option(TEXFLOW_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+set(TEXFLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/compile.cmake)
+include(cmake/shaders.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Vulkan 1.3 REQUIRED)
+
+add_subdirectory(src)
+add_subdirectory(app)
+add_subdirectory(examples)
+add_subdirectory(bench)
+if(TEXFLOW_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,6 @@
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+
+add_executable(texflow-bench main.c)
+target_include_directories(texflow-bench PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(texflow-bench PRIVATE texflow PkgConfig::CJSON m)
+set_target_properties(texflow-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,39 @@
+// What a benchmark group gets: a clock, its settings, and a place for its rows.
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct bench {
+    bool quick;         // The group must end within 40 s on two cores.
+    const char *data;   // $TEXFLOW_DATA, or NULL: then generate inputs, and say so with bench_note.
+    const char *device; // --device, or NULL.
+    struct cJSON *report;
+    bool json;
+} bench;
+
+typedef struct bench_row {
+    const char *name;
+    double value;
+    const char *unit;
+    const char *baseline_name; // NULL if nothing was measured beside it.
+    double baseline;
+} bench_row;
+
+void bench_report(bench *run, bench_row row);
+// Records something that a reader needs beside the rows, such as the device or the inputs.
+void bench_note(bench *run, const char *name, const char *text);
+
+double bench_seconds(void);
+// CPU time of the whole process.
+double bench_cpu_seconds(void);
+// Sorts `samples`. A `fraction` of 0.5 gives the median.
+double bench_quantile(double *samples, size_t count, double fraction);
+
+// The groups. Each returns false, after a message on standard error, if it could not measure.
+#define BENCH_GROUP(name) bool bench_##name(bench *run);
+#include "groups.h"
+#undef BENCH_GROUP
+
+#endif

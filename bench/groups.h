@@ -1,0 +1,1 @@
+// Every group, in the order in which they run. Included wherever BENCH_GROUP is defined.

@@ -1,0 +1,36 @@
+# Compiler settings for every target, and kernels built once for each instruction set.
+
+add_compile_definitions(_GNU_SOURCE)
+# Fusing a multiply and an add changes rounding, and results must match on every instruction set.
+add_compile_options(-ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wundef -Wvla
+                    -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wdouble-promotion)
+if(TEXFLOW_STRICT)
+    add_compile_options(-Werror)
+endif()
+if(TEXFLOW_SANITIZE)
+    add_compile_options(-fsanitize=${TEXFLOW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+    add_link_options(-fsanitize=${TEXFLOW_SANITIZE})
+endif()
+
+set(TXF_ISAS baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND TXF_ISAS avx2 avx512)
+    set(TXF_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2)
+    set(TXF_FLAGS_avx512 ${TXF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
+
+# txf_add_kernels(TARGET SOURCE...): see src/base/cpu.h.
+function(txf_add_kernels target)
+    foreach(source IN LISTS ARGN)
+        cmake_path(GET source STEM stem)
+        foreach(isa IN LISTS TXF_ISAS)
+            set(objects ${target}-${stem}-${isa})
+            add_library(${objects} OBJECT ${source})
+            target_include_directories(${objects} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+            target_compile_definitions(${objects} PRIVATE TXFI_KERNEL_SUFFIX=${isa})
+            target_compile_options(${objects} PRIVATE ${TXF_FLAGS_${isa}})
+            target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+        endforeach()
+    endforeach()
+endfunction()

@@ -1,0 +1,143 @@
+/// What joins the streamer to a graphics API. Only someone who writes a back end needs this header.
+///
+/// The streamer decides the size and layout of all memory, and writes a plan for each frame. The back end
+/// makes that memory, carries out the plan before the frame's draws, and returns feedback after them.
+#ifndef TEXFLOW_BACKEND_H
+#define TEXFLOW_BACKEND_H
+
+#include <texflow/format.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The shader's constants, std140. shaders/texflow/texflow.glsl declares the same block.
+typedef struct txf_gpu_params {
+    float texel_size[TXF_POOL_COUNT][4]; ///< 1 / width and 1 / height of each pool.
+    uint32_t texture_limit;              ///< The record here is never a texture, so bad ids are clamped to it.
+    uint32_t entry_shift;                ///< A page's hash >> this is its first place in the page table.
+    uint32_t want_shift;                 ///< Likewise in the feedback set.
+    uint32_t area_threshold;             ///< A pixel is counted when its hash is below this.
+    uint32_t phase_mask, phase;          ///< This frame takes the wants with (hash & mask) == phase.
+    uint32_t report_base;                ///< Not 0 when base pages compete for room, so their use is reported.
+    uint32_t time_ms;
+    float fade_per_ms;
+    uint32_t padding[3];
+} txf_gpu_params;
+
+/// One wanted page. The feedback set is a header of this size and then `want_capacity` of these. An empty
+/// set has every bit set. So that clearing is one fill, `samples` counts up from UINT32_MAX.
+typedef struct txf_gpu_want {
+    uint32_t key[2];
+    uint32_t samples;
+    uint32_t padding;
+} txf_gpu_want;
+
+/// What the host reads: this header, then `count` wants. A plain copy of the feedback set is valid too:
+/// its count is UINT32_MAX, and the streamer passes over the empty places.
+typedef struct txf_gpu_feedback {
+    uint32_t count;
+    uint32_t complete; ///< 0 if a want found no room in the set.
+    uint32_t padding[2];
+} txf_gpu_feedback;
+
+/// An array image. A pool that is not enabled has no layers.
+typedef struct txf_pool_extent {
+    uint32_t width, height, layers;
+} txf_pool_extent;
+
+/// The table buffer is a run of records of this size: first the textures, then the page table.
+#define TXF_RECORD_BYTES 32U
+
+typedef struct txf_gpu_layout {
+    txf_pool_extent pools[TXF_POOL_COUNT];
+    uint32_t texture_records; ///< Start as zeros. A multiple of 8, so that the page table is aligned.
+    uint32_t page_records;    ///< Start with every bit set.
+    uint32_t want_capacity;
+    uint32_t readbacks;     ///< Places for returned feedback, each txf_gpu_feedback_bytes long.
+    uint32_t staging_bytes; ///< Host-visible and host-cached. Holds pages and the lists of plans.
+} txf_gpu_layout;
+
+/// Rounded up, so that each readback can be bound by itself.
+static inline uint32_t txf_gpu_feedback_bytes(const txf_gpu_layout *layout)
+{
+    return ((layout->want_capacity + 1) * (uint32_t)sizeof(txf_gpu_want) + 255U) & ~255U;
+}
+
+/// A place in a pool, in blocks.
+typedef struct txf_gpu_place {
+    uint16_t x, y, layer, pool;
+} txf_gpu_place;
+
+/// Staging to pool.
+typedef struct txf_gpu_copy {
+    uint32_t source;        ///< Bytes into staging.
+    uint16_t width, height; ///< Blocks.
+    txf_gpu_place to;
+} txf_gpu_copy;
+
+/// Pool to the same pool.
+typedef struct txf_gpu_move {
+    txf_gpu_place from, to;
+    uint16_t width, height; ///< Blocks.
+} txf_gpu_move;
+
+/// An array that lies in staging, aligned to 16, so that a shader can read it too.
+typedef struct txf_gpu_list {
+    uint32_t offset, count;
+} txf_gpu_list;
+
+/// One frame's work. No two of its writes overlap, and none overlaps what a move reads.
+typedef struct txf_plan {
+    uint64_t frame;   ///< The frame that this is for.
+    uint64_t retired; ///< The GPU has finished every frame up to this one.
+    txf_gpu_params params;
+
+    txf_gpu_list base_copies; ///< txf_gpu_copy, each of at most 2x2 blocks.
+    txf_gpu_list page_copies; ///< txf_gpu_copy, of any size.
+    /// For each pool, bit N is set if a copy writes to layer N.
+    uint64_t written_layers[TXF_POOL_COUNT];
+    const txf_gpu_move *moves;
+    uint32_t move_count;
+    txf_gpu_list record_indices; ///< uint32_t: the records of the table buffer to write.
+    txf_gpu_list records;        ///< What to write there, TXF_RECORD_BYTES each.
+
+    /// After the frame's draws, return the feedback set to this readback and empty it. TXF_NONE: leave it.
+    uint32_t readback;
+} txf_plan;
+
+#define TXF_MAX_LAYERS 64U
+
+typedef struct txf_backend_limits {
+    uint32_t layer_size;   ///< The longest side of a pool, in texels.
+    uint32_t buffer_bytes; ///< The longest range of a buffer that a shader can use.
+    uint32_t pools;        ///< Bit N is set if txf_pool N can be made.
+} txf_backend_limits;
+
+/// Mapped for as long as the memory lives, and coherent.
+typedef struct txf_gpu_mapping {
+    uint8_t *staging;
+    const uint8_t *readbacks;
+} txf_gpu_mapping;
+
+/// All of these run on the streamer's thread, and none may wait for the GPU.
+typedef struct txf_backend {
+    /// All the memory that `allocate` would take for this layout, padding included.
+    uint64_t (*measure)(void *user, const txf_gpu_layout *layout);
+    /// Called once. On failure nothing stays allocated.
+    txf_result (*allocate)(void *user, const txf_gpu_layout *layout, txf_gpu_mapping *mapping);
+    /// Changes the pools' heights and layers, keeping the texels that both extents hold, before the next
+    /// plan. Returns TXF_ERROR_AGAIN while an earlier change has not retired. On failure nothing changes.
+    txf_result (*resize)(void *user, const txf_gpu_layout *layout);
+    /// The plan and its moves stay valid until the next one.
+    void (*submit)(void *user, const txf_plan *plan);
+    /// Frees what `allocate` and `resize` made. The GPU has finished with it.
+    void (*release)(void *user);
+    void *user;
+    txf_backend_limits limits;
+} txf_backend;
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,50 @@
+/// Image files as a source of textures. Part of the texflow-bake library.
+#ifndef TEXFLOW_IMAGES_H
+#define TEXFLOW_IMAGES_H
+
+#include <texflow/streamer.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct txf_images txf_images;
+
+typedef struct txf_images_desc {
+    uint32_t struct_size; ///< sizeof this struct.
+    /// Memory for the decoders that run at once. A file that needs more runs alone. 0 selects 192 MiB.
+    uint64_t decoder_bytes;
+    /// Memory for decoded levels that are not on the GPU. 0 selects 64 MiB.
+    uint64_t store_bytes;
+    /// A temporary file takes what that memory cannot. 0 selects 8 GiB.
+    uint64_t spill_bytes;
+    txf_allocator allocator;
+    txf_log log;
+} txf_images_desc;
+
+/// Copies `desc`. On failure `*out` is NULL and nothing stays allocated.
+TXF_API txf_result txf_images_create(const txf_images_desc *desc, txf_images **out);
+
+/// Destroy the streamers that use it first. NULL is allowed.
+TXF_API void txf_images_destroy(txf_images *images);
+
+/// Points `desc` at the file, by setting its `source` and `key`, and reads nothing. Set the other fields as
+/// you like and pass it to txf_texture_add, once. The size arrives with the first load. Copies `path`.
+TXF_API txf_result txf_images_describe(txf_images *images, const char *path, txf_texture_desc *desc);
+
+/// True if the name ends, in any case, in the extension of a format that texflow reads.
+TXF_API bool txf_images_has_extension(const char *name);
+
+typedef struct txf_images_stats {
+    uint64_t decoded; ///< Files decoded, in whole or in part. Each counts once.
+    uint64_t passes;  ///< Passes over a file.
+    uint64_t store_bytes, spill_bytes;
+} txf_images_stats;
+
+/// Any thread.
+TXF_API void txf_images_get_stats(txf_images *images, txf_images_stats *out);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

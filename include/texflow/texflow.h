@@ -1,0 +1,9 @@
+/// The whole core library. A back end, such as <texflow/vulkan.h>, is included by itself.
+#ifndef TEXFLOW_TEXFLOW_H
+#define TEXFLOW_TEXFLOW_H
+
+#include <texflow/pixels.h>
+#include <texflow/stats.h>
+#include <texflow/streamer.h>
+
+#endif

@@ -1,0 +1,8 @@
+#ifndef TXFI_LOG_H
+#define TXFI_LOG_H
+
+#include <texflow/base.h>
+
+__attribute__((format(printf, 3, 4))) void txfi_log(const txf_log *log, txf_message id, const char *format, ...);
+
+#endif

@@ -1,0 +1,28 @@
+// Drives loads step by step: on its own threads, or on whichever thread calls txfi_scheduler_work.
+#ifndef TXFI_SCHEDULER_H
+#define TXFI_SCHEDULER_H
+
+#include "schedule/load.h"
+
+typedef struct txfi_scheduler txfi_scheduler;
+
+typedef struct txfi_scheduler_desc {
+    uint32_t threads;
+    void (*notify)(void *user); // May be NULL. A load has finished, and none was waiting to be collected.
+    void *notify_user;
+    txf_allocator allocator;
+} txfi_scheduler_desc;
+
+txf_result txfi_scheduler_create(const txfi_scheduler_desc *desc, txfi_scheduler **out);
+// Returns when every load has finished, so cancel them first. NULL is allowed.
+void txfi_scheduler_destroy(txfi_scheduler *scheduler);
+
+// Starts a chain of loads, linked by `next`. Each has its `scheduler`, `source` and `lane` set.
+void txfi_scheduler_submit(txfi_scheduler *scheduler, txfi_load *loads);
+// Moves a load to a more urgent lane. TXFI_LANE_CANCELLED cancels it: it still comes back, as finished.
+void txfi_scheduler_hurry(txfi_load *load, txfi_lane lane);
+bool txfi_scheduler_work(txfi_scheduler *scheduler);
+// The finished loads, in the order in which they finished, linked by `next`.
+txfi_load *txfi_scheduler_collect(txfi_scheduler *scheduler);
+
+#endif
