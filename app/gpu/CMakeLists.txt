@@ -1,0 +1,4 @@
+add_library(texflow-host STATIC device.c frames.c pipeline.c resources.c)
+target_include_directories(texflow-host PUBLIC .)
+target_link_libraries(texflow-host PUBLIC Vulkan::Vulkan)
+txf_add_shader(texflow-host fullscreen.vert)
