@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test-support STATIC support/heap.c)
+add_library(test-support STATIC support/blocks.c support/heap.c)
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-support PUBLIC texflow PkgConfig::CMOCKA m)
 
