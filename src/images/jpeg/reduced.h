@@ -1,5 +1,5 @@
-// A decoder of ordinary JPEG files at a quarter or an eighth of their size. It keeps only the lowest terms of each
-// block and skips the rest. What it declines is for libjpeg-turbo.
+// A decoder of ordinary JPEG files at a half, a quarter or an eighth of their size. It keeps only the lowest terms of
+// each block and skips the rest. What it declines is for libjpeg-turbo.
 //
 //     txfi_reduced_open(decoder, &input, &info);
 //     txfi_reduced_start(decoder, shift);
@@ -54,7 +54,7 @@ size_t txfi_reduced_bytes(const txfi_reduced *decoder);
 // the first scan. So it is libjpeg-turbo that says what is wrong with a bad header.
 txf_result txfi_reduced_open(txfi_reduced *decoder, const txfi_reduced_input *input, txfi_reduced_info *info);
 
-// Chooses the scale, 1 / 2^shift, once for each opening. Sequential files allow shifts of 2 and 3. Progressive ones
+// Chooses the scale, 1 / 2^shift, once for each opening. Sequential files allow shifts of 1 to 3. Progressive ones
 // allow 3, for which only the first scan is read. TXF_ERROR_UNSUPPORTED for the rest, or TXF_ERROR_MEMORY.
 txf_result txfi_reduced_start(txfi_reduced *decoder, uint32_t shift);
 
