@@ -4,3 +4,7 @@ add_executable(texflow-bench main.c)
 target_include_directories(texflow-bench PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(texflow-bench PRIVATE texflow PkgConfig::CJSON m)
 set_target_properties(texflow-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(JPEG REQUIRED)
+target_sources(texflow-bench PRIVATE pixels.c ../tests/support/blocks.c)
+target_link_libraries(texflow-bench PRIVATE JPEG::JPEG)

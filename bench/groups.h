@@ -1,1 +1,2 @@
 // Every group, in the order in which they run. Included wherever BENCH_GROUP is defined.
+BENCH_GROUP(pixels)
