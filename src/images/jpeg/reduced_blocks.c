@@ -4,6 +4,12 @@
 
 // For functions that are written for any `side`, and must be compiled for each.
 #define SPECIALISED __attribute__((always_inline)) static inline
+// Before their loops over `side`. Given a count, Clang would unroll before `side` is known.
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 8")
+#endif
 
 // cos(i pi / 16) times the square root of 2.
 static const float cosines[9] = {1.41421356F, 1.38703985F, 1.30656296F, 1.17587560F, 1.0F,
@@ -105,7 +111,7 @@ SPECIALISED void read_dc_terms(txfi_plane *plane, txfi_batch *batch, size_t acro
 
 // Reads two symbols of each unfinished block, and returns how many blocks still lack terms. A loop over one block's
 // symbols would end at a branch that cannot be predicted.
-static size_t read_ac_pass(const txfi_plane *plane, txfi_batch *batch, size_t count)
+__attribute__((noinline)) static size_t read_ac_pass(const txfi_plane *plane, txfi_batch *batch, size_t count)
 {
     const txfi_huffman *code = &plane->tables->ac;
     const uint8_t *bytes = batch->bytes;
@@ -130,11 +136,11 @@ static size_t read_ac_pass(const txfi_plane *plane, txfi_batch *batch, size_t co
 SPECIALISED void inverse_transform(uint32_t side, const float *terms, float *samples)
 {
     samples[0] = terms[0];
-#pragma GCC unroll 4
+    UNROLLED
     for (uint32_t x = 0; x < side / 2; x++) {
         float even = terms[0];
         float odd = terms[1] * basis(side, x, 1);
-#pragma GCC unroll 4
+        UNROLLED
         for (uint32_t u = 2; u < side; u += 2) {
             even += terms[u] * basis(side, x, u);
             odd += terms[u + 1] * basis(side, x, u + 1);
@@ -164,12 +170,12 @@ SPECIALISED void transform_column(uint32_t side, uint32_t u, const txfi_plane *r
     for (size_t block = 0; block < TXFI_TILE_BLOCKS; block++) {
         float in[8];
         float out[8];
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t v = 0; v < side; v++)
             in[v] = (float)terms[(v * side + u) * TXFI_TERM_STRIDE + block] * plane->weights[v * side + u];
         in[0] += level;
         inverse_transform(side, in, out);
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t y = 0; y < side; y++)
             rows[y][u][block] = out[y];
     }
@@ -180,12 +186,12 @@ SPECIALISED void transform_row(uint32_t side, tile_row *restrict row, uint8_t *r
     for (size_t block = 0; block < TXFI_TILE_BLOCKS; block++) {
         float in[8];
         float out[8];
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t u = 0; u < side; u++)
             in[u] = (*row)[u][block];
         inverse_transform(side, in, out);
         uint32_t words[2] = {0};
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t x = 0; x < side; x++)
             words[x / 4] |= to_byte(out[x]) << x % 4 * 8;
         uint16_t half = (uint16_t)words[0];

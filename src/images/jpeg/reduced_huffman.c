@@ -1,5 +1,7 @@
 #include "images/jpeg/reduced_huffman.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 uint32_t txfi_huffman_spec_read(txfi_huffman_spec *spec, bool is_dc, const uint8_t *bytes, uint32_t size)
@@ -129,6 +131,24 @@ static void make_table(txfi_skip *table, const txfi_huffman *code, const uint16_
     memcpy(table, entries, sizeof entries);
 }
 
+static void make_escapes(txfi_tables *tables)
+{
+    const txfi_huffman *code = &tables->ac;
+    uint32_t end = 1U << TXFI_LONGEST_CODE;
+    uint32_t prefix = end - (1U << TXFI_SKIP_INDEX_BITS);
+    uint32_t first = TXFI_MAX(code->limits[TXFI_SKIP_INDEX_BITS - 1], prefix);
+    for (uint32_t i = first >> TXFI_ESCAPE_BITS; i < end >> TXFI_ESCAPE_BITS; i++)
+        tables->several[i] = tables->single[i] = (txfi_skip){.bits = TXFI_ESCAPE_BITS, .advance = TXFI_ESCAPE};
+    for (uint32_t word = first; word < end; word++) {
+        txfi_term term = {0};
+        if (word < code->limits[TXFI_LONGEST_CODE - 1])
+            term = txfi_huffman_search(code, (uint64_t)word << (64 - TXFI_LONGEST_CODE));
+        bool fits = term.bits && term.bits <= TXFI_ESCAPE_BITS + TXFI_SKIP_MOST_BITS;
+        tables->escaped[word - prefix] = fits ? (txfi_skip){(uint8_t)(term.bits - TXFI_ESCAPE_BITS), term.advance}
+                                              : (txfi_skip){.advance = TXFI_ESCAPE};
+    }
+}
+
 static uint8_t dc_advance_with(const txfi_huffman_spec *ac)
 {
     return ac ? 1 : TXFI_END_OF_BLOCK;
@@ -154,4 +174,5 @@ void txfi_tables_make(txfi_tables *tables, const txfi_huffman_spec *dc, const tx
     make_table(tables->first, &tables->dc, narrower);
     make_table(tables->several, &tables->ac, narrower);
     make_table(tables->single, &tables->ac, NULL);
+    make_escapes(tables);
 }

@@ -14,6 +14,9 @@ enum {
     TXFI_SKIP_MOST_BITS = 22,  // Three look-ups then need one peek.
     TXFI_SKIP_MOST_TERMS = 15, // Of several symbols together, beside an end of block.
     TXFI_TERM_INDEX_BITS = 11,
+    // Codes too long for an index begin with ones. A skip over these few, with this advance, leads on to `escaped`.
+    TXFI_ESCAPE_BITS = TXFI_LONGEST_CODE - TXFI_SKIP_INDEX_BITS,
+    TXFI_ESCAPE = 2 * TXFI_END_OF_BLOCK,
 };
 
 // A code as a DHT segment gives it. Unused symbols are zero, so that equal codes have equal bytes.
@@ -46,6 +49,8 @@ typedef struct txfi_tables {
     txfi_skip first[1 << TXFI_SKIP_INDEX_BITS];   // The DC symbol, and the AC symbols that fit behind it.
     txfi_skip several[1 << TXFI_SKIP_INDEX_BITS]; // The AC symbols that fit.
     txfi_skip single[1 << TXFI_SKIP_INDEX_BITS];  // One AC symbol, for where the block may end at its last term.
+    txfi_skip
+        escaped[1 << TXFI_SKIP_INDEX_BITS]; // The rest of one AC symbol. An empty entry escapes again, by no bits.
 } txfi_tables;
 
 // Returns the bytes used, or 0 if they do not hold a valid code.

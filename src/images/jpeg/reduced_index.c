@@ -55,6 +55,9 @@ static void prepare(txfi_index *index, const txfi_tables *const *tables, uint32_
             index->skips[base + TXFI_END_OF_BLOCK + term] = following;
             index->settled[base + TXFI_END_OF_BLOCK + term] = (uint16_t)(next * TXFI_BLOCK_STATES);
             index->ended[base + TXFI_END_OF_BLOCK + term] = 1;
+            index->skips[base + TXFI_ESCAPE + term] = own->escaped;
+            index->settled[base + TXFI_ESCAPE + term] = (uint16_t)(base + term);
+            index->ended[base + TXFI_ESCAPE + term] = 0;
         }
         index->skips[base] = own->first;
     }
@@ -99,6 +102,10 @@ static void pass_obstacle(search *self, lane *stuck)
 // Takes a lane past what its look-up table has no entry for.
 __attribute__((noinline)) static void pass_rare(search *self, lane *stuck)
 {
+    if (stuck->state % TXFI_BLOCK_STATES >= TXFI_ESCAPE) {
+        stuck->state -= TXFI_ESCAPE;
+        stuck->position -= TXFI_ESCAPE_BITS;
+    }
     if (stuck->stopped)
         return;
     const txfi_tables *tables = self->index->tables[stuck->state / TXFI_BLOCK_STATES];
@@ -114,36 +121,50 @@ __attribute__((noinline)) static void pass_rare(search *self, lane *stuck)
     stuck->next += self->index->ended[stuck->state];
 }
 
+// Returns the bits passed.
+static inline size_t look_up(const txfi_index *index, lane *self, uint64_t *bits)
+{
+    const txfi_skip *skip = &index->skips[self->state][*bits >> (64 - TXFI_SKIP_INDEX_BITS)];
+    size_t used = skip->bits;
+    self->state = (size_t)index->settled[self->state] + skip->advance;
+    self->position += used;
+    *bits <<= used;
+    *self->next = (uint32_t)self->position;
+    self->next += index->ended[self->state];
+    return used;
+}
+
 // No branch here depends on the data, except at rare symbols. An empty entry holds its lane still until then.
+// Two lanes are as many as the registers hold; the processor overlaps each pair with the next.
+static inline void run_pair(search *self, const txfi_index *index, const uint8_t *bytes, lane *pair)
+{
+    lane left = pair[0];
+    lane right = pair[1];
+    uint64_t left_bits = txfi_peek(bytes, left.position);
+    uint64_t right_bits = txfi_peek(bytes, right.position);
+    size_t left_used = 0;
+    size_t right_used = 0;
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < LOOKUPS; i++) {
+        left_used = look_up(index, &left, &left_bits);
+        right_used = look_up(index, &right, &right_bits);
+    }
+    pair[0] = left;
+    pair[1] = right;
+    if (__builtin_expect(left_used == 0, 0))
+        pass_rare(self, &pair[0]);
+    if (__builtin_expect(right_used == 0, 0))
+        pass_rare(self, &pair[1]);
+}
+
 static void run_round(search *self)
 {
     const txfi_index *index = self->index;
     const uint8_t *bytes = self->stream->bytes;
     for (uint32_t peek = 0; peek < ROUND_PEEKS; peek++) {
 #pragma GCC unroll 8
-        for (uint32_t i = 0; i < TXFI_LANES; i++) {
-            lane *each = &self->lanes[i];
-            size_t position = each->position;
-            size_t state = each->state;
-            uint32_t *next = each->next;
-            uint64_t bits = txfi_peek(bytes, position);
-            size_t used = 0;
-#pragma GCC unroll 8
-            for (uint32_t lookup = 0; lookup < LOOKUPS; lookup++) {
-                const txfi_skip *skip = &index->skips[state][bits >> (64 - TXFI_SKIP_INDEX_BITS)];
-                used = skip->bits;
-                state = (size_t)index->settled[state] + skip->advance;
-                bits <<= used;
-                position += used;
-                *next = (uint32_t)position;
-                next += index->ended[state];
-            }
-            each->position = position;
-            each->state = state;
-            each->next = next;
-            if (__builtin_expect(used == 0, 0))
-                pass_rare(self, each);
-        }
+        for (uint32_t i = 0; i < TXFI_LANES; i += 2)
+            run_pair(self, index, bytes, &self->lanes[i]);
     }
 }
 

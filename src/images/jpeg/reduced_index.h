@@ -10,11 +10,11 @@
 #include "images/jpeg/reduced_header.h"
 
 enum {
-    TXFI_LANES = 4,
-    TXFI_LANE_BLOCKS = 6144,
-    // A state is a block of the MCU times this, plus the next term. Terms from 64 on mean that the block has just
-    // ended.
-    TXFI_BLOCK_STATES = 2 * TXFI_END_OF_BLOCK,
+    TXFI_LANES = 6,
+    TXFI_LANE_BLOCKS = 4096,
+    // A state is a block of the MCU times this, plus the next term, plus TXFI_END_OF_BLOCK or TXFI_ESCAPE if the
+    // last look-up was one.
+    TXFI_BLOCK_STATES = TXFI_ESCAPE + TXFI_END_OF_BLOCK,
     TXFI_STATES = TXFI_MAX_MCU_BLOCKS * TXFI_BLOCK_STATES,
 };
 
@@ -26,7 +26,7 @@ typedef struct txfi_index {
 
     // For each state.
     const txfi_skip *skips[TXFI_STATES];
-    uint16_t settled[TXFI_STATES]; // The same state, or the start of the next block if this one has ended.
+    uint16_t settled[TXFI_STATES]; // What the next advance is added to.
     uint8_t ended[TXFI_STATES];
 
     // The result: `mcus` whole MCUs. The start of each block, and then the end of the last. Where the bits before a
