@@ -8,3 +8,6 @@ set_target_properties(texflow-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 find_package(JPEG REQUIRED)
 target_sources(texflow-bench PRIVATE pixels.c ../tests/support/blocks.c)
 target_link_libraries(texflow-bench PRIVATE JPEG::JPEG)
+
+target_sources(texflow-bench PRIVATE jpeg.c ../tests/jpeg/files.c)
+target_link_libraries(texflow-bench PRIVATE texflow-jpeg-reduced)

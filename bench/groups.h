@@ -1,2 +1,3 @@
 // Every group, in the order in which they run. Included wherever BENCH_GROUP is defined.
 BENCH_GROUP(pixels)
+BENCH_GROUP(jpeg)
