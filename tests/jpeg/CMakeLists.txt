@@ -6,6 +6,7 @@ txf_add_test(jpeg-reduced-faults SOURCES faults.c files.c fuzz.c LIBRARIES texfl
 
 if(TEXFLOW_FUZZ)
     add_executable(fuzz-jpeg-reduced fuzz.c files.c)
-    target_link_libraries(fuzz-jpeg-reduced PRIVATE texflow-jpeg-reduced JPEG::JPEG test-support)
+    target_link_libraries(fuzz-jpeg-reduced PRIVATE texflow-jpeg-reduced JPEG::JPEG texflow)
+    target_include_directories(fuzz-jpeg-reduced PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_options(fuzz-jpeg-reduced PRIVATE -fsanitize=fuzzer)
 endif()

@@ -295,18 +295,25 @@ static void test_a_failed_read_is_passed_on(void **state)
 static void test_running_out_of_memory(void **state)
 {
     (void)state;
-    test_heap heap = {.fail_at = 1};
-    txf_allocator allocator = test_allocator(&heap);
-    assert_null(txfi_reduced_create(&allocator, txfi_isa_best()));
-
     subject self = small_subject((jpeg_coding){0});
     txfi_reduced_destroy(self.decoder);
-    heap.fail_at = 3;
-    self.decoder = txfi_reduced_create(&allocator, txfi_isa_best());
-    assert_int_equal(decode(&self), TXF_ERROR_MEMORY);
-    assert_unchanged(&self);
+    for (uint32_t fail_at = 1;; fail_at++) {
+        test_heap heap = {.fail_at = fail_at};
+        txf_allocator allocator = test_allocator(&heap);
+        self.decoder = txfi_reduced_create(&allocator, txfi_isa_best());
+        assert_true(!self.decoder == heap.failed);
+        if (self.decoder) {
+            txf_result result = decode(&self);
+            assert_int_equal(result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
+            assert_unchanged(&self);
+        }
+        txfi_reduced_destroy(self.decoder);
+        assert_int_equal(heap.live_bytes, 0);
+        if (!heap.failed)
+            break;
+    }
+    self.decoder = NULL;
     release(&self);
-    assert_int_equal(heap.live_bytes, 0);
 }
 
 static void test_calls_out_of_order_are_refused(void **state)

@@ -62,7 +62,7 @@ jpeg_picture jpeg_picture_paint(uint32_t width, uint32_t height, uint32_t grain,
     uint8_t *pixel = picture.pixels;
     for (uint32_t y = 0; y < height; y++) {
         for (uint32_t x = 0; x < width; x++, pixel += 4) {
-            float tile = (x / 53 + y / 37) % 3 ? 20 : -20;
+            float tile = (x / 53 + y / 37) % 3 ? 20.0F : -20.0F;
             for (uint32_t c = 0; c < 3; c++) {
                 float broad = wave((float)x * rates[c][0] + (float)y * rates[c][1]);
                 float fine = wave((float)x * rates[c][2]) * wave((float)y * rates[c][3]);

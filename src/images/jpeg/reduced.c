@@ -30,6 +30,10 @@ struct txfi_reduced {
     const txfi_index_kernel *indexer;
     const txfi_blocks_kernel *blocks;
     const txfi_colour_kernel *colour;
+    // Allocated apart, each with its buffer last, so that a sanitizer would see an overrun.
+    txfi_stream *stream;
+    txfi_index *index;
+    txfi_batch *batch;
     uint8_t *memory; // For all the rows below.
     size_t memory_size;
 
@@ -48,9 +52,6 @@ struct txfi_reduced {
 
     txfi_frame frame;
     txfi_tables tables[TXFI_MAX_COMPONENTS];
-    txfi_batch batch;
-    txfi_index index;
-    txfi_stream stream;
 };
 
 txfi_reduced *txfi_reduced_create(const txf_allocator *allocator, txfi_isa isa)
@@ -66,6 +67,13 @@ txfi_reduced *txfi_reduced_create(const txf_allocator *allocator, txfi_isa isa)
     decoder->colour = TXFI_KERNEL(txfi_colour_kernel, isa);
     for (uint32_t i = 0; i < TXFI_MAX_COMPONENTS; i++)
         decoder->tables[i].dc.dc_advance = 0;
+    decoder->stream = txfi_allocate(allocator, 1, sizeof *decoder->stream);
+    decoder->index = txfi_allocate(allocator, 1, sizeof *decoder->index);
+    decoder->batch = txfi_allocate(allocator, 1, sizeof *decoder->batch);
+    if (!decoder->stream || !decoder->index || !decoder->batch) {
+        txfi_reduced_destroy(decoder);
+        return NULL;
+    }
     return decoder;
 }
 
@@ -75,20 +83,24 @@ void txfi_reduced_destroy(txfi_reduced *decoder)
         return;
     txf_allocator allocator = decoder->allocator;
     txfi_release(&allocator, decoder->memory);
+    txfi_release(&allocator, decoder->batch);
+    txfi_release(&allocator, decoder->index);
+    txfi_release(&allocator, decoder->stream);
     txfi_release(&allocator, decoder);
 }
 
 size_t txfi_reduced_bytes(const txfi_reduced *decoder)
 {
-    return sizeof *decoder + decoder->memory_size;
+    return sizeof *decoder + sizeof *decoder->stream + sizeof *decoder->index + sizeof *decoder->batch +
+           decoder->memory_size;
 }
 
 txf_result txfi_reduced_open(txfi_reduced *decoder, const txfi_reduced_input *input, txfi_reduced_info *info)
 {
     decoder->stage = STAGE_IDLE;
-    txfi_stream_open(&decoder->stream, input);
-    if (!txfi_frame_read(&decoder->frame, &decoder->stream))
-        return decoder->stream.read_result == TXF_OK ? TXF_ERROR_UNSUPPORTED : decoder->stream.read_result;
+    txfi_stream_open(decoder->stream, input);
+    if (!txfi_frame_read(&decoder->frame, decoder->stream))
+        return decoder->stream->read_result == TXF_OK ? TXF_ERROR_UNSUPPORTED : decoder->stream->read_result;
     decoder->stage = STAGE_OPEN;
     *info = decoder->frame.info;
     return TXF_OK;
@@ -136,7 +148,7 @@ static void prepare_planes(txfi_reduced *decoder, uint32_t side)
         while (block < plane->first_block + plane->across * plane->down)
             block_tables[block++] = plane->tables;
     }
-    decoder->indexer->prepare(&decoder->index, block_tables, frame->mcu_blocks);
+    decoder->indexer->prepare(decoder->index, block_tables, frame->mcu_blocks);
 }
 
 static bool place_rows(txfi_reduced *decoder)
@@ -184,7 +196,7 @@ txf_result txfi_reduced_start(txfi_reduced *decoder, uint32_t shift)
     if (!place_rows(decoder))
         return TXF_ERROR_MEMORY;
     decoder->at = (progress){.until_restart = frame->restart_interval ? frame->restart_interval : UINT32_MAX};
-    decoder->index.starts[0] = 0;
+    decoder->index->starts[0] = 0;
     decoder->stage = STAGE_DECODING;
     return TXF_OK;
 }
@@ -246,8 +258,8 @@ static void finish_mcu_row(txfi_reduced *decoder, txfi_reduced_rows *rows)
 // if that did not foresee it. TXF_ERROR_AGAIN if the marker is not in the window yet.
 static txf_result pass_restart(txfi_reduced *decoder, uint32_t mcu)
 {
-    txfi_stream *stream = &decoder->stream;
-    uint32_t *start = &decoder->index.starts[mcu * decoder->frame.mcu_blocks];
+    txfi_stream *stream = decoder->stream;
+    uint32_t *start = &decoder->index->starts[mcu * decoder->frame.mcu_blocks];
     bool in_window = stream->restart_at < stream->restart_count;
     uint32_t marker = in_window ? stream->restarts[stream->restart_at] : stream->size * 8;
     if (*start != marker + TXFI_RESTART_BITS) {
@@ -268,8 +280,8 @@ static txf_result pass_restart(txfi_reduced *decoder, uint32_t mcu)
 static txf_result check_restarts(txfi_reduced *decoder, uint32_t most)
 {
     progress *at = &decoder->at;
-    txfi_batch *batch = &decoder->batch;
-    const txfi_stream *stream = &decoder->stream;
+    txfi_batch *batch = decoder->batch;
+    const txfi_stream *stream = decoder->stream;
     memset(batch->restarts, 0, most);
     for (batch->mcus = 0; batch->mcus < most;) {
         uint32_t mcu = at->taken + batch->mcus;
@@ -280,7 +292,7 @@ static txf_result check_restarts(txfi_reduced *decoder, uint32_t most)
         }
         batch->restarts[batch->mcus] = at->until_restart == decoder->frame.restart_interval;
         uint32_t run = TXFI_MIN(most - batch->mcus, at->until_restart);
-        uint32_t last_start = decoder->index.starts[(mcu + run) * batch->mcu_blocks - 1];
+        uint32_t last_start = decoder->index->starts[(mcu + run) * batch->mcu_blocks - 1];
         if (stream->restart_at < stream->restart_count && last_start >= stream->restarts[stream->restart_at])
             return TXF_ERROR_CORRUPT;
         at->until_restart -= run;
@@ -292,10 +304,10 @@ static txf_result check_restarts(txfi_reduced *decoder, uint32_t most)
 static txf_result decode_batch(txfi_reduced *decoder, txfi_reduced_rows *rows)
 {
     progress *at = &decoder->at;
-    txfi_batch *batch = &decoder->batch;
-    batch->bytes = decoder->stream.bytes;
+    txfi_batch *batch = decoder->batch;
+    batch->bytes = decoder->stream->bytes;
     batch->mcu_blocks = decoder->frame.mcu_blocks;
-    batch->starts = decoder->index.starts + at->taken * batch->mcu_blocks;
+    batch->starts = decoder->index->starts + at->taken * batch->mcu_blocks;
     batch->column = at->column;
     uint32_t most = TXFI_BATCH_BLOCKS / decoder->planes[0].down / decoder->planes[0].across;
     most = TXFI_MIN(most, TXFI_MIN(decoder->mcu_columns - at->column, at->indexed - at->taken));
@@ -314,8 +326,8 @@ static txf_result decode_batch(txfi_reduced *decoder, txfi_reduced_rows *rows)
 static txf_result index_more(txfi_reduced *decoder)
 {
     progress *at = &decoder->at;
-    txfi_index *index = &decoder->index;
-    txfi_stream *stream = &decoder->stream;
+    txfi_index *index = decoder->index;
+    txfi_stream *stream = decoder->stream;
     uint32_t position = index->starts[at->taken * decoder->frame.mcu_blocks];
     at->indexed = at->taken = 0;
     index->starts[0] = position;
@@ -352,7 +364,7 @@ txf_result txfi_reduced_step(txfi_reduced *decoder, txfi_reduced_rows *rows)
     for (uint32_t blocks = 0; result == TXF_OK && at->taken < at->indexed && blocks < STEP_BLOCKS && !rows->finished &&
                               rows->count + decoder->mcu_height < decoder->pixel_rows;) {
         result = decode_batch(decoder, rows);
-        blocks += decoder->batch.mcus * decoder->frame.mcu_blocks;
+        blocks += decoder->batch->mcus * decoder->frame.mcu_blocks;
     }
     if (result != TXF_OK || rows->finished)
         decoder->stage = STAGE_IDLE;

@@ -168,7 +168,7 @@ SPECIALISED void transform_column(uint32_t side, uint32_t u, const txfi_plane *r
 {
     float level = u ? 0 : plane->level;
     for (size_t block = 0; block < TXFI_TILE_BLOCKS; block++) {
-        float in[8];
+        float in[8] = {0};
         float out[8];
         UNROLLED
         for (size_t v = 0; v < side; v++)
@@ -184,7 +184,7 @@ SPECIALISED void transform_column(uint32_t side, uint32_t u, const txfi_plane *r
 SPECIALISED void transform_row(uint32_t side, tile_row *restrict row, uint8_t *restrict samples)
 {
     for (size_t block = 0; block < TXFI_TILE_BLOCKS; block++) {
-        float in[8];
+        float in[8] = {0};
         float out[8];
         UNROLLED
         for (size_t u = 0; u < side; u++)

@@ -116,7 +116,8 @@ static void make_skips(uint16_t *entries, uint32_t width, const txfi_huffman *co
     for (uint32_t length = 1; length <= width; length++) {
         for (uint32_t i = 0; i < code->spec.counts[length - 1]; i++, symbol++) {
             uint32_t size = *symbol & 15U;
-            uint32_t skip = length + size > TXFI_SKIP_MOST_BITS ? 0 : (length + size) | advance_of(code, *symbol) << 8U;
+            uint32_t advance = advance_of(code, *symbol);
+            uint32_t skip = length + size > TXFI_SKIP_MOST_BITS ? 0 : (length + size) | advance << 8;
             fill_symbol(entries + at, width - length, size, (uint16_t)skip, narrower);
             at += (size_t)1 << (width - length);
         }

@@ -30,8 +30,8 @@ typedef struct txfi_stream {
     uint32_t next_number; // Of the restart marker that is due.
     uint32_t restart_at, restart_count;
     uint32_t restarts[TXFI_STREAM_RESTARTS]; // The bit at which each one begins.
-    uint8_t bytes[TXFI_STREAM_BYTES + TXFI_STREAM_PADDING];
     uint8_t raw[TXFI_STREAM_BYTES];
+    uint8_t bytes[TXFI_STREAM_BYTES + TXFI_STREAM_PADDING];
 } txfi_stream;
 
 void txfi_stream_open(txfi_stream *stream, const txfi_reduced_input *input);
