@@ -49,12 +49,12 @@ static txfi_term term_of(const txfi_huffman *code, uint8_t symbol, uint32_t leng
 txfi_term txfi_huffman_search(const txfi_huffman *code, uint64_t bits)
 {
     uint16_t top = (uint16_t)(bits >> (64 - TXFI_LONGEST_CODE));
-    uint16_t shorter = 0;
-    for (uint32_t i = 0; i < TXFI_LONGEST_CODE; i++)
-        shorter = (uint16_t)(shorter + (top >= code->limits[i]));
-    if (shorter == TXFI_LONGEST_CODE)
+    if (top >= code->limits[TXFI_LONGEST_CODE - 1])
         return (txfi_term){0};
-    uint32_t length = shorter + 1U;
+    uint32_t shorter = 0;
+    for (uint32_t step = TXFI_LONGEST_CODE / 2; step; step /= 2)
+        shorter += top >= code->limits[shorter + step - 1] ? step : 0;
+    uint32_t length = shorter + 1;
     uint32_t word = (uint32_t)(bits >> (63 - length));
     return term_of(code, code->spec.symbols[(uint16_t)((word >> 1) + code->offsets[shorter])], length, word);
 }
@@ -141,9 +141,7 @@ static void make_escapes(txfi_tables *tables)
     for (uint32_t i = first >> TXFI_ESCAPE_BITS; i < end >> TXFI_ESCAPE_BITS; i++)
         tables->several[i] = tables->single[i] = (txfi_skip){.bits = TXFI_ESCAPE_BITS, .advance = TXFI_ESCAPE};
     for (uint32_t word = first; word < end; word++) {
-        txfi_term term = {0};
-        if (word < code->limits[TXFI_LONGEST_CODE - 1])
-            term = txfi_huffman_search(code, (uint64_t)word << (64 - TXFI_LONGEST_CODE));
+        txfi_term term = txfi_huffman_search(code, (uint64_t)word << (64 - TXFI_LONGEST_CODE));
         bool fits = term.bits && term.bits <= TXFI_ESCAPE_BITS + TXFI_SKIP_MOST_BITS;
         tables->escaped[word - prefix] = fits ? (txfi_skip){(uint8_t)(term.bits - TXFI_ESCAPE_BITS), term.advance}
                                               : (txfi_skip){.advance = TXFI_ESCAPE};
