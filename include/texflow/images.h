@@ -8,6 +8,12 @@
 extern "C" {
 #endif
 
+/// Larger pictures are refused, with TXF_ERROR_LIMIT, from their header alone.
+#define TXF_IMAGES_MAX_SIDE (1U << 20)
+#define TXF_IMAGES_MAX_PIXELS (UINT64_C(1) << 31)
+/// The most that one file's decoder may hold. Only progressive JPEG and interlaced PNG come near it.
+#define TXF_IMAGES_MAX_DECODER_BYTES (UINT64_C(3) << 30)
+
 typedef struct txf_images txf_images;
 
 typedef struct txf_images_desc {
@@ -18,8 +24,10 @@ typedef struct txf_images_desc {
     uint64_t store_bytes;
     /// A temporary file takes what that memory cannot. 0 selects 8 GiB.
     uint64_t spill_bytes;
+    /// Where that file goes; it is made when first needed, and has no name. NULL selects $TMPDIR, or else /var/tmp.
+    const char *spill_folder;
     txf_allocator allocator;
-    txf_log log;
+    txf_log log; ///< Called on working threads, and only about that file. The streamer's log has the rest.
 } txf_images_desc;
 
 /// Copies `desc`. On failure `*out` is NULL and nothing stays allocated.
@@ -30,15 +38,16 @@ TXF_API void txf_images_destroy(txf_images *images);
 
 /// Points `desc` at the file, by setting its `source` and `key`, and reads nothing. Set the other fields as
 /// you like and pass it to txf_texture_add, once. The size arrives with the first load. Copies `path`.
+/// Any thread.
 TXF_API txf_result txf_images_describe(txf_images *images, const char *path, txf_texture_desc *desc);
 
 /// True if the name ends, in any case, in the extension of a format that texflow reads.
 TXF_API bool txf_images_has_extension(const char *name);
 
 typedef struct txf_images_stats {
-    uint64_t decoded; ///< Files decoded, in whole or in part. Each counts once.
-    uint64_t passes;  ///< Passes over a file.
-    uint64_t store_bytes, spill_bytes;
+    uint64_t decoded;                  ///< Files decoded, in whole or in part. Each counts once.
+    uint64_t passes;                   ///< Passes over a file.
+    uint64_t store_bytes, spill_bytes; ///< In use now.
 } txf_images_stats;
 
 /// Any thread.

@@ -1,0 +1,249 @@
+#include "images/colour.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <lcms2.h>
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+// Spaces that are kept when no file uses them.
+enum { MAX_IDLE = 16 };
+
+void txfi_colours_init(txfi_colours *colours, const txf_allocator *allocator)
+{
+    *colours = (txfi_colours){.srgb.plain = true, .data.plain = true, .allocator = allocator};
+    txfi_palette_plain(&colours->srgb.palette, true);
+    txfi_palette_plain(&colours->data.palette, false);
+    pthread_mutex_init(&colours->lock, NULL);
+}
+
+static void destroy(const txfi_colours *colours, txfi_colour *colour)
+{
+    if (colour && colour->transform)
+        cmsDeleteTransform(colour->transform);
+    txfi_release(colours->allocator, colour);
+}
+
+void txfi_colours_finish(txfi_colours *colours)
+{
+    for (txfi_colour *colour = colours->known, *next = NULL; colour; colour = next) {
+        next = colour->next;
+        destroy(colours, colour);
+    }
+    pthread_mutex_destroy(&colours->lock);
+}
+
+// A `gamma` of 0 selects sRGB's curve, and zeroed `xy` its white and primaries.
+static cmsHPROFILE make_profile(double gamma, const double xy[8])
+{
+    static const double srgb_xy[8] = {0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06};
+    static const double srgb_curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    if (!xy || xy[1] == 0)
+        xy = srgb_xy;
+    cmsToneCurve *curve = gamma > 0 ? cmsBuildGamma(NULL, gamma) : cmsBuildParametricToneCurve(NULL, 4, srgb_curve);
+    if (!curve)
+        return NULL;
+    cmsCIExyYTRIPLE primaries = {{xy[2], xy[3], 1}, {xy[4], xy[5], 1}, {xy[6], xy[7], 1}};
+    cmsHPROFILE profile =
+        cmsCreateRGBProfile(&(cmsCIExyY){xy[0], xy[1], 1}, &primaries, (cmsToneCurve *[]){curve, curve, curve});
+    cmsFreeToneCurve(curve);
+    return profile;
+}
+
+// Grey arrives in all three channels, so a grey profile becomes an RGB one with its curve.
+static cmsHPROFILE widen_grey(cmsHPROFILE grey)
+{
+    const cmsToneCurve *curve = cmsReadTag(grey, cmsSigGrayTRCTag);
+    cmsHPROFILE profile = curve && cmsGetPCS(grey) == cmsSigXYZData ? make_profile(0, NULL) : NULL;
+    if (profile) {
+        cmsWriteTag(profile, cmsSigRedTRCTag, curve);
+        cmsWriteTag(profile, cmsSigGreenTRCTag, curve);
+        cmsWriteTag(profile, cmsSigBlueTRCTag, curve);
+    }
+    cmsCloseProfile(grey);
+    return profile;
+}
+
+static cmsHPROFILE open_profile(const txfi_header *header)
+{
+    const txfi_colour_tags *tags = &header->colour;
+    if (!tags->profile)
+        return make_profile(tags->gamma, tags->chromaticity);
+    cmsHPROFILE profile = cmsOpenProfileFromMem(tags->profile, (cmsUInt32Number)tags->profile_size);
+    return profile && header->grey && cmsGetColorSpace(profile) == cmsSigGrayData ? widen_grey(profile) : profile;
+}
+
+static cmsHTRANSFORM make_transform(cmsHPROFILE from, uint32_t from_type, double to_gamma, uint32_t to_type,
+                                    uint32_t flags)
+{
+    cmsHPROFILE to = make_profile(to_gamma, NULL);
+    if (!to)
+        return NULL;
+    // With no cache, threads can share it.
+    cmsHTRANSFORM transform = cmsCreateTransform(from, from_type, to, to_type, INTENT_RELATIVE_COLORIMETRIC,
+                                                 flags | cmsFLAGS_NOCACHE | cmsFLAGS_BLACKPOINTCOMPENSATION);
+    cmsCloseProfile(to);
+    return transform;
+}
+
+// Asks lcms2 for each primary's ramp in linear sRGB. Floats are not clipped to the gamut, so the ramps add up.
+static void sample_palette(txfi_colour *colour, cmsHPROFILE profile)
+{
+    cmsHTRANSFORM transform = make_transform(profile, TYPE_RGB_FLT, 1, TYPE_RGB_FLT, cmsFLAGS_NOOPTIMIZE);
+    if (!transform)
+        return;
+    txfi_palette palette = colour->palette;
+    bool sound = true, plain = true;
+    for (int primary = 0; primary < 3; primary++) {
+        float ramp[256][3] = {{0}};
+        for (int byte = 0; byte < 256; byte++)
+            ramp[byte][primary] = (float)byte / 255;
+        cmsDoTransform(transform, ramp, ramp, 256);
+        for (int i = 0; i < 256 * 3; i++) {
+            // Black is in each ramp, and must count once.
+            float light = ramp[i / 3][i % 3] - (primary > 0 ? ramp[0][i % 3] : 0);
+            float *entry = &palette.primaries[primary][i / 3].channels[i % 3];
+            // The many profiles of sRGB differ by this much: under a level, but at the rim of the gamut.
+            float full = colour->palette.primaries[primary][i / 3].channels[primary];
+            plain &= fabsf(light - *entry) <= 0.00025F + 0.003F * sqrtf(full);
+            sound &= fabsf(light) < 16;
+            *entry = light;
+        }
+    }
+    cmsDeleteTransform(transform);
+    colour->plain = plain || !sound;
+    if (!colour->plain)
+        colour->palette = palette;
+}
+
+static void work_out(txfi_colour *colour, const txfi_header *header)
+{
+    cmsHPROFILE profile = open_profile(header);
+    if (!profile)
+        return;
+    if (header->layout == TXFI_LAYOUT_CMYK8) {
+        colour->transform = make_transform(profile, TYPE_CMYK_8_REV, 0, TYPE_RGBA_8, 0);
+    } else if (cmsIsMatrixShaper(profile) && !cmsIsCLUT(profile, INTENT_PERCEPTUAL, LCMS_USED_AS_INPUT)) {
+        sample_palette(colour, profile);
+        // Cut to 8 bits first, a curve far from sRGB's would show bands in the shadows.
+        if (header->layout == TXFI_LAYOUT_RGBA16 && !colour->plain) {
+            colour->transform = make_transform(profile, TYPE_RGBA_16, 0, TYPE_RGBA_8, cmsFLAGS_NOOPTIMIZE);
+            colour->plain = true;
+            txfi_palette_plain(&colour->palette, true);
+        }
+    } else {
+        uint32_t type = header->layout == TXFI_LAYOUT_RGBA16 ? TYPE_RGBA_16 : TYPE_RGBA_8;
+        colour->transform = make_transform(profile, type, 0, TYPE_RGBA_8, 0);
+    }
+    cmsCloseProfile(profile);
+}
+
+static uint64_t key_of(const txfi_header *header)
+{
+    const txfi_colour_tags *tags = &header->colour;
+    uint64_t kind = 2U * header->layout + header->grey;
+    if (tags->profile)
+        return XXH3_64bits_withSeed(tags->profile, tags->profile_size, kind);
+    return XXH3_64bits_withSeed(tags->chromaticity, sizeof tags->chromaticity,
+                                XXH3_64bits_withSeed(&tags->gamma, sizeof tags->gamma, kind));
+}
+
+// Under the lock. Takes the space with this key out of the list.
+static txfi_colour *take(txfi_colours *colours, uint64_t key)
+{
+    txfi_colour **link = &colours->known;
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    txfi_colour *colour = *link;
+    if (colour)
+        *link = colour->next;
+    return colour;
+}
+
+// Under the lock. Puts a space first in the list, and returns one that no longer fits, or NULL.
+static txfi_colour *use(txfi_colours *colours, txfi_colour *colour)
+{
+    colour->users++;
+    colour->next = colours->known;
+    colours->known = colour;
+    uint32_t idle = 0;
+    for (; colour; colour = colour->next)
+        if (colour->users == 0 && ++idle > MAX_IDLE)
+            return take(colours, colour->key);
+    return NULL;
+}
+
+txfi_colour *txfi_colour_acquire(txfi_colours *colours, const txfi_header *header)
+{
+    if (!header->colour.profile && header->colour.gamma == 0 && header->colour.chromaticity[1] == 0)
+        return &colours->srgb;
+    uint64_t key = key_of(header);
+    // The work is done outside the lock. If two threads race to do it, one's result is dropped.
+    for (txfi_colour *fresh = NULL;;) {
+        pthread_mutex_lock(&colours->lock);
+        txfi_colour *known = take(colours, key);
+        txfi_colour *colour = known ? known : fresh;
+        txfi_colour *evicted = colour ? use(colours, colour) : NULL;
+        pthread_mutex_unlock(&colours->lock);
+        destroy(colours, evicted);
+        destroy(colours, known ? fresh : NULL);
+        if (colour)
+            return colour;
+
+        fresh = txfi_allocate(colours->allocator, 1, sizeof *fresh);
+        if (!fresh)
+            return NULL;
+        *fresh = colours->srgb;
+        fresh->key = key;
+        work_out(fresh, header);
+    }
+}
+
+void txfi_colour_release(txfi_colours *colours, txfi_colour *colour)
+{
+    if (!colour || colour == &colours->srgb || colour == &colours->data)
+        return;
+    pthread_mutex_lock(&colours->lock);
+    colour->users--;
+    pthread_mutex_unlock(&colours->lock);
+}
+
+static uint8_t narrow(const uint8_t *sample)
+{
+    uint16_t value = 0;
+    memcpy(&value, sample, sizeof value);
+    return (uint8_t)((value + 128U) / 257);
+}
+
+static void transform_row(const txfi_colour *colour, txfi_layout layout, uint8_t *row, uint32_t width)
+{
+    size_t size = txfi_layout_bytes(layout);
+    uint8_t texels[256][4];
+    for (size_t done = 0; done < width; done += TXFI_COUNT(texels)) {
+        uint32_t run = (uint32_t)TXFI_MIN(width - done, TXFI_COUNT(texels));
+        const uint8_t *from = row + done * size;
+        cmsDoTransform(colour->transform, from, texels, run);
+        for (size_t i = 0; i < run; i++)
+            texels[i][3] = layout == TXFI_LAYOUT_CMYK8 ? 255 : size == 8 ? narrow(from + 8 * i + 6) : from[4 * i + 3];
+        memcpy(row + 4 * done, texels, run * sizeof texels[0]);
+    }
+}
+
+void txfi_colour_row(const txfi_colour *colour, txfi_layout layout, uint8_t *row, uint32_t width)
+{
+    if (colour->transform) {
+        transform_row(colour, layout, row, width);
+    } else if (layout == TXFI_LAYOUT_RGBA16) {
+        for (size_t i = 0; i < (size_t)4 * width; i++)
+            row[i] = narrow(row + 2 * i);
+    } else if (layout == TXFI_LAYOUT_CMYK8) {
+        // With no profile, the inks are taken to be ideal.
+        for (uint8_t *texel = row; texel < row + (size_t)4 * width; texel += 4) {
+            for (int i = 0; i < 3; i++)
+                texel[i] = (uint8_t)((texel[i] * texel[3] + 127) / 255);
+            texel[3] = 255;
+        }
+    }
+}

@@ -1,0 +1,39 @@
+// Bringing a file's colours to sRGB. Each colour space is worked out once, and shared by the files that use it.
+#ifndef TXFI_COLOUR_H
+#define TXFI_COLOUR_H
+
+#include "images/decoder.h"
+#include "pixels/light.h"
+
+#include <pthread.h>
+
+// Rows pass through txfi_colour_row, and then through `palette`. A space of curves and a matrix, such as Display P3,
+// is wholly in the palette, so it costs no more than sRGB at every level that is filtered.
+typedef struct txfi_colour {
+    txfi_palette palette;
+    bool plain;      // The palette is sRGB's, or that of data: opaque texels can be stored as they are.
+    void *transform; // lcms2's, or NULL.
+    uint64_t key;
+    uint32_t users;
+    struct txfi_colour *next;
+} txfi_colour;
+
+typedef struct txfi_colours {
+    txfi_colour srgb, data;
+    const txf_allocator *allocator;
+    pthread_mutex_t lock;
+    txfi_colour *known; // The last used comes first.
+} txfi_colours;
+
+void txfi_colours_init(txfi_colours *colours, const txf_allocator *allocator);
+void txfi_colours_finish(txfi_colours *colours);
+
+// A profile that cannot be used counts as sRGB. NULL if memory runs out. Any thread.
+txfi_colour *txfi_colour_acquire(txfi_colours *colours, const txfi_header *header);
+// NULL is allowed, and so are `srgb` and `data`.
+void txfi_colour_release(txfi_colours *colours, txfi_colour *colour);
+
+// Turns a decoder's row into RGBA bytes for the palette, in place.
+void txfi_colour_row(const txfi_colour *colour, txfi_layout layout, uint8_t *row, uint32_t width);
+
+#endif

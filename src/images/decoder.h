@@ -1,0 +1,80 @@
+// Decoders: each turns one file format into rows as they are stored. Orientation, colour and levels are not theirs.
+#ifndef TXFI_DECODER_H
+#define TXFI_DECODER_H
+
+#include "images/input.h"
+
+#include <stdatomic.h>
+
+typedef enum txfi_layout {
+    TXFI_LAYOUT_RGBA8,  // Straight alpha. Grey fills red, green and blue.
+    TXFI_LAYOUT_RGBA16, // The same, in the machine's byte order.
+    TXFI_LAYOUT_CMYK8,  // 255 is no ink, as Adobe stores it.
+} txfi_layout;
+
+// What a file says of its colours. All zero means sRGB.
+typedef struct txfi_colour_tags {
+    const uint8_t *profile; // ICC. It outranks the rest.
+    size_t profile_size;
+    double gamma;           // Light is a sample to this power.
+    double chromaticity[8]; // x and y of white, red, green and blue.
+} txfi_colour_tags;
+
+typedef struct txfi_header {
+    uint32_t width, height; // As stored.
+    txfi_layout layout;
+    bool grey, alpha;
+    uint32_t orientation;    // As in EXIF. 0 if the file has none.
+    txfi_colour_tags colour; // Its profile lives until `start`.
+    uint32_t max_shift;      // It can decode at 1 / 2^shift of the size, for any shift up to this.
+    uint64_t least_bytes;    // No whole file of this size in pixels is shorter.
+    uint64_t memory;         // About the most that decoding holds.
+} txfi_header;
+
+// Decoders that are kept from one file for the next, with the tables that they have built. Zeroed, it is empty.
+typedef struct txfi_spares {
+    _Atomic(struct txfi_reduced *) reduced[32];
+} txfi_spares;
+
+// A larger decoder is not kept.
+#define TXFI_SPARE_BYTES (1U << 20)
+
+void txfi_spares_finish(txfi_spares *spares);
+
+typedef struct txfi_decoder {
+    // Set by the caller.
+    const txf_allocator *allocator;
+    txfi_spares *spares;
+    txfi_reader reader;
+
+    void *state; // The format's own.
+    txfi_header header;
+    txfi_fault fault;  // Why a call failed.
+    txfi_fault damage; // Set if rows were given that the file holds only in part.
+    // Grows with the work done, by about 1 for each pixel's worth of a baseline JPEG.
+    uint64_t work;
+} txfi_decoder;
+
+// A call that fails sets `fault`, and only `close` may follow it.
+typedef struct txfi_codec {
+    // Sees the first bytes of the file: 4 KiB, unless it is shorter.
+    bool (*recognise)(const uint8_t *bytes, size_t size);
+    // Fills in `header`, holding little memory, whatever size the file claims.
+    txf_result (*open)(txfi_decoder *decoder);
+    // The sides become the stored ones over 2^shift, rounded up: the last pixel may reach past the picture.
+    txf_result (*start)(txfi_decoder *decoder, uint32_t shift);
+    // Does a bounded amount of work. Sets `*row` to the next row, which the caller may change until the next
+    // call, or to NULL if that needs more calls. Never called after the last row.
+    txf_result (*read)(txfi_decoder *decoder, uint8_t **row);
+    // At any stage, `state` being NULL or not.
+    void (*close)(txfi_decoder *decoder);
+} txfi_codec;
+
+extern const txfi_codec txfi_jpeg_codec, txfi_png_codec;
+
+static inline uint32_t txfi_layout_bytes(txfi_layout layout)
+{
+    return layout == TXFI_LAYOUT_RGBA16 ? 8 : 4;
+}
+
+#endif

@@ -1,0 +1,111 @@
+#include "images/input.h"
+
+#include "base/numbers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+// The status time catches an edit that puts the old date back.
+static uint64_t version_of(const struct stat *status)
+{
+    const int64_t facts[] = {status->st_size,        status->st_mtim.tv_sec,  status->st_mtim.tv_nsec,
+                             status->st_ctim.tv_sec, status->st_ctim.tv_nsec, (int64_t)status->st_ino};
+    return XXH3_64bits(facts, sizeof facts) | 1;
+}
+
+uint64_t txfi_file_version(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? version_of(&status) : 0;
+}
+
+txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault)
+{
+    *file = (txfi_file){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    struct stat status;
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0) {
+        txfi_fault_system(fault, errno);
+    } else if (!S_ISREG(status.st_mode)) {
+        txfi_fault_set(fault, TXF_ERROR_UNSUPPORTED, "not an ordinary file");
+    } else {
+        file->size = (uint64_t)status.st_size;
+        file->version = version_of(&status);
+        return TXF_OK;
+    }
+    txfi_file_close(file);
+    return fault->result;
+}
+
+void txfi_file_close(txfi_file *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->descriptor = -1;
+}
+
+static txf_result read_file(void *user, uint64_t offset, void *bytes, size_t size, size_t *got, txfi_fault *fault)
+{
+    const txfi_file *file = user;
+    for (*got = 0; *got < size && offset + *got < file->size;) {
+        ssize_t count = pread(file->descriptor, (char *)bytes + *got, size - *got, (off_t)(offset + *got));
+        if (count == 0)
+            break;
+        if (count > 0)
+            *got += (size_t)count;
+        else if (errno != EINTR)
+            return txfi_fault_system(fault, errno);
+    }
+    return TXF_OK;
+}
+
+txfi_input txfi_file_input(txfi_file *file)
+{
+    return (txfi_input){.read = read_file, .user = file, .size = file->size};
+}
+
+void txfi_reader_start(txfi_reader *reader, txfi_input input)
+{
+    reader->input = input;
+    reader->offset = 0;
+    reader->next = reader->buffer;
+    reader->available = 0;
+}
+
+txf_result txfi_reader_fill(txfi_reader *reader, txfi_fault *fault)
+{
+    // The first read is mostly for a header, and the rest may never be wanted through this buffer.
+    size_t size = reader->offset == 0 ? 4 * TXFI_KIB : sizeof reader->buffer;
+    reader->next = reader->buffer;
+    txf_result result =
+        reader->input.read(reader->input.user, reader->offset, reader->buffer, size, &reader->available, fault);
+    reader->offset += reader->available;
+    return result;
+}
+
+void txfi_reader_skip(txfi_reader *reader, size_t size)
+{
+    size_t buffered = TXFI_MIN(size, reader->available);
+    reader->next += buffered;
+    reader->available -= buffered;
+    reader->offset += size - buffered;
+}
+
+txf_result txfi_reader_take(txfi_reader *reader, uint8_t *bytes, size_t size, txfi_fault *fault)
+{
+    while (size > 0) {
+        if (reader->available == 0 && txfi_reader_fill(reader, fault) != TXF_OK)
+            return fault->result;
+        if (reader->available == 0)
+            return TXF_ERROR_TRUNCATED;
+        size_t count = TXFI_MIN(size, reader->available);
+        memcpy(bytes, reader->next, count);
+        txfi_reader_skip(reader, count);
+        bytes += count;
+        size -= count;
+    }
+    return TXF_OK;
+}

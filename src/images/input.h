@@ -1,0 +1,43 @@
+// The bytes of a picture: where they come from, and a buffer for decoders that take them in order.
+#ifndef TXFI_INPUT_H
+#define TXFI_INPUT_H
+
+#include "images/fault.h"
+
+typedef struct txfi_input {
+    // Reads `size` bytes at `offset`. `*got` is less only at the end.
+    txf_result (*read)(void *user, uint64_t offset, void *bytes, size_t size, size_t *got, txfi_fault *fault);
+    void *user;
+    uint64_t size;
+} txfi_input;
+
+typedef struct txfi_file {
+    int descriptor; // Negative when closed.
+    uint64_t size;
+    uint64_t version; // Differs once the file is written to or replaced. Never 0.
+} txfi_file;
+
+// Opens ordinary files only, and never waits for the other end of a pipe. On failure `file` is closed.
+txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault);
+void txfi_file_close(txfi_file *file);
+// Valid while `file` stays open and in its place.
+txfi_input txfi_file_input(txfi_file *file);
+// The version of what is at `path` now, or 0 if that cannot be told.
+uint64_t txfi_file_version(const char *path);
+
+typedef struct txfi_reader {
+    txfi_input input;
+    uint64_t offset; // Of the first byte after those in the buffer.
+    const uint8_t *next;
+    size_t available;
+    uint8_t buffer[32768];
+} txfi_reader;
+
+void txfi_reader_start(txfi_reader *reader, txfi_input input);
+// Replaces the buffer with the bytes that follow it. None are available at the end.
+txf_result txfi_reader_fill(txfi_reader *reader, txfi_fault *fault);
+void txfi_reader_skip(txfi_reader *reader, size_t size);
+// TXF_ERROR_TRUNCATED, with no fault set, if there are too few.
+txf_result txfi_reader_take(txfi_reader *reader, uint8_t *bytes, size_t size, txfi_fault *fault);
+
+#endif

@@ -1,0 +1,153 @@
+#include "images/jobs.h"
+
+#include "base/memory.h"
+
+// Each holds a file open.
+enum { MAX_OPEN = 96, MAX_PARKED = 16 };
+
+void txfi_jobs_init(txfi_jobs *jobs, uint64_t budget, const txf_allocator *allocator)
+{
+    *jobs = (txfi_jobs){.allocator = allocator, .budget = budget};
+    txfi_list_init(&jobs->parked);
+    txfi_list_init(&jobs->queue);
+    pthread_mutex_init(&jobs->lock, NULL);
+}
+
+// Under the lock. NULL is allowed.
+static txfi_job *unpark(txfi_jobs *jobs, txfi_job *job)
+{
+    if (job) {
+        txfi_list_remove(&job->link);
+        jobs->parked_count--;
+    }
+    return job;
+}
+
+void txfi_jobs_finish(txfi_jobs *jobs)
+{
+    while (jobs->parked_count > 0)
+        txfi_job_close(jobs, unpark(jobs, txfi_list_first(&jobs->parked)));
+    txfi_spares_finish(&jobs->spares);
+    pthread_mutex_destroy(&jobs->lock);
+}
+
+// Under the lock, which keeps the claim's load from finishing meanwhile.
+static void wake_first(const txfi_jobs *jobs)
+{
+    const txfi_claim *first = txfi_list_first(&jobs->queue);
+    if (first)
+        txf_load_wake(first->load);
+}
+
+bool txfi_jobs_claim(txfi_jobs *jobs, txfi_claim *claim)
+{
+    for (;;) {
+        pthread_mutex_lock(&jobs->lock);
+        if (!txfi_list_first(&claim->link))
+            txfi_list_append(&jobs->queue, &claim->link);
+        bool first = txfi_list_first(&jobs->queue) == claim;
+        bool fits = jobs->open_count == 0 || (jobs->open_count < MAX_OPEN && jobs->used + claim->room <= jobs->budget);
+        if (first && fits) {
+            jobs->used += claim->room;
+            jobs->open_count++;
+            txfi_list_remove(&claim->link);
+            wake_first(jobs);
+        }
+        txfi_job *evicted = first && !fits ? unpark(jobs, txfi_list_first(&jobs->parked)) : NULL;
+        pthread_mutex_unlock(&jobs->lock);
+        if (!evicted)
+            return first && fits;
+        txfi_job_close(jobs, evicted);
+    }
+}
+
+void txfi_jobs_withdraw(txfi_jobs *jobs, txfi_claim *claim)
+{
+    pthread_mutex_lock(&jobs->lock);
+    bool first = txfi_list_first(&jobs->queue) == claim;
+    txfi_list_remove(&claim->link);
+    if (first)
+        wake_first(jobs);
+    pthread_mutex_unlock(&jobs->lock);
+}
+
+void txfi_jobs_give_back(txfi_jobs *jobs, uint64_t room)
+{
+    if (room == 0)
+        return;
+    pthread_mutex_lock(&jobs->lock);
+    jobs->used -= room;
+    jobs->open_count--;
+    wake_first(jobs);
+    pthread_mutex_unlock(&jobs->lock);
+}
+
+bool txfi_jobs_crowded(txfi_jobs *jobs)
+{
+    pthread_mutex_lock(&jobs->lock);
+    bool crowded = txfi_list_first(&jobs->queue) || jobs->used > jobs->budget / 2;
+    pthread_mutex_unlock(&jobs->lock);
+    return crowded;
+}
+
+txfi_job *txfi_job_open(txfi_jobs *jobs, const char *path, txfi_fault *fault)
+{
+    txfi_job *job = txfi_allocate(jobs->allocator, 1, sizeof *job);
+    if (!job) {
+        txfi_fault_plain(fault, TXF_ERROR_MEMORY);
+        return NULL;
+    }
+    job->memory = NULL;
+    job->room = 0;
+    if (txfi_file_open(&job->file, path, fault) != TXF_OK) {
+        txfi_release(jobs->allocator, job);
+        return NULL;
+    }
+    if (txfi_picture_open(&job->picture, txfi_file_input(&job->file), &jobs->spares, jobs->allocator) == TXF_OK)
+        return job;
+    *fault = job->picture.decoder.fault;
+    txfi_job_close(jobs, job);
+    return NULL;
+}
+
+void txfi_job_close(txfi_jobs *jobs, txfi_job *job)
+{
+    if (!job)
+        return;
+    uint64_t room = job->room;
+    txfi_picture_close(&job->picture);
+    txfi_file_close(&job->file);
+    txfi_release(jobs->allocator, job->memory);
+    txfi_release(jobs->allocator, job);
+    txfi_jobs_give_back(jobs, room);
+}
+
+void txfi_job_park(txfi_jobs *jobs, txfi_job *job)
+{
+    pthread_mutex_lock(&jobs->lock);
+    txfi_list_append(&jobs->parked, &job->link);
+    txfi_job *evicted = ++jobs->parked_count > MAX_PARKED ? unpark(jobs, txfi_list_first(&jobs->parked)) : NULL;
+    wake_first(jobs);
+    pthread_mutex_unlock(&jobs->lock);
+    txfi_job_close(jobs, evicted);
+}
+
+static bool will_make(const txfi_job *job, const txf_page *page)
+{
+    txf_page base = {.level = txf_level_fitting(job->picture.width, job->picture.height, TXF_BASE_SIZE)};
+    return job->format == page->format && txfi_pass_will_make(&job->pass, page->rect.width > 0 ? page : &base);
+}
+
+txfi_job *txfi_job_resume(txfi_jobs *jobs, uint64_t content, const txf_page *page)
+{
+    txfi_job *found = NULL;
+    pthread_mutex_lock(&jobs->lock);
+    for (txfi_link *link = jobs->parked.previous; link != &jobs->parked && !found; link = link->previous) {
+        txfi_job *job = (txfi_job *)link;
+        if (job->content == content && will_make(job, page))
+            found = job;
+    }
+    unpark(jobs, found);
+    pthread_mutex_unlock(&jobs->lock);
+    return found;
+}

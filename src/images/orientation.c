@@ -1,0 +1,37 @@
+#include "images/orientation.h"
+
+#include <libexif/exif-data.h>
+#include <limits.h>
+#include <string.h>
+
+uint32_t txfi_exif_orientation(const uint8_t *block, size_t size)
+{
+    if (size < sizeof TXFI_EXIF_PREFIX || size > UINT_MAX ||
+        memcmp(block, TXFI_EXIF_PREFIX, sizeof TXFI_EXIF_PREFIX) != 0)
+        return 0;
+    ExifData *exif = exif_data_new();
+    if (!exif)
+        return 0;
+    // Otherwise libexif rewrites the tags to suit the standard.
+    exif_data_unset_option(exif, EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);
+    exif_data_load_data(exif, block, (unsigned)size);
+
+    // The first directory is the picture's. The second has the thumbnail's orientation.
+    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+    uint32_t value = 0;
+    if (entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2)
+        value = exif_get_short(entry->data, exif_data_get_byte_order(exif));
+    else if (entry && entry->format == EXIF_FORMAT_LONG && entry->size >= 4)
+        value = exif_get_long(entry->data, exif_data_get_byte_order(exif));
+    exif_data_unref(exif);
+    return value <= 8 ? value : 0;
+}
+
+txfi_orientation txfi_orientation_of(uint32_t value)
+{
+    return (txfi_orientation){
+        .transposed = value >= 5,
+        .flip_x = value == 2 || value == 3 || value == 7 || value == 8,
+        .flip_y = value == 3 || value == 4 || value == 6 || value == 7,
+    };
+}

@@ -1,0 +1,112 @@
+#include "images/picture.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <texflow/images.h>
+
+// Up to this size a file may be cut off anywhere. Above it, filling in for a file that holds next to nothing
+// would take seconds.
+#define PIXELS_ON_TRUST (UINT64_C(1) << 25)
+
+static txf_result check_limits(txfi_decoder *decoder)
+{
+    const txfi_header *header = &decoder->header;
+    uint64_t pixels = (uint64_t)header->width * header->height;
+    if (header->width > TXF_IMAGES_MAX_SIDE || header->height > TXF_IMAGES_MAX_SIDE || pixels > TXF_IMAGES_MAX_PIXELS)
+        return txfi_fault_set(&decoder->fault, TXF_ERROR_LIMIT,
+                              "%" PRIu32 "x%" PRIu32 " is past the limit of %u pixels a side and %" PRIu64 " in all",
+                              header->width, header->height, TXF_IMAGES_MAX_SIDE, TXF_IMAGES_MAX_PIXELS);
+    if (pixels > PIXELS_ON_TRUST && decoder->reader.input.size < header->least_bytes)
+        return txfi_fault_set(&decoder->fault, TXF_ERROR_TRUNCATED,
+                              "%" PRIu64 " bytes are too few for a picture of %" PRIu32 "x%" PRIu32,
+                              decoder->reader.input.size, header->width, header->height);
+    if (header->memory > TXF_IMAGES_MAX_DECODER_BYTES)
+        return txfi_fault_set(&decoder->fault, TXF_ERROR_LIMIT,
+                              "decoding needs %" PRIu64 " MiB, which is past the limit of %" PRIu64,
+                              header->memory / TXFI_MIB, TXF_IMAGES_MAX_DECODER_BYTES / TXFI_MIB);
+    return TXF_OK;
+}
+
+txf_result txfi_picture_open(txfi_picture *picture, txfi_input input, txfi_spares *spares,
+                             const txf_allocator *allocator)
+{
+    const txfi_codec *const codecs[] = {&txfi_jpeg_codec, &txfi_png_codec};
+    *picture = (txfi_picture){.decoder.allocator = allocator, .decoder.spares = spares};
+    txfi_decoder *decoder = &picture->decoder;
+    txfi_reader_start(&decoder->reader, input);
+    if (txfi_reader_fill(&decoder->reader, &decoder->fault) != TXF_OK)
+        return decoder->fault.result;
+    if (decoder->reader.available == 0)
+        return txfi_fault_set(&decoder->fault, TXF_ERROR_TRUNCATED, "the file is empty");
+
+    for (size_t i = 0; i < TXFI_COUNT(codecs) && !picture->codec; i++)
+        if (codecs[i]->recognise(decoder->reader.next, decoder->reader.available))
+            picture->codec = codecs[i];
+    if (!picture->codec)
+        return txfi_fault_set(&decoder->fault, TXF_ERROR_UNSUPPORTED, "not a JPEG or PNG file");
+    if (picture->codec->open(decoder) != TXF_OK)
+        return decoder->fault.result;
+
+    picture->orientation = txfi_orientation_of(decoder->header.orientation);
+    picture->width = picture->orientation.transposed ? decoder->header.height : decoder->header.width;
+    picture->height = picture->orientation.transposed ? decoder->header.width : decoder->header.height;
+    return check_limits(decoder);
+}
+
+txf_result txfi_picture_start(txfi_picture *picture, txfi_colours *colours, uint32_t shift, bool data)
+{
+    const txfi_header *header = &picture->decoder.header;
+    picture->row_width = txfi_divide_up(header->width, 1U << shift);
+    picture->row_count = txfi_divide_up(header->height, 1U << shift);
+    picture->alpha = !header->alpha ? TXFI_ALPHA_OPAQUE : data ? TXFI_ALPHA_AS_IS : TXFI_ALPHA_STRAIGHT;
+    picture->colours = colours;
+    picture->colour = data ? &colours->data : txfi_colour_acquire(colours, header);
+    if (!picture->colour)
+        return txfi_fault_plain(&picture->decoder.fault, TXF_ERROR_MEMORY);
+    return picture->codec->start(&picture->decoder, shift);
+}
+
+// A file that breaks off after some rows shows them. The rest is grey, or clear if the picture has alpha.
+static txf_result fill_in(txfi_picture *picture)
+{
+    txfi_decoder *decoder = &picture->decoder;
+    txf_result result = decoder->fault.result;
+    if (picture->rows_read == 0 || (result != TXF_ERROR_TRUNCATED && result != TXF_ERROR_CORRUPT))
+        return result;
+    txfi_fault_set(&decoder->damage, result, "%s", decoder->fault.cause);
+    decoder->fault.result = TXF_OK;
+    picture->filler = txfi_allocate(decoder->allocator, picture->row_width, 4);
+    if (!picture->filler)
+        return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
+    const uint8_t texel[4] = {128, 128, 128, decoder->header.alpha ? 0 : 255};
+    for (size_t x = 0; x < picture->row_width; x++)
+        memcpy(picture->filler + 4 * x, texel, sizeof texel);
+    return TXF_OK;
+}
+
+txf_result txfi_picture_read(txfi_picture *picture, const uint8_t **row)
+{
+    txfi_decoder *decoder = &picture->decoder;
+    uint8_t *decoded = NULL;
+    *row = NULL;
+    if (!picture->filler && picture->codec->read(decoder, &decoded) != TXF_OK && fill_in(picture) != TXF_OK)
+        return decoder->fault.result;
+    if (decoded) {
+        txfi_colour_row(picture->colour, decoder->header.layout, decoded, picture->row_width);
+        decoder->work += picture->colour->transform ? UINT64_C(8) * picture->row_width : 0;
+    }
+    *row = picture->filler ? picture->filler : decoded;
+    picture->rows_read += *row != NULL;
+    return TXF_OK;
+}
+
+void txfi_picture_close(txfi_picture *picture)
+{
+    if (picture->codec)
+        picture->codec->close(&picture->decoder);
+    txfi_colour_release(picture->colours, picture->colour);
+    txfi_release(picture->decoder.allocator, picture->filler);
+}

@@ -1,0 +1,341 @@
+// Serving a load: from the store, from a parked pass, or from a new one.
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "images/images.h"
+#include "pixels/gather.h"
+
+#include <string.h>
+#include <texflow/pixels.h>
+#include <xxhash.h>
+
+enum {
+    WORK_PER_STEP = 1 << 18, // About half a millisecond.
+    // A pass over fewer pixels is not worth interrupting once the load has its pages.
+    LONG_PASS_PIXELS = 1 << 22,
+    // A level wider than this does not fit a screen: someone is zooming in, and will go on.
+    SCREEN_SIDE = 2048,
+};
+
+typedef struct request {
+    txf_images *images;
+    txf_load *load;
+    txfi_image *image;
+    txfi_claim claim;
+    bool queued;
+    txfi_job *job;
+    txfi_fault fault;
+    uint64_t content;
+    uint32_t unsought; // The first pages, which are yet to be looked for in the store.
+    uint32_t coming;   // The pages that the job is yet to make.
+    uint32_t count;
+    txf_page *pages[]; // Those that are not filled.
+} request;
+
+static uint64_t content_of(const request *self)
+{
+    const txfi_image *image = self->image;
+    return XXH3_64bits_withSeed(image->path, strlen(image->path), image->version) ^
+           (self->load->flags & TXF_TEXTURE_WRAP);
+}
+
+static txfi_store_key key_of(const request *self, const txf_page *page)
+{
+    return (txfi_store_key){self->content, (uint16_t)page->tile_x, (uint16_t)page->tile_y, (uint16_t)page->level,
+                            (uint16_t)page->format};
+}
+
+static size_t bytes_of(const txf_page *page)
+{
+    return txf_format_bytes(page->format, page->rect.width, page->rect.height);
+}
+
+static bool may_be_base(const txf_page *page)
+{
+    return page->rect.width <= TXF_BASE_SIZE && page->rect.height <= TXF_BASE_SIZE;
+}
+
+// A page that may be the base page is kept with its mean after it.
+static size_t kept_bytes(const txf_page *page)
+{
+    return bytes_of(page) + (may_be_base(page) ? sizeof page->mean : 0);
+}
+
+static void fill_page(txf_page *page, const uint8_t *kept)
+{
+    memcpy(page->data, kept, bytes_of(page));
+    memcpy(&page->mean, kept + bytes_of(page), kept_bytes(page) - bytes_of(page));
+}
+
+static void note_change(request *self)
+{
+    self->fault.result = TXF_OK; // Any other fault follows from this one.
+    txfi_fault_set(&self->fault, TXF_ERROR_CHANGED, "the file has changed");
+    self->image->version = 0;
+    self->image->damage_reported = false;
+}
+
+// A file that is out of reach has not changed, and what the store has of it is still good.
+static void look_for_change(request *self)
+{
+    uint64_t version = self->image->version != 0 ? txfi_file_version(self->image->path) : 0;
+    if (version != 0 && version != self->image->version)
+        note_change(self);
+}
+
+static request *begin(txf_images *images, txf_load *load)
+{
+    uint32_t count = 0;
+    for (const txf_page *page = load->pages; page; page = page->next)
+        count++;
+    request *self = txfi_allocate(&images->desc.allocator, 1, sizeof *self + count * sizeof(txf_page *));
+    if (!self)
+        return NULL;
+    *self = (request){.images = images, .load = load, .image = txfi_image_of(load->key), .claim.load = load};
+    txfi_list_init(&self->claim.link);
+    for (txf_page *page = load->pages; page; page = page->next)
+        self->pages[self->count++] = page;
+    look_for_change(self);
+    if (load->width == 0) // It takes the file as it now is.
+        self->fault.result = TXF_OK;
+    else
+        self->unsought = count;
+    self->content = content_of(self);
+    return self;
+}
+
+static void serve_from_store(request *self)
+{
+    for (size_t work = 0; self->unsought > 0 && work < WORK_PER_STEP;) {
+        txf_page *page = self->pages[--self->unsought];
+        uint8_t base[4 * TXF_BASE_SIZE * TXF_BASE_SIZE + sizeof page->mean];
+        bool found = txfi_store_get(self->images->store, key_of(self, page), may_be_base(page) ? base : page->data,
+                                    kept_bytes(page));
+        if (found && may_be_base(page))
+            fill_page(page, base);
+        if (found)
+            self->pages[self->unsought] = self->pages[--self->count];
+        work += found ? bytes_of(page) / 4 : 64;
+    }
+}
+
+static const txf_page *finest_page(const request *self)
+{
+    const txf_page *finest = self->pages[0];
+    for (uint32_t i = 1; i < self->count; i++)
+        if (self->pages[i]->level < finest->level)
+            finest = self->pages[i];
+    return finest;
+}
+
+// The levels for a new pass: those that are wanted now, and those that are likely to be soon.
+static txfi_pass_desc choose_levels(const request *self, txfi_job *job, const txf_page *page)
+{
+    const txf_load *load = self->load;
+    uint32_t width = load->width, height = load->height, hint = TXFI_MIN(load->wanted_size, TXF_MAX_SIZE);
+    // Trilinear filtering reads a level of up to twice the size on screen.
+    uint32_t wanted = hint > 0 ? TXFI_MIN(page->level, txf_level_fitting(width, height, 2 * hint - 1)) : page->level;
+    uint32_t cheap = txf_level_fitting(width, height, hint > 0 ? TXFI_MIN(8 * hint, TXF_TILE_SIZE) : TXF_TILE_SIZE);
+    txfi_recipe recipe = txfi_recipe_of(&job->picture.decoder.header, page->level);
+
+    uint32_t finest = TXFI_MIN(wanted, cheap);
+    if (wanted < txf_level_fitting(width, height, SCREEN_SIDE) && !may_be_base(page))
+        finest = 0;
+    else if (recipe.first < txf_level_fitting(width, height, 4 * SCREEN_SIDE)) // So slow that one pass must do.
+        finest = TXFI_MIN(finest, txf_level_fitting(width, height, SCREEN_SIDE));
+    job->wanted_level = wanted;
+    return (txfi_pass_desc){
+        .finest = TXFI_MAX(finest, recipe.first),
+        .coarsest = TXFI_MIN(recipe.last, TXFI_MAX(page->level, txf_level_fitting(width, height, TXF_BASE_SIZE))),
+        .flags = load->flags,
+        .data = !txf_format_is_srgb(page->format),
+    };
+}
+
+// Gives the load its size, or checks the one it has.
+static bool adopt_size(request *self, const txfi_job *job)
+{
+    txf_load *load = self->load;
+    txfi_image *image = self->image;
+    bool premultiplied = job->picture.decoder.header.alpha && txf_format_is_srgb(finest_page(self)->format);
+    if ((load->width != 0 && image->version != 0 && image->version != job->file.version) ||
+        txf_load_set_size(load, job->picture.width, job->picture.height,
+                          premultiplied ? TXF_TEXTURE_PREMULTIPLIED : 0) != TXF_OK) {
+        note_change(self);
+        return false;
+    }
+    image->version = job->file.version;
+    self->content = content_of(self);
+    return true;
+}
+
+// Takes `room` that was granted to this load before, or 0. NULL if it fails or has to wait.
+static txfi_job *start_job(request *self, uint64_t room)
+{
+    txf_images *images = self->images;
+    txfi_job *job = txfi_job_open(&images->jobs, self->image->path, &self->fault);
+    if (!job || !adopt_size(self, job)) {
+        txfi_job_close(&images->jobs, job);
+        txfi_jobs_give_back(&images->jobs, room);
+        return NULL;
+    }
+    const txf_page *page = finest_page(self);
+    txfi_pass_desc desc = choose_levels(self, job, page);
+    size_t bytes = txfi_pass_bytes(&job->picture, desc);
+    self->claim.room = sizeof *job + bytes + job->picture.decoder.header.memory;
+    if (room < self->claim.room) {
+        txfi_jobs_give_back(&images->jobs, room);
+        room = self->claim.room;
+        self->queued = !txfi_jobs_claim(&images->jobs, &self->claim);
+    }
+    if (self->queued) { // A load that waits holds no file open.
+        txfi_job_close(&images->jobs, job);
+        return NULL;
+    }
+
+    job->room = room;
+    job->content = self->content;
+    job->format = page->format;
+    job->memory = txfi_allocate(&images->desc.allocator, 1, bytes);
+    if (!job->memory)
+        txfi_fault_plain(&job->picture.decoder.fault, TXF_ERROR_MEMORY);
+    if (!job->memory || txfi_pass_start(&job->pass, &job->picture, &images->colours, desc, job->memory) != TXF_OK) {
+        self->fault = job->picture.decoder.fault;
+        txfi_job_close(&images->jobs, job);
+        return NULL;
+    }
+    images->passes++;
+    images->decoded += !self->image->decoded;
+    self->image->decoded = true;
+    return job;
+}
+
+static void find_job(request *self)
+{
+    txfi_jobs *jobs = &self->images->jobs;
+    if (self->queued) {
+        self->queued = !txfi_jobs_claim(jobs, &self->claim);
+        self->job = self->queued ? NULL : start_job(self, self->claim.room);
+    } else {
+        self->job = self->image->version != 0 ? txfi_job_resume(jobs, self->content, finest_page(self)) : NULL;
+        if (self->job)
+            adopt_size(self, self->job);
+        else
+            self->job = start_job(self, 0);
+    }
+    self->coming = 0;
+    for (uint32_t i = 0; self->job && i < self->count; i++)
+        self->coming +=
+            self->pages[i]->format == self->job->format && txfi_pass_will_make(&self->job->pass, self->pages[i]);
+}
+
+// A page that was asked for goes to the store as well, since the GPU may drop it and want it again.
+static void deliver(request *self, txf_page *made)
+{
+    txfi_job *job = self->job;
+    txfi_store *store = self->images->store;
+    txfi_store_key key = key_of(self, made);
+    size_t size = kept_bytes(made);
+    uint8_t *kept = txfi_store_has(store, key) ? NULL : txfi_allocate(&self->images->desc.allocator, 1, size);
+    if (kept) {
+        made->data = kept;
+        txf_page_write(self->load, made, job->pass.rgba, TXFI_GATHER_STRIDE);
+        memcpy(kept + bytes_of(made), &made->mean, size - bytes_of(made));
+    }
+
+    for (uint32_t i = self->count; i-- > 0 && self->coming > 0;) {
+        txf_page *page = self->pages[i];
+        if (page->tile_x != made->tile_x || page->tile_y != made->tile_y || page->level != made->level ||
+            page->format != made->format)
+            continue;
+        if (kept)
+            fill_page(page, kept);
+        else
+            txf_page_write(self->load, page, job->pass.rgba, TXFI_GATHER_STRIDE);
+        self->pages[i] = self->pages[--self->count];
+        self->coming--;
+    }
+    if (kept) {
+        bool whole_level = made->rect.x == 0; // A tile has a border.
+        bool spare = may_be_base(made) || (whole_level && made->level < job->wanted_level);
+        job->pass.work += txfi_store_put(store, key, kept, size, spare) / 4;
+    }
+}
+
+static bool worth_parking(const request *self)
+{
+    const txfi_picture *picture = &self->job->picture;
+    uint64_t rows_left = (uint64_t)(picture->row_count - picture->rows_read) << self->job->pass.shift;
+    return rows_left * picture->decoder.header.width >= LONG_PASS_PIXELS && !txfi_jobs_crowded(&self->images->jobs);
+}
+
+static void run_job(request *self)
+{
+    txfi_job *job = self->job;
+    uint64_t until = job->pass.work + WORK_PER_STEP;
+    txf_page made = {.format = job->format};
+    txfi_progress progress;
+    while ((progress = txfi_pass_run(&job->pass, until, &made)) == TXFI_PROGRESS_PAGE)
+        deliver(self, &made);
+    if (progress == TXFI_PROGRESS_PAUSED && (self->coming > 0 || !worth_parking(self)))
+        return;
+
+    const txfi_decoder *decoder = &job->picture.decoder;
+    self->fault = decoder->fault;
+    if (decoder->damage.result != TXF_OK && !self->image->damage_reported)
+        txfi_fault_describe(&decoder->damage, self->image->path, self->load->message, sizeof self->load->message);
+    if (progress == TXFI_PROGRESS_PAUSED)
+        txfi_job_park(&self->images->jobs, job);
+    else
+        txfi_job_close(&self->images->jobs, job);
+    self->job = NULL;
+    look_for_change(self);
+}
+
+static txf_step fail(txf_load *load, const txfi_fault *fault)
+{
+    char text[TXF_LOAD_MESSAGE_SIZE];
+    txfi_fault_describe(fault, txfi_image_of(load->key)->path, text, sizeof text);
+    return txf_load_fail(load, fault->result, "%s", text);
+}
+
+static txf_step end(request *self)
+{
+    txf_images *images = self->images;
+    txf_load *load = self->load;
+    if (self->queued)
+        txfi_jobs_withdraw(&images->jobs, &self->claim);
+    if (self->job)
+        txfi_job_park(&images->jobs, self->job);
+    if (self->fault.result != TXF_OK)
+        fail(load, &self->fault);
+    else if (load->message[0] && !txf_load_cancelled(load))
+        self->image->damage_reported = true;
+    txfi_release(&images->desc.allocator, self);
+    load->state = NULL;
+    return TXF_STEP_DONE;
+}
+
+txf_step txfi_images_step(void *user, txf_load *load)
+{
+    if (!load->state)
+        load->state = begin(user, load);
+    request *self = load->state;
+    if (!self) {
+        txfi_fault fault = {0};
+        txfi_fault_plain(&fault, TXF_ERROR_MEMORY);
+        return fail(load, &fault);
+    }
+    if (txf_load_cancelled(load) || self->fault.result != TXF_OK)
+        return end(self);
+
+    if (self->unsought > 0)
+        serve_from_store(self);
+    else if (self->job)
+        run_job(self);
+    else if (self->count > 0)
+        find_job(self);
+
+    if (self->fault.result != TXF_OK || (self->count == 0 && !self->job))
+        return end(self);
+    return self->queued ? TXF_STEP_WAIT : TXF_STEP_MORE;
+}
