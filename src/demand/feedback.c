@@ -1,0 +1,155 @@
+#include "demand/feedback.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "residency/share.h"
+#include "residency/wants.h"
+
+enum {
+    MAX_PHASES = 4096, // TXFI_PHASE has twelve bits.
+    // So that a want survives the frames of a jitter pattern in which it is not seen, at any frame rate.
+    MIN_LAPSE_TICKS = 8,
+    PREFETCH_AHEAD = 16,
+};
+
+// The frames whose wants come back together.
+typedef struct batch {
+    uint64_t first_frame, last_frame;
+    uint32_t frames, phase, phases;
+} batch;
+
+typedef struct cycle {
+    uint64_t first_frame;
+    uint32_t most_wants, turned_away;
+    bool whole;
+} cycle;
+
+struct txfi_feedback {
+    batch open;
+    batch in_flight[TXFI_MAX_FRAMES];
+    uint32_t oldest, in_flight_count;
+    uint32_t phases; // For the next cycle.
+    cycle returning;
+    uint64_t covers_from;
+};
+
+txf_result txfi_feedback_init(txf_streamer *streamer)
+{
+    struct txfi_feedback *feedback = txfi_allocate_zeroed(&streamer->desc.allocator, 1, sizeof *feedback);
+    if (!feedback)
+        return TXF_ERROR_MEMORY;
+    feedback->phases = feedback->open.phases = streamer->stats.feedback_phases = 1;
+    streamer->feedback = feedback;
+    streamer->lapse_ticks = MIN_LAPSE_TICKS;
+    return TXF_OK;
+}
+
+void txfi_feedback_free(txf_streamer *streamer)
+{
+    txfi_release(&streamer->desc.allocator, streamer->feedback);
+}
+
+uint64_t txfi_feedback_covers_from(const txf_streamer *streamer)
+{
+    return streamer->feedback->covers_from;
+}
+
+static txfi_want_result take_want(txf_streamer *streamer, const txf_gpu_want *want, float per_frame)
+{
+    float samples = (float)(want->samples + 1) * per_frame;
+    txfi_page_key key = {
+        .id = want->key[0] & ((1U << TXFI_LEVEL_SHIFT) - 1),
+        .level = want->key[0] >> TXFI_LEVEL_SHIFT,
+        .x = want->key[1] & ((1U << TXFI_TILE_SHIFT) - 1),
+        .y = want->key[1] >> TXFI_TILE_SHIFT,
+    };
+    if (key.level == TXFI_LEVEL_BASE)
+        return txfi_want_base(streamer, key.id, want->key[1], samples);
+    return txfi_want_page(streamer, key, samples);
+}
+
+static void prefetch(const txf_streamer *streamer, const txf_gpu_want *want)
+{
+    const txfi_index *index = &streamer->by_key;
+    __builtin_prefetch(&index->places[txfi_index_first(index, TXFI_HASH(want->key[0], want->key[1]))]);
+}
+
+static void take_wants(txf_streamer *streamer, const txf_gpu_feedback *returned, uint32_t frames, cycle *returning)
+{
+    const txf_gpu_want *wants = (const txf_gpu_want *)(returned + 1);
+    uint32_t places = TXFI_MIN(returned->count, streamer->layout.want_capacity);
+    uint32_t count = 0;
+    float per_frame = 1.0F / (float)frames;
+    for (uint32_t i = 0; i < places; i++) {
+        if (wants[i].key[1] == TXFI_EMPTY)
+            continue;
+        prefetch(streamer, &wants[TXFI_MIN(i + PREFETCH_AHEAD, places - 1)]);
+        returning->turned_away += take_want(streamer, &wants[i], per_frame) == TXFI_WANT_TURNED_AWAY;
+        count++;
+    }
+    returning->most_wants = TXFI_MAX(returning->most_wants, count);
+}
+
+static void read_batch(txf_streamer *streamer, const batch *read, const txf_gpu_feedback *returned)
+{
+    struct txfi_feedback *feedback = streamer->feedback;
+    cycle *returning = &feedback->returning;
+    if (read->phase == 0)
+        *returning = (cycle){.first_frame = read->first_frame, .whole = true};
+    streamer->now.tick++;
+    take_wants(streamer, returned, read->frames, returning);
+
+    bool current = read->phases == feedback->phases;
+    if (!returned->complete && read->phases < MAX_PHASES) {
+        returning->whole = false;
+        feedback->phases *= current ? 2 : 1;
+    } else if (!returned->complete) {
+        returning->turned_away++;
+    }
+    if (read->phase == read->phases - 1 && returning->whole) {
+        feedback->covers_from = returning->first_frame;
+        streamer->turned_away = returning->turned_away;
+        if (current && read->phases > 1 && returning->most_wants < streamer->desc.max_wants / 3)
+            feedback->phases /= 2;
+    }
+    streamer->lapse_ticks = TXFI_MAX(MIN_LAPSE_TICKS, 3 * TXFI_MAX(feedback->phases, read->phases));
+    streamer->stats.feedback_phases = feedback->phases;
+}
+
+void txfi_feedback_read(txf_streamer *streamer)
+{
+    struct txfi_feedback *feedback = streamer->feedback;
+    while (feedback->in_flight_count > 0 && feedback->in_flight[feedback->oldest].last_frame <= streamer->retired) {
+        const uint8_t *bytes =
+            streamer->mapping.readbacks + (size_t)feedback->oldest * txf_gpu_feedback_bytes(&streamer->layout);
+        read_batch(streamer, &feedback->in_flight[feedback->oldest], (const txf_gpu_feedback *)bytes);
+        feedback->oldest = (feedback->oldest + 1) % streamer->layout.readbacks;
+        feedback->in_flight_count--;
+    }
+}
+
+void txfi_feedback_plan(txf_streamer *streamer, txf_plan *plan)
+{
+    struct txfi_feedback *feedback = streamer->feedback;
+    batch *open = &feedback->open;
+    if (open->frames++ == 0) {
+        open->first_frame = streamer->frame;
+        if (open->phases != feedback->phases)
+            open->phase = 0;
+        open->phases = feedback->phases;
+    }
+    plan->params.want_shift = 32 - txfi_log2(streamer->layout.want_capacity);
+    plan->params.area_threshold = UINT32_MAX / TXFI_PIXELS_PER_SAMPLE;
+    plan->params.phase_mask = open->phases - 1;
+    plan->params.phase = open->phase;
+    plan->params.report_base = txfi_bases_compete(streamer);
+    plan->readback = TXF_NONE;
+    if (open->frames < streamer->desc.feedback_interval || feedback->in_flight_count == streamer->layout.readbacks)
+        return;
+
+    plan->readback = (feedback->oldest + feedback->in_flight_count++) % streamer->layout.readbacks;
+    open->last_frame = streamer->frame;
+    feedback->in_flight[plan->readback] = *open;
+    open->frames = 0;
+    open->phase = (open->phase + 1) % open->phases;
+}

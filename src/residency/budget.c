@@ -1,0 +1,314 @@
+#include "residency/budget.h"
+
+#include "base/log.h"
+#include "base/numbers.h"
+#include "residency/pages.h"
+#include "residency/plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_LAYER_SIZE = TXF_BLOCK_SIZE << TXFI_PLACE_BITS,
+    MIN_SLABS = 4,
+    MIN_CHUNKS = 4,
+    MIN_PLAN_BYTES = 8192, // For each frame in flight.
+    MAX_LOADS = 1 << 16,
+    MAX_THREADS = 1024,
+    FEW_CLASSES_BELOW = 256, // Slabs.
+    LARGE_SLABS_FROM = 256,  // Slabs of that size.
+};
+
+static uint32_t or_default(uint32_t value, uint64_t fallback)
+{
+    return value ? value : txfi_clamp(fallback, 1, UINT32_MAX);
+}
+
+static uint32_t or_none(uint32_t value, uint32_t fallback)
+{
+    return value == TXF_NONE ? 0 : or_default(value, fallback);
+}
+
+static void fill_defaults(txf_streamer_desc *desc)
+{
+    const txf_backend_limits *limits = &desc->backend.limits;
+    uint64_t budget = desc->budget_bytes = desc->budget_bytes ? desc->budget_bytes : 256 * TXFI_MIB;
+    uint32_t any_share = 0;
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
+        any_share |= desc->pool_shares[pool];
+    desc->pool_shares[TXF_POOL_BC7] += !any_share;
+    desc->upload_bytes_per_frame = or_default(desc->upload_bytes_per_frame, 8 * TXFI_MIB);
+    desc->max_textures = or_default(desc->max_textures, TXFI_MIN(budget / 16 / TXF_RECORD_BYTES, 65536));
+    desc->max_pages = or_default(desc->max_pages, txfi_clamp(budget / 2048, 64, 1U << 20));
+    desc->max_wants = TXFI_MAX(or_default(desc->max_wants, txfi_clamp(budget / 4096, 256, 32768)), 16);
+    desc->max_loads = or_default(desc->max_loads, 1024);
+    desc->frames_in_flight = or_default(desc->frames_in_flight, 3);
+    desc->base_size = or_default(desc->base_size, TXF_BASE_SIZE);
+    desc->max_width = or_default(desc->max_width, TXF_MAX_SIZE);
+    desc->max_height = or_default(desc->max_height, TXF_MAX_SIZE);
+    desc->layer_size =
+        TXFI_MIN(or_default(desc->layer_size, MAX_LAYER_SIZE), TXFI_MIN(limits->layer_size, MAX_LAYER_SIZE));
+    desc->feedback_interval = or_default(desc->feedback_interval, 1);
+    desc->stale_ms = or_none(desc->stale_ms, 750);
+    desc->grace_ms = or_none(desc->grace_ms, 333);
+    desc->fade_ms = or_none(desc->fade_ms, 250);
+    desc->threads = or_none(desc->threads, txf_cpu_count());
+}
+
+static txf_result refuse(const txf_streamer *streamer, txf_result result, const char *reason)
+{
+    txfi_log(&streamer->desc.log, TXF_MESSAGE_SETUP, "cannot make a streamer: %s", reason);
+    return result;
+}
+
+static txf_result check_desc(const txf_streamer *streamer)
+{
+    const txf_streamer_desc *desc = &streamer->desc;
+    const txf_backend *backend = &desc->backend;
+    if (!backend->measure || !backend->allocate || !backend->resize || !backend->submit || !backend->release)
+        return refuse(streamer, TXF_ERROR_ARGUMENT, "it needs a back end");
+    if (desc->base_size != 4 && desc->base_size != 8)
+        return refuse(streamer, TXF_ERROR_ARGUMENT, "base_size must be 4 or 8");
+    if (desc->layer_size < TXF_PAGE_SIZE)
+        return refuse(streamer, TXF_ERROR_ARGUMENT, "layer_size must be at least 136");
+    if (desc->frames_in_flight > TXFI_MAX_FRAMES || desc->max_loads > MAX_LOADS || desc->threads > MAX_THREADS)
+        return refuse(streamer, TXF_ERROR_LIMIT, "at most 8 frames in flight, 65,536 loads and 1,024 threads");
+    uint32_t records = backend->limits.buffer_bytes / TXF_RECORD_BYTES;
+    if (desc->max_textures >= TXFI_MIN(records, 1U << TXFI_LEVEL_SHIFT) - 8 || desc->max_pages > 1U << 24 ||
+        desc->max_wants > 1U << 22 || txfi_power_of_two(2 * desc->max_pages) > records ||
+        txfi_power_of_two(2 * desc->max_wants) * desc->frames_in_flight > records)
+        return refuse(streamer, TXF_ERROR_LIMIT, "max_textures, max_pages or max_wants is more than a table can hold");
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
+        if (desc->pool_shares[pool] && !(backend->limits.pools >> pool & 1))
+            return refuse(streamer, TXF_ERROR_UNSUPPORTED, "the device lacks a format in pool_shares");
+    }
+    return TXF_OK;
+}
+
+static uint64_t measure(const txf_streamer *streamer, const txf_gpu_layout *layout)
+{
+    return streamer->desc.backend.measure(streamer->desc.backend.user, layout);
+}
+
+static uint64_t area_bytes(uint32_t pool, uint32_t width, uint32_t height)
+{
+    return (uint64_t)(width / TXF_BLOCK_SIZE) * (height / TXF_BLOCK_SIZE) * txf_pool_block_bytes((txf_pool)pool);
+}
+
+static uint32_t slabs_in(txfi_pool_shape shape, txf_pool_extent extent)
+{
+    return shape.columns * (extent.height / shape.slab_size) * extent.layers;
+}
+
+// The extent with the most slabs that takes at most `bytes`. Drivers pad images, so it asks the back end.
+static txf_pool_extent fit_pool(const txf_streamer *streamer, uint32_t pool, txfi_pool_shape shape, uint64_t bytes)
+{
+    txf_gpu_layout layout = streamer->layout;
+    memset(layout.pools, 0, sizeof layout.pools);
+    uint64_t limit = measure(streamer, &layout) + bytes;
+    uint32_t width = shape.columns * shape.slab_size;
+    uint32_t max_layers = TXFI_MIN(TXF_MAX_LAYERS, TXFI_MAX_SLABS / (shape.columns * shape.max_rows));
+    uint32_t all_rows = txfi_clamp(bytes / area_bytes(pool, width, shape.slab_size), 1, max_layers * shape.max_rows);
+    uint32_t layers = txfi_divide_up(all_rows, shape.max_rows);
+
+    uint32_t fits = 0;
+    for (uint32_t too_many = all_rows / layers + 1; too_many - fits > 1;) {
+        uint32_t rows = (fits + too_many) / 2;
+        layout.pools[pool] = (txf_pool_extent){width, rows * shape.slab_size, layers};
+        *(measure(streamer, &layout) <= limit ? &fits : &too_many) = rows;
+    }
+    return (txf_pool_extent){width, fits * shape.slab_size, layers};
+}
+
+// Larger slabs waste less at their edges, but each size class leaves one of them part empty.
+static txfi_pool_shape choose_shape(const txf_streamer *streamer, uint32_t pool, uint64_t bytes)
+{
+    uint32_t layer_size = streamer->desc.layer_size;
+    uint32_t size = TXFI_MIN(TXFI_MAX_SLAB_TILES, layer_size / TXF_PAGE_SIZE) * TXF_PAGE_SIZE;
+    while (size > TXF_PAGE_SIZE && bytes / area_bytes(pool, size, size) < LARGE_SLABS_FROM)
+        size -= TXF_PAGE_SIZE;
+    uint64_t slabs = bytes / area_bytes(pool, size, size);
+    txfi_pool_shape shape = {
+        .slab_size = size, .max_rows = layer_size / size, .few_classes = slabs < FEW_CLASSES_BELOW};
+    uint32_t square = txfi_clamp((uint64_t)sqrt((double)slabs), 1, shape.max_rows);
+
+    txfi_pool_shape best = shape;
+    best.columns = square;
+    uint32_t most = slabs_in(best, fit_pool(streamer, pool, best, bytes));
+    for (shape.columns = (square + 1) / 2; shape.columns <= TXFI_MIN(2 * square, shape.max_rows); shape.columns++) {
+        uint32_t count = slabs_in(shape, fit_pool(streamer, pool, shape, bytes));
+        if (count > most) {
+            most = count;
+            best = shape;
+        }
+    }
+    return best;
+}
+
+static uint64_t pool_allowance(const txf_streamer *streamer, uint32_t pool, uint64_t budget)
+{
+    txf_gpu_layout layout = streamer->layout;
+    memset(layout.pools, 0, sizeof layout.pools);
+    uint64_t fixed = measure(streamer, &layout);
+    uint64_t shares = 0;
+    for (uint32_t each = 0; each < TXF_POOL_COUNT; each++)
+        shares += streamer->desc.pool_shares[each];
+    uint64_t left = budget > fixed ? budget - fixed : 0;
+    return left / shares * streamer->desc.pool_shares[pool] + left % shares * streamer->desc.pool_shares[pool] / shares;
+}
+
+static txf_result fit_pools(const txf_streamer *streamer, uint64_t budget, txf_gpu_layout *out)
+{
+    *out = streamer->layout;
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
+        if (!streamer->desc.pool_shares[pool])
+            continue;
+        txfi_pool_shape shape = streamer->pools[pool].shape;
+        out->pools[pool] = fit_pool(streamer, pool, shape, pool_allowance(streamer, pool, budget));
+        if (slabs_in(shape, out->pools[pool]) < MIN_SLABS) {
+            txfi_log(&streamer->desc.log, TXF_MESSAGE_SETUP,
+                     "a budget of %" PRIu64
+                     " bytes leaves no room for pages beside staging and the tables for %u textures",
+                     budget, streamer->desc.max_textures);
+            return TXF_ERROR_LIMIT;
+        }
+    }
+    return TXF_OK;
+}
+
+// Until a resize is done, pages keep to the part that both the old and the new pools have.
+static void confine_pools(txf_streamer *streamer)
+{
+    txf_stats *stats = &streamer->stats;
+    stats->gpu_bytes = measure(streamer, &streamer->layout);
+    stats->pool_bytes = 0;
+    for (uint32_t kind = 0; kind < TXF_POOL_COUNT; kind++) {
+        txf_pool_extent extent = streamer->layout.pools[kind];
+        stats->pool_bytes += area_bytes(kind, extent.width, extent.height) * extent.layers;
+    }
+    for (uint32_t kind = 0; kind < TXF_POOL_COUNT; kind++) {
+        txfi_pool *pool = &streamer->pools[kind];
+        txf_pool_extent extent = streamer->layout.pools[kind];
+        if (extent.layers == 0)
+            continue;
+        txfi_pool_confine(pool, extent, streamer->target.pools[kind]);
+        double share =
+            (double)(area_bytes(kind, extent.width, extent.height) * extent.layers) / (double)stats->pool_bytes;
+        double in_half = (double)streamer->desc.budget_bytes / 2 * share / txfi_pool_slot_bytes(pool, TXFI_BASE_CLASS);
+        uint32_t leaving_a_quarter = pool->capacity * 3 / 4 * pool->classes[TXFI_BASE_CLASS].slots;
+        pool->base_keep = in_half < leaving_a_quarter ? (uint32_t)in_half : leaving_a_quarter;
+    }
+}
+
+static txf_result reserve_pools(txf_streamer *streamer, const txf_gpu_layout *layout)
+{
+    txf_result result = TXF_OK;
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT && result == TXF_OK; pool++) {
+        if (layout->pools[pool].layers > 0)
+            result = txfi_pool_reserve(&streamer->pools[pool], &streamer->desc.allocator, layout->pools[pool]);
+    }
+    return result;
+}
+
+// Five eighths of staging hold pages, and the rest the lists of plans.
+static txf_result init_staging(txf_streamer *streamer)
+{
+    const txf_streamer_desc *desc = &streamer->desc;
+    uint32_t chunk_bytes = 0;
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
+        if (desc->pool_shares[pool])
+            chunk_bytes = TXFI_MAX(chunk_bytes, (uint32_t)area_bytes(pool, TXF_PAGE_SIZE, TXF_PAGE_SIZE));
+    }
+    uint64_t bytes = TXFI_MAX((uint64_t)desc->upload_bytes_per_frame * desc->frames_in_flight * 8 / 5, 4 * TXFI_MIB);
+    bytes =
+        TXFI_MIN(TXFI_MIN(bytes, desc->budget_bytes / 8), TXFI_MIN(desc->backend.limits.buffer_bytes, 1024 * TXFI_MIB));
+    uint32_t chunks = TXFI_MAX((uint32_t)(bytes * 5 / 8 / chunk_bytes), MIN_CHUNKS);
+    uint32_t plan_bytes = TXFI_MAX((uint32_t)(bytes * 3 / 8 / 16 * 16), MIN_PLAN_BYTES * desc->frames_in_flight);
+    streamer->layout.staging_bytes = chunks * chunk_bytes + plan_bytes;
+    txf_result result = txfi_staging_init(&streamer->staging, &desc->allocator, chunk_bytes, chunks);
+    return result == TXF_OK ? txfi_plan_init(streamer, chunks * chunk_bytes, plan_bytes) : result;
+}
+
+txf_result txfi_budget_init(txf_streamer *streamer)
+{
+    txf_streamer_desc *desc = &streamer->desc;
+    fill_defaults(desc);
+    txf_result result = check_desc(streamer);
+    if (result != TXF_OK)
+        return result;
+    streamer->layout = (txf_gpu_layout){
+        .texture_records = txfi_round_up(desc->max_textures + 1, 8),
+        .page_records = txfi_power_of_two(2 * desc->max_pages),
+        .want_capacity = txfi_power_of_two(2 * desc->max_wants),
+        .readbacks = desc->frames_in_flight,
+    };
+    result = init_staging(streamer);
+    if (result != TXF_OK)
+        return result;
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
+        if (desc->pool_shares[pool]) {
+            txfi_pool_shape shape = choose_shape(streamer, pool, pool_allowance(streamer, pool, desc->budget_bytes));
+            txfi_pool_init(&streamer->pools[pool], (txf_pool)pool, shape, desc->base_size);
+        }
+    }
+    result = fit_pools(streamer, desc->budget_bytes, &streamer->target);
+    if (result == TXF_OK)
+        result = reserve_pools(streamer, &streamer->target);
+    if (result != TXF_OK)
+        return result;
+    streamer->layout = streamer->target;
+    confine_pools(streamer);
+    result = desc->backend.allocate(desc->backend.user, &streamer->layout, &streamer->mapping);
+    streamer->allocated = result == TXF_OK;
+    return result;
+}
+
+void txfi_budget_free(txf_streamer *streamer)
+{
+    if (streamer->allocated)
+        streamer->desc.backend.release(streamer->desc.backend.user);
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
+        txfi_pool_free(&streamer->pools[pool], &streamer->desc.allocator);
+    txfi_staging_free(&streamer->staging, &streamer->desc.allocator);
+    txfi_plan_free(streamer);
+}
+
+txf_result txf_streamer_set_budget(txf_streamer *streamer, uint64_t budget_bytes)
+{
+    txf_gpu_layout target;
+    txf_result result = fit_pools(streamer, budget_bytes, &target);
+    if (result == TXF_OK)
+        result = reserve_pools(streamer, &target);
+    if (result != TXF_OK)
+        return result;
+    streamer->target = target;
+    streamer->resizing = memcmp(target.pools, streamer->layout.pools, sizeof target.pools) != 0;
+    streamer->desc.budget_bytes = budget_bytes;
+    confine_pools(streamer);
+    txfi_disturb(streamer);
+    return TXF_OK;
+}
+
+void txfi_budget_advance(txf_streamer *streamer)
+{
+    if (!streamer->resizing)
+        return;
+    txfi_disturb(streamer);
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
+        if (!txfi_pool_is_confined(&streamer->pools[pool]))
+            return;
+    }
+    txf_result result = streamer->desc.backend.resize(streamer->desc.backend.user, &streamer->target);
+    if (result == TXF_ERROR_AGAIN)
+        return;
+    if (result == TXF_OK) {
+        streamer->layout = streamer->target;
+    } else {
+        txfi_log(&streamer->desc.log, TXF_MESSAGE_SETUP, "the pools keep their size: %s", txf_result_text(result));
+        streamer->target = streamer->layout;
+        streamer->desc.budget_bytes = streamer->stats.gpu_bytes;
+    }
+    streamer->resizing = false;
+    confine_pools(streamer);
+}

@@ -1,0 +1,393 @@
+#include "residency/jobs.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "residency/pages.h"
+#include "residency/placement.h"
+
+#include <xxhash.h>
+
+enum { REQUESTS_PER_LOAD = 8, MIN_REQUESTS = 256, DEFAULT_PAGES_PER_LOAD = 16 };
+
+static uint32_t job_index(const txf_streamer *streamer, const txfi_job *job)
+{
+    return (uint32_t)(job - streamer->jobs);
+}
+
+static uint32_t request_capacity(const txf_streamer *streamer)
+{
+    return TXFI_MAX(streamer->desc.max_loads * REQUESTS_PER_LOAD, MIN_REQUESTS);
+}
+
+// Runs on the working thread, while the pages are still in its cache.
+static void hash_pages(txfi_load *run)
+{
+    for (txf_page *page = run->load.pages; page; page = page->next) {
+        if (page->result != TXF_OK || (page->rect.width <= run->base_size && page->rect.height <= run->base_size))
+            continue;
+        uint64_t shape = (uint64_t)txf_format_pool(page->format) << 32 | page->rect.width << 16 | page->rect.height;
+        XXH128_hash_t hash = XXH3_128bits_withSeed(
+            page->data, txf_format_bytes(page->format, page->rect.width, page->rect.height), shape);
+        txfi_request *request = (txfi_request *)page;
+        request->content[0] = hash.low64;
+        request->content[1] = hash.high64;
+    }
+}
+
+txf_result txfi_jobs_init(txf_streamer *streamer)
+{
+    const txf_streamer_desc *desc = &streamer->desc;
+    streamer->opened_end = &streamer->opened;
+    streamer->arrived_end = &streamer->arrived;
+    streamer->jobs = txfi_allocate_zeroed(&desc->allocator, desc->max_loads + 1, sizeof(txfi_job));
+    streamer->requests = txfi_allocate(&desc->allocator, request_capacity(streamer), sizeof(txfi_request));
+    if (!streamer->jobs || !streamer->requests)
+        return TXF_ERROR_MEMORY;
+    txfi_scheduler_desc scheduler = {desc->threads, desc->notify, desc->notify_user, desc->allocator};
+    txf_result result = txfi_scheduler_create(&scheduler, &streamer->scheduler);
+    for (uint32_t i = desc->max_loads; i > 0; i--) {
+        txfi_job *job = &streamer->jobs[i];
+        job->run.scheduler = streamer->scheduler;
+        job->run.base_size = desc->base_size;
+        job->run.seal = hash_pages;
+        job->next = streamer->first_free_job;
+        streamer->first_free_job = i;
+    }
+    streamer->requests_left = request_capacity(streamer);
+    for (uint32_t i = streamer->requests_left; i-- > 0;) {
+        streamer->requests[i].page.next = streamer->free_requests;
+        streamer->free_requests = &streamer->requests[i].page;
+    }
+    return result;
+}
+
+static void release_source(const txf_source *source, uint64_t key)
+{
+    if (source->release)
+        source->release(source->user, key);
+}
+
+// Takes the load out of its ring. The last of a ring that its texture has left releases the source.
+static void leave_ring(txf_streamer *streamer, txfi_job *job)
+{
+    bool alone = job->next == job_index(streamer, job);
+    streamer->jobs[job->previous].next = job->next;
+    streamer->jobs[job->next].previous = job->previous;
+    if (job->texture == TXF_NONE && alone)
+        release_source(job->run.source, job->run.load.key);
+    else if (job->texture != TXF_NONE && streamer->textures[job->texture].job == job_index(streamer, job))
+        streamer->textures[job->texture].job = alone ? 0 : job->next;
+    job->run.source = NULL;
+}
+
+void txfi_jobs_free(txf_streamer *streamer)
+{
+    if (streamer->scheduler) {
+        for (uint32_t id = 0; id < streamer->texture_limit; id++) {
+            if ((streamer->textures[id].state & TXFI_LIVE) && streamer->textures[id].plane == 0)
+                txfi_texture_leave_source(streamer, id);
+        }
+        txfi_scheduler_destroy(streamer->scheduler);
+        for (uint32_t i = 1; i <= streamer->desc.max_loads; i++) {
+            if (streamer->jobs[i].run.source)
+                leave_ring(streamer, &streamer->jobs[i]);
+        }
+    }
+    txfi_release(&streamer->desc.allocator, streamer->jobs);
+    txfi_release(&streamer->desc.allocator, streamer->requests);
+}
+
+// Of the loads, the requests and staging, a lane leaves this much to the more urgent ones.
+static uint32_t spare_for_others(txfi_lane lane, uint32_t total)
+{
+    if (lane == TXFI_LANE_WARM_UP)
+        return total / 2;
+    return lane == TXFI_LANE_DETAIL ? total / 4 : 0;
+}
+
+uint32_t txfi_jobs_max_planes(const txf_streamer *streamer)
+{
+    uint32_t chunks = streamer->staging.chunk_count;
+    return TXFI_MIN(chunks - spare_for_others(TXFI_LANE_DETAIL, chunks), TXF_MAX_PLANES);
+}
+
+static txfi_job *open_job(txf_streamer *streamer, uint32_t id, txfi_lane lane)
+{
+    txfi_texture *texture = &streamer->textures[id];
+    uint32_t index = streamer->first_free_job;
+    txfi_job *job = &streamer->jobs[index];
+    streamer->first_free_job = job->next;
+    streamer->stats.loading++;
+    streamer->stats.loads++;
+
+    txf_load *load = &job->run.load;
+    load->key = texture->key;
+    load->width = texture->width;
+    load->height = texture->height;
+    load->flags = texture->flags;
+    load->wanted_size = lane == TXFI_LANE_WARM_UP ? streamer->warm_size : 0;
+    load->allow_provisional = lane == TXFI_LANE_BLANK;
+    load->pages = NULL;
+    load->state = NULL;
+    load->result = TXF_OK;
+    load->message[0] = '\0';
+    atomic_store_explicit(&job->run.cancelled, false, memory_order_relaxed);
+    job->run.source = texture->source;
+    job->run.lane = job->lane = lane;
+    job->run.next = NULL;
+    *streamer->opened_end = &job->run;
+    streamer->opened_end = &job->run.next;
+
+    job->end = &load->pages;
+    job->texture = id;
+    job->pages = job->bytes = job->wanted_pages = 0;
+    job->open = true;
+    job->described = false;
+    job->next = texture->job ? texture->job : index;
+    job->previous = texture->job ? streamer->jobs[texture->job].previous : index;
+    streamer->jobs[job->previous].next = index;
+    streamer->jobs[job->next].previous = index;
+    texture->job = index;
+    return job;
+}
+
+static bool takes_more_pages(const txf_streamer *streamer, const txfi_job *job)
+{
+    const txf_source *source = job->run.source;
+    if (!job->open)
+        return false;
+    // One slow file must not hold all of staging.
+    if (source->in_order)
+        return job->bytes < streamer->staging.chunk_count * streamer->staging.chunk_bytes / 4 &&
+               job->pages < request_capacity(streamer) / (4 * TXF_MAX_PLANES);
+    return job->pages < (source->pages_per_load ? source->pages_per_load : DEFAULT_PAGES_PER_LOAD);
+}
+
+typedef struct reservation {
+    uint32_t planes;
+    uint32_t records[TXF_MAX_PLANES], slots[TXF_MAX_PLANES], staging[TXF_MAX_PLANES];
+} reservation;
+
+static void give_back_slots(txf_streamer *streamer, const reservation *reserved, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (reserved->slots[i] != TXFI_NO_SLOT)
+            txfi_pool_give_back(&streamer->pools[streamer->pages[reserved->records[i]].pool], reserved->slots[i]);
+    }
+}
+
+static uint32_t staged_bytes(const txf_streamer *streamer, const txfi_page *plane)
+{
+    txf_rect rect = txfi_page_rect(streamer, plane);
+    return (uint32_t)txf_format_bytes((txf_format)streamer->textures[plane->id].format, rect.width, rect.height);
+}
+
+static txfi_start_result reserve(txf_streamer *streamer, uint32_t record, txfi_lane lane, reservation *out)
+{
+    const txfi_page *page = &streamer->pages[record];
+    for (out->planes = 0; record; record = streamer->pages[record].next_plane)
+        out->records[out->planes++] = record;
+    uint32_t spare = spare_for_others(lane, streamer->staging.chunk_count);
+    // Leases cannot be taken back, so several planes must all be sure to fit.
+    if (streamer->requests_left < out->planes + spare_for_others(lane, request_capacity(streamer)) ||
+        (out->planes > 1 && streamer->staging.free_count < spare + out->planes))
+        return TXFI_START_NO_MORE;
+    uint32_t entries = page->tier > 0 && !(page->state & TXFI_RESIDENT) ? out->planes : 0;
+    if (streamer->entry_count + entries > streamer->desc.max_pages)
+        return TXFI_START_LATER;
+
+    for (uint32_t i = 0; i < out->planes; i++) {
+        const txfi_page *plane = &streamer->pages[out->records[i]];
+        out->slots[i] = TXFI_NO_SLOT;
+        if ((page->state & TXFI_DENIED) || !txfi_plane_needs_slot(streamer, out->records[i]))
+            continue;
+        out->slots[i] =
+            txfi_pool_take(&streamer->pools[plane->pool], plane->size_class, txfi_slot_owner(plane, out->records[i]));
+        if (out->slots[i] == TXFI_NO_SLOT) {
+            give_back_slots(streamer, out, i);
+            return TXFI_START_LATER;
+        }
+    }
+    for (uint32_t i = 0; i < out->planes; i++) {
+        uint32_t bytes = staged_bytes(streamer, &streamer->pages[out->records[i]]);
+        out->staging[i] = txfi_staging_lease(&streamer->staging, bytes, spare);
+        if (out->staging[i] == TXF_NONE) {
+            give_back_slots(streamer, out, out->planes);
+            return TXFI_START_NO_MORE;
+        }
+    }
+    streamer->entry_count += entries;
+    return TXFI_STARTED;
+}
+
+static void add_requests(txf_streamer *streamer, txfi_job *job, const reservation *reserved)
+{
+    for (uint32_t i = 0; i < reserved->planes; i++) {
+        txfi_page *plane = &streamer->pages[reserved->records[i]];
+        const txfi_texture *texture = &streamer->textures[plane->id];
+        txfi_page_key key = txfi_page_key_of(plane);
+        txfi_request *request = (txfi_request *)streamer->free_requests;
+        streamer->free_requests = request->page.next;
+        streamer->requests_left--;
+        *request = (txfi_request){
+            .page = {.level = key.level,
+                     .tile_x = key.x,
+                     .tile_y = key.y,
+                     .plane = texture->plane,
+                     .format = (txf_format)texture->format,
+                     .data = streamer->mapping.staging + reserved->staging[i]},
+            .job = job,
+            .record = reserved->records[i],
+            .slot = reserved->slots[i],
+            .staging = reserved->staging[i],
+        };
+        if (texture->width > 0)
+            request->page.rect = txf_page_rect(texture->width, texture->height, key.level, key.x, key.y);
+        plane->request = request;
+        *job->end = &request->page;
+        job->end = &request->page.next;
+        job->bytes += staged_bytes(streamer, plane);
+    }
+    job->pages++;
+}
+
+static void hint_size(const txf_streamer *streamer, txfi_job *job, const txfi_page *page)
+{
+    const txfi_texture *texture = &streamer->textures[page->id];
+    if (!job->open || !(page->state & TXFI_WANTED))
+        return;
+    uint32_t size = page->tier == 0 ? 1U << page->tile : TXFI_MAX(texture->width, texture->height) >> page->level;
+    job->run.load.wanted_size = TXFI_MAX(job->run.load.wanted_size, size);
+}
+
+txfi_start_result txfi_page_start_load(txf_streamer *streamer, uint32_t record, txfi_lane lane)
+{
+    txfi_page *page = &streamer->pages[record];
+    const txfi_page *parent = &streamer->pages[page->parent];
+    // Pages load beside their parents, but never hold up a first picture.
+    if (!(parent->state & TXFI_RESIDENT) && (!(parent->state & TXFI_LOADING) || parent->tier == 0))
+        return TXFI_START_LATER;
+    const txfi_texture *texture = &streamer->textures[page->id];
+    txfi_job *job = &streamer->jobs[texture->job];
+    hint_size(streamer, job, page);
+    bool needs_job = !takes_more_pages(streamer, job);
+    if (needs_job && texture->job && texture->source->in_order)
+        return TXFI_START_LATER;
+    if (needs_job &&
+        streamer->stats.loading + spare_for_others(lane, streamer->desc.max_loads) >= streamer->desc.max_loads)
+        return TXFI_START_NO_MORE;
+
+    reservation reserved;
+    txfi_start_result result = reserve(streamer, record, lane, &reserved);
+    if (result != TXFI_STARTED)
+        return result;
+    if (needs_job)
+        job = open_job(streamer, page->id, lane);
+    add_requests(streamer, job, &reserved);
+    hint_size(streamer, job, page);
+    job->wanted_pages += (page->state & TXFI_WANTED) != 0;
+    // An edit from now on marks it outdated again.
+    txfi_page_clear(page, TXFI_OUTDATED);
+    page->state |= TXFI_LOADING;
+    return TXFI_STARTED;
+}
+
+void txfi_jobs_start_queue(txf_streamer *streamer)
+{
+    uint32_t started = 0;
+    for (uint32_t i = 0; i < streamer->queue_count; i++) {
+        const txfi_page *page = &streamer->pages[streamer->queue[i]];
+        bool blank = page->tier == 0 && !(page->state & TXFI_RESIDENT) && page->failures == 0;
+        txfi_start_result result =
+            txfi_page_start_load(streamer, streamer->queue[i], blank ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL);
+        if (result == TXFI_START_NO_MORE)
+            break;
+        started += result == TXFI_STARTED;
+    }
+    streamer->stats.queued = streamer->queue_count - started;
+}
+
+void txfi_jobs_submit(txf_streamer *streamer)
+{
+    for (txfi_load *run = streamer->opened; run; run = run->next)
+        ((txfi_job *)run)->open = false;
+    txfi_scheduler_submit(streamer->scheduler, streamer->opened);
+    streamer->opened = NULL;
+    streamer->opened_end = &streamer->opened;
+}
+
+void txfi_job_page_wanted(const txfi_page *page)
+{
+    txfi_job *job = page->request->job;
+    job->wanted_pages++;
+    if (job->lane == TXFI_LANE_WARM_UP)
+        txfi_scheduler_hurry(&job->run, page->tier == 0 ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL);
+}
+
+void txfi_job_page_unwanted(const txfi_page *page)
+{
+    txfi_job *job = page->request->job;
+    if (--job->wanted_pages == 0 && job->lane != TXFI_LANE_WARM_UP && !job->described)
+        txfi_scheduler_hurry(&job->run, TXFI_LANE_CANCELLED);
+}
+
+void txfi_page_end_load(txf_streamer *streamer, uint32_t record)
+{
+    txfi_page *page = &streamer->pages[record];
+    if (page->state & TXFI_WANTED)
+        txfi_job_page_unwanted(page);
+    txfi_page_clear(page, TXFI_LOADING);
+    for (; record; record = streamer->pages[record].next_plane) {
+        streamer->pages[record].request->record = 0;
+        streamer->pages[record].request = NULL;
+    }
+}
+
+void txfi_page_abandon_load(txf_streamer *streamer, uint32_t record)
+{
+    txfi_page *page = &streamer->pages[record];
+    for (uint32_t each = record; each; each = streamer->pages[each].next_plane) {
+        const txfi_page *plane = &streamer->pages[each];
+        if (plane->request->slot != TXFI_NO_SLOT)
+            txfi_pool_give_back(&streamer->pools[plane->pool], plane->request->slot);
+        streamer->entry_count -= plane->tier > 0 && plane->slot == TXFI_NO_SLOT;
+    }
+    txfi_page_clear(page, TXFI_OUTDATED);
+    page->state |= page->state & TXFI_RESIDENT ? TXFI_OUTDATED : 0;
+    txfi_page_end_load(streamer, record);
+}
+
+void txfi_job_finish(txf_streamer *streamer, txfi_job *job)
+{
+    for (txf_page *page = job->run.load.pages; page; page = page->next) {
+        const txfi_request *request = (txfi_request *)page;
+        if (request->staging != TXF_NONE)
+            txfi_staging_end_lease(&streamer->staging, request->staging);
+        streamer->requests_left++;
+    }
+    *job->end = streamer->free_requests;
+    streamer->free_requests = job->run.load.pages;
+    leave_ring(streamer, job);
+    job->next = streamer->first_free_job;
+    streamer->first_free_job = job_index(streamer, job);
+    streamer->stats.loading--;
+}
+
+void txfi_texture_cancel_loads(txf_streamer *streamer, uint32_t id)
+{
+    uint32_t first = streamer->textures[id].job;
+    for (uint32_t index = first; index; index = streamer->jobs[index].next != first ? streamer->jobs[index].next : 0)
+        txfi_scheduler_hurry(&streamer->jobs[index].run, TXFI_LANE_CANCELLED);
+}
+
+void txfi_texture_leave_source(txf_streamer *streamer, uint32_t id)
+{
+    txfi_texture *texture = &streamer->textures[id];
+    txfi_texture_cancel_loads(streamer, id);
+    if (!texture->job)
+        release_source(texture->source, texture->key);
+    for (uint32_t index = texture->job; index && streamer->jobs[index].texture == id;
+         index = streamer->jobs[index].next)
+        streamer->jobs[index].texture = TXF_NONE;
+    texture->job = 0;
+}

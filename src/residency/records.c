@@ -1,0 +1,121 @@
+#include "residency/records.h"
+
+#include "residency/pages.h"
+
+#include <string.h>
+
+typedef struct texture_record {
+    uint32_t width, height, flags;
+    float finest_level;
+    uint32_t mean, base_place, fade_ms, base_level;
+} texture_record;
+
+typedef struct page_record {
+    uint32_t key[2], flags, fade_ms;
+    float origin[2], parent_origin[2];
+} page_record;
+
+_Static_assert(sizeof(texture_record) == TXF_RECORD_BYTES && sizeof(page_record) == TXF_RECORD_BYTES,
+               "the table buffer holds records of one size");
+
+static uint32_t flag_if(uint32_t condition, uint32_t flag)
+{
+    return condition ? flag : 0;
+}
+
+// Formats with fewer channels sample as zero in the others, and as opaque.
+static uint32_t sampled_mean(const txfi_texture *texture)
+{
+    if (texture->format == TXF_FORMAT_BC4)
+        return (texture->mean & 0xffU) | 0xff000000U;
+    return texture->format == TXF_FORMAT_BC5 ? (texture->mean & 0xffffU) | 0xff000000U : texture->mean;
+}
+
+static texture_record describe_texture(const txf_streamer *streamer, uint32_t id)
+{
+    const txfi_texture *texture = &streamer->textures[id];
+    if (!(texture->state & TXFI_LIVE))
+        return (texture_record){.flags = TXFI_TEXTURE_REMOVED};
+
+    const txfi_texture *first = texture - texture->plane;
+    texture_record record = {
+        .width = texture->width,
+        .height = texture->height,
+        .flags = flag_if(texture->flags & TXF_TEXTURE_WRAP_U, TXFI_TEXTURE_WRAP_U) |
+                 flag_if(texture->flags & TXF_TEXTURE_WRAP_V, TXFI_TEXTURE_WRAP_V) |
+                 flag_if(texture->flags & TXF_TEXTURE_PREMULTIPLIED, TXFI_TEXTURE_PREMULTIPLIED) |
+                 flag_if(first->state & TXFI_MEAN_KNOWN, TXFI_TEXTURE_MEAN_FINAL) |
+                 (uint32_t)texture->format << TXFI_TEXTURE_FORMAT_SHIFT,
+        .finest_level = (float)txfi_finest_level(streamer, texture),
+        .mean = sampled_mean(texture) ^ TXFI_MEAN_GREY,
+        .base_level = texture->base_level,
+    };
+    uint32_t slot = texture->base_slot;
+    bool outdated = first->state & TXFI_BASE_OUTDATED;
+    if (first->root) {
+        const txfi_page *root = &streamer->pages[first->root];
+        slot = streamer->pages[txfi_page_plane(streamer, first->root, id)].slot;
+        outdated = root->state & (TXFI_OUTDATED | TXFI_LOADING);
+        record.flags |= flag_if(root->state & TXFI_FADING_IN, TXFI_TEXTURE_BASE_FADING);
+        record.fade_ms = root->fade_ms;
+    }
+    if (slot == TXFI_NO_SLOT) {
+        record.flags |= flag_if(first->state & TXFI_HAS_FAILED, TXFI_TEXTURE_FAILED);
+        return record;
+    }
+    txf_gpu_place place = txfi_pool_place(&streamer->pools[txf_format_pool((txf_format)texture->format)], slot);
+    record.flags |= texture->base_level | TXFI_TEXTURE_HAS_BASE | flag_if(!outdated, TXFI_TEXTURE_BASE_FINAL);
+    record.base_place = place.x | (uint32_t)place.y << TXFI_PLACE_BITS | (uint32_t)place.layer << 2 * TXFI_PLACE_BITS;
+    return record;
+}
+
+typedef struct location {
+    uint32_t layer;
+    bool borderless;
+} location;
+
+static location locate(const txf_streamer *streamer, const txfi_page *page, float origin[2])
+{
+    txf_gpu_place place = txfi_pool_place(&streamer->pools[page->pool], page->slot);
+    txf_rect rect = txfi_page_rect(streamer, page);
+    origin[0] = (float)(place.x * (int32_t)TXF_BLOCK_SIZE - rect.x);
+    origin[1] = (float)(place.y * (int32_t)TXF_BLOCK_SIZE - rect.y);
+    return (location){.layer = place.layer, .borderless = rect.x == 0};
+}
+
+// It carries its parent's place too, so that one look-up serves both taps of a trilinear sample.
+static page_record describe_page(const txf_streamer *streamer, uint32_t index)
+{
+    if (index == 0)
+        return (page_record){.key = {TXFI_EMPTY, TXFI_EMPTY}};
+    const txfi_page *page = &streamer->pages[index];
+    const txfi_page *leader = &streamer->pages[txfi_page_leader(streamer, index)];
+    const txfi_page *parent = &streamer->pages[txfi_page_plane(streamer, leader->parent, page->id)];
+    page_record record = {
+        .key = {page->id | (uint32_t)page->level << TXFI_LEVEL_SHIFT, page->tile},
+        .fade_ms = leader->fade_ms,
+    };
+    location own = locate(streamer, page, record.origin);
+    location above = locate(streamer, parent, record.parent_origin);
+    record.flags =
+        own.layer | above.layer << TXFI_PAGE_PARENT_LAYER_SHIFT | flag_if(own.borderless, TXFI_PAGE_BORDERLESS) |
+        flag_if(above.borderless, TXFI_PAGE_PARENT_BORDERLESS) |
+        flag_if(leader->state & TXFI_FADING_IN, TXFI_PAGE_FADING_IN) |
+        flag_if(leader->state & TXFI_FADING_OUT, TXFI_PAGE_FADING_OUT) |
+        flag_if(streamer->pages[leader->parent].state & (TXFI_FADING_IN | TXFI_FADING_OUT), TXFI_PAGE_PARENT_FADING);
+    return record;
+}
+
+void txfi_records_write(const txf_streamer *streamer, const uint32_t *indices, uint32_t count, uint8_t *out)
+{
+    uint32_t first_entry = streamer->layout.texture_records;
+    for (uint32_t i = 0; i < count; i++, out += TXF_RECORD_BYTES) {
+        if (indices[i] < first_entry) {
+            texture_record record = describe_texture(streamer, indices[i]);
+            memcpy(out, &record, sizeof record);
+        } else {
+            page_record record = describe_page(streamer, streamer->entries.places[indices[i] - first_entry].page);
+            memcpy(out, &record, sizeof record);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+#include "residency/wants.h"
+
+#include "base/numbers.h"
+#include "residency/jobs.h"
+
+#include <string.h>
+
+enum {
+    RANKS_PER_DOUBLING = 8,
+    FIRST_BASE_RANK = TXFI_RANKS - 32, // A blank texture outranks every refinement.
+    // Counts this low are mostly chance, and would make neighbours trade places under jitter.
+    NOISE_SAMPLES = 2,
+};
+
+static void add_to_wanted(txf_streamer *streamer, uint32_t record)
+{
+    uint32_t chain[TXF_MAX_LEVELS];
+    uint32_t count = 0;
+    for (; !(streamer->pages[record].state & TXFI_WANTED); record = streamer->pages[record].parent)
+        chain[count++] = record;
+    while (count > 0) {
+        record = chain[--count];
+        txfi_page *page = &streamer->pages[record];
+        page->state |= TXFI_WANTED;
+        page->seen = streamer->now;
+        streamer->wanted[streamer->wanted_count++] = record;
+        streamer->stats.tiers[page->tier].wanted++;
+        if (page->state & TXFI_LOADING)
+            txfi_job_page_wanted(page);
+        txfi_page_settle_alone(streamer, record);
+    }
+}
+
+static void see(txf_streamer *streamer, uint32_t record, float samples)
+{
+    txfi_page *page = &streamer->pages[record];
+    if (!(page->state & TXFI_SEEN)) {
+        add_to_wanted(streamer, record);
+        page->state |= TXFI_SEEN | TXFI_JUST_SEEN;
+        page->samples = 0;
+    } else if (page->seen.tick != streamer->now.tick) {
+        txfi_page_clear(page, TXFI_JUST_SEEN);
+        page->samples *= 0.875F;
+    }
+    // Several keys may lead to one page in one readback, so samples add up.
+    page->samples += page->state & TXFI_JUST_SEEN ? samples : samples * 0.125F;
+    page->seen = streamer->now;
+}
+
+// The id of the texture's first plane, or TXF_NONE.
+static uint32_t first_plane(const txf_streamer *streamer, uint32_t id)
+{
+    if (id >= streamer->texture_limit || !(streamer->textures[id].state & TXFI_LIVE))
+        return TXF_NONE;
+    return id - streamer->textures[id].plane;
+}
+
+txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t size_log2, float samples)
+{
+    id = first_plane(streamer, id);
+    if (id == TXF_NONE)
+        return TXFI_WANT_TAKEN;
+    // There may be a million of these, so only one that leads to a load takes a record.
+    txfi_texture *texture = &streamer->textures[id];
+    const txfi_page *root = &streamer->pages[texture->root];
+    const txfi_pool *pool = &streamer->pools[txf_format_pool((txf_format)texture->format)];
+    const txfi_size_class *bases = &pool->classes[TXFI_BASE_CLASS];
+    if (texture->root ? root->state & TXFI_RESIDENT : texture->base_slot != TXFI_NO_SLOT) {
+        texture->seen = streamer->now;
+        if (!(texture->root ? root->state & (TXFI_OUTDATED | TXFI_LOADING) : texture->state & TXFI_BASE_OUTDATED))
+            return TXFI_WANT_TAKEN;
+    } else if (!texture->root) {
+        if (texture->failures > 0 && !txfi_is_due(streamer, texture->retry_ms))
+            return TXFI_WANT_TAKEN;
+        if ((texture->state & TXFI_MEAN_KNOWN) && bases->live >= pool->capacity * bases->slots)
+            return TXFI_WANT_TURNED_AWAY;
+    }
+    uint32_t record = txfi_root_obtain(streamer, id, TXFI_FOR_BLANK);
+    if (!record) {
+        txfi_disturb(streamer); // It will be taken when the blanks before it are done.
+        return TXFI_WANT_TAKEN;
+    }
+    txfi_page *page = &streamer->pages[record];
+    page->tile = TXFI_MAX(page->tile, TXFI_MIN(size_log2, txfi_log2(TXF_MAX_SIZE)));
+    see(streamer, record, samples);
+    return TXFI_WANT_TAKEN;
+}
+
+txfi_want_result txfi_want_page(txf_streamer *streamer, txfi_page_key key, float samples)
+{
+    uint32_t record =
+        txfi_page_find(streamer, key.id | key.level << TXFI_LEVEL_SHIFT, key.x | key.y << TXFI_TILE_SHIFT);
+    if (!record) {
+        key.id = first_plane(streamer, key.id);
+        if (key.id == TXF_NONE)
+            return TXFI_WANT_TAKEN;
+        const txfi_texture *texture = &streamer->textures[key.id];
+        uint32_t finest = txfi_finest_level(streamer, texture);
+        uint32_t too_fine = finest > key.level ? finest - key.level : 0;
+        key.level += too_fine;
+        if (key.level >= texture->base_level)
+            return txfi_want_base(streamer, key.id, 0, samples);
+        key.x = TXFI_MIN(key.x >> too_fine, txf_level_tiles(texture->width, key.level) - 1);
+        key.y = TXFI_MIN(key.y >> too_fine, txf_level_tiles(texture->height, key.level) - 1);
+        record = txfi_page_obtain(streamer, key);
+        if (!record)
+            return TXFI_WANT_TURNED_AWAY;
+    }
+    see(streamer, record, samples);
+    return TXFI_WANT_TAKEN;
+}
+
+static void drop_want(txf_streamer *streamer, uint32_t record)
+{
+    txfi_page *page = &streamer->pages[record];
+    if (page->state & TXFI_LOADING)
+        txfi_job_page_unwanted(page);
+    if (page->tier == 0 && (page->state & TXFI_RESIDENT))
+        streamer->textures[page->id].seen = streamer->now;
+    txfi_page_clear(page, TXFI_WANTED | TXFI_DENIED | TXFI_BLOCKED);
+    streamer->stats.tiers[page->tier].wanted--;
+    // Its parent is still wanted, so stays.
+    txfi_page_settle_alone(streamer, record);
+}
+
+// Finer pages first: each adds its area to its parent's. A dropped want leaves a 0 in the list.
+static void gather_areas(txf_streamer *streamer)
+{
+    txfi_page *pages = streamer->pages;
+    for (uint32_t i = streamer->wanted_count; i-- > 0;) {
+        txfi_page *page = &pages[streamer->wanted[i]];
+        uint32_t state = page->state;
+        float area = state & TXFI_NEEDED_BELOW ? page->area : 0;
+        if (state & TXFI_SEEN) {
+            uint32_t patience = state & TXFI_RESIDENT ? streamer->desc.grace_ms : streamer->desc.stale_ms;
+            if (txfi_has_lapsed(streamer, page->seen, patience))
+                state &= ~(uint32_t)TXFI_SEEN;
+            else
+                area += page->least_area + TXFI_MAX(page->samples - NOISE_SAMPLES, 0) * TXFI_PIXELS_PER_SAMPLE;
+        }
+        page->state = (uint16_t)(state & ~(uint32_t)(TXFI_NEEDED_BELOW | TXFI_DENIED | TXFI_BLOCKED));
+        page->area = area;
+        if (!(state & (TXFI_SEEN | TXFI_NEEDED_BELOW))) {
+            drop_want(streamer, streamer->wanted[i]);
+            streamer->wanted[i] = 0;
+        } else if (page->parent) {
+            txfi_page *parent = &pages[page->parent];
+            parent->area = (parent->state & TXFI_NEEDED_BELOW ? parent->area : 0) + area;
+            parent->state |= TXFI_NEEDED_BELOW;
+        }
+    }
+}
+
+// A float's top bits are its logarithm, near enough.
+static int32_t eighths_of_log2(float value)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return (int32_t)(bits >> 20) - 127 * RANKS_PER_DOUBLING;
+}
+
+// Screen pixels for each texel, times priority, so that equal ranks mean equal blur.
+static uint16_t rank_of(const txf_streamer *streamer, const txfi_page *page)
+{
+    if (page->tier == 0)
+        return (uint16_t)(FIRST_BASE_RANK + TXFI_MIN(page->tile, TXFI_RANKS - 1 - FIRST_BASE_RANK));
+    int32_t rank = TXFI_RANKS / 2 + eighths_of_log2(page->area * page->worth);
+    // A page that has its room keeps it against all but a clearly better one: that is what lets a view settle.
+    if (page->state & (TXFI_RESIDENT | TXFI_LOADING))
+        rank += RANKS_PER_DOUBLING;
+    else if ((page->state & TXFI_SEEN) && txfi_has_lapsed(streamer, page->seen, 0))
+        rank -= 2 * RANKS_PER_DOUBLING;
+    return (uint16_t)TXFI_MIN(txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, FIRST_BASE_RANK - 1),
+                              streamer->pages[page->parent].rank);
+}
+
+static void queue_if_needed(txf_streamer *streamer, uint32_t record)
+{
+    txfi_page *page = &streamer->pages[record];
+    const txfi_page *parent = &streamer->pages[page->parent];
+    bool under_failure = !(parent->state & TXFI_RESIDENT) && (parent->state & (TXFI_FAILED | TXFI_BLOCKED));
+    if (page->state & TXFI_LOADING)
+        streamer->busy |= page->failures == 0;
+    else if (under_failure || ((page->state & TXFI_FAILED) && !txfi_is_due(streamer, page->retry_ms)))
+        page->state |= TXFI_BLOCKED;
+    else
+        streamer->queue[streamer->queue_count++] = record;
+}
+
+void txfi_wants_survey(txf_streamer *streamer)
+{
+    gather_areas(streamer);
+    uint32_t kept = 0;
+    streamer->queue_count = 0;
+    streamer->busy = false;
+    for (uint32_t i = 0; i < streamer->wanted_count; i++) {
+        uint32_t record = streamer->wanted[i];
+        if (!record)
+            continue;
+        streamer->wanted[kept++] = record;
+        txfi_page *page = &streamer->pages[record];
+        page->rank = rank_of(streamer, page);
+        if ((page->state & (TXFI_RESIDENT | TXFI_OUTDATED | TXFI_LOADING)) != TXFI_RESIDENT)
+            queue_if_needed(streamer, record);
+    }
+    streamer->wanted_count = kept;
+}
