@@ -1,0 +1,170 @@
+// The resources of texflow.glsl, and how to find things in them.
+#include "tables.h"
+
+#define TXF_FORMAT_BC7_SRGB 0
+#define TXF_FORMAT_BC7 1
+#define TXF_FORMAT_BC4 2
+#define TXF_FORMAT_BC5 3
+#define TXF_FORMAT_RGBA8_SRGB 4
+#define TXF_FORMAT_RGBA8 5
+#ifndef TXF_FORMATS
+#define TXF_FORMATS 63
+#endif
+
+#ifndef TXF_SET
+#define TXF_SET 0
+#endif
+#ifndef TXF_BINDING_PARAMS
+#define TXF_BINDING_PARAMS 0
+#endif
+#ifndef TXF_BINDING_TEXTURES
+#define TXF_BINDING_TEXTURES 1
+#endif
+#ifndef TXF_BINDING_PAGES
+#define TXF_BINDING_PAGES 2
+#endif
+#ifndef TXF_BINDING_FEEDBACK
+#define TXF_BINDING_FEEDBACK 3
+#endif
+#ifndef TXF_BINDING_POOLS
+#define TXF_BINDING_POOLS 4
+#endif
+
+#ifndef TXF_NAME_PARAMS
+#define TXF_NAME_PARAMS txf_params
+#endif
+#ifndef TXF_NAME_TEXTURES
+#define TXF_NAME_TEXTURES txf_textures
+#endif
+#ifndef TXF_NAME_PAGES
+#define TXF_NAME_PAGES txf_pages
+#endif
+#ifndef TXF_NAME_FEEDBACK
+#define TXF_NAME_FEEDBACK txf_feedback
+#endif
+#ifndef TXF_NAME_POOLS
+#define TXF_NAME_POOLS txf_pools
+#endif
+
+// txf_gpu_params.
+layout(set = TXF_SET, binding = TXF_BINDING_PARAMS, std140) uniform TXF_NAME_PARAMS {
+    vec4 txfi_texel_size[4];
+    uint txfi_texture_limit;
+    uint txfi_entry_shift;
+    uint txfi_want_shift;
+    uint txfi_area_threshold;
+    uint txfi_phase_mask;
+    uint txfi_phase;
+    uint txfi_report_base;
+    uint txfi_time_ms;
+    float txfi_fade_per_ms;
+};
+
+struct txfi_record {
+    uvec4 head;
+    uvec4 tail;
+};
+
+layout(set = TXF_SET, binding = TXF_BINDING_TEXTURES, std430) restrict readonly buffer TXF_NAME_TEXTURES {
+    txfi_record txfi_textures[];
+};
+
+layout(set = TXF_SET, binding = TXF_BINDING_PAGES, std430) restrict readonly buffer TXF_NAME_PAGES {
+    txfi_record txfi_pages[];
+};
+
+// One for each format. Indexed only by constants, which needs no device feature.
+layout(set = TXF_SET, binding = TXF_BINDING_POOLS) uniform sampler2DArray TXF_NAME_POOLS[6];
+
+#define TXFI_MAGENTA vec4(1.0, 0.0, 1.0, 1.0)
+#define TXFI_TILE_LOG2 7U
+#define TXFI_MAX_LOD 24.0
+// At exact ratios such as 1:2, rounding must not ask for a level that would get no weight.
+#define TXFI_LOD_SLACK (1.0 / 128.0)
+
+uvec4 txfi_head(uint id)
+{
+    return txfi_textures[min(id, txfi_texture_limit)].head;
+}
+
+// For an id that is not bad.
+uvec4 txfi_tail(uint id)
+{
+    return txfi_textures[id].tail;
+}
+
+bool txfi_is_bad(uint id, uint flags)
+{
+    return id >= txfi_texture_limit || (flags & TXFI_TEXTURE_REMOVED) != 0U ||
+           (uint(TXF_FORMATS) >> (flags >> TXFI_TEXTURE_FORMAT_SHIFT) & 1U) == 0U;
+}
+
+bvec2 txfi_wraps(uint flags)
+{
+    return notEqual(uvec2(flags) & uvec2(TXFI_TEXTURE_WRAP_U, TXFI_TEXTURE_WRAP_V), uvec2(0U));
+}
+
+vec2 txfi_address(vec2 uv, uint flags)
+{
+    return clamp(mix(uv, fract(uv), txfi_wraps(flags)), 0.0, 1.0);
+}
+
+vec2 txfi_level_size(uvec2 size, uint level)
+{
+    return vec2(max(size >> level, 1U));
+}
+
+// Tiles are found from level 0's texels. Where sizes round down that is under a texel off, which borders absorb.
+uvec2 txfi_key(uint id, uint level, uvec2 tile)
+{
+    return uvec2(id + (level << TXFI_LEVEL_SHIFT), tile.x + (tile.y << TXFI_TILE_SHIFT));
+}
+
+uvec2 txfi_key_within(uint id, uvec2 size, uint level, uvec2 texel)
+{
+    return txfi_key(id, level, min(texel >> level, max(size >> level, 1U) - 1U) >> TXFI_TILE_LOG2);
+}
+
+// Its place in the page table, or TXFI_EMPTY. The table is at most half full, so runs are far below the bound.
+uint txfi_find(uvec2 key)
+{
+    uint place = TXFI_HASH(key.x, key.y) >> txfi_entry_shift;
+    for (uint probe = 0U; probe < 1024U; probe++) {
+        uvec2 held = txfi_pages[place].head.xy;
+        if (held.x == TXFI_EMPTY)
+            break;
+        if (held == key)
+            return place;
+        place = (place + 1U) & (TXFI_EMPTY >> txfi_entry_shift);
+    }
+    return TXFI_EMPTY;
+}
+
+// A point in a texture's pyramid.
+struct txfi_site {
+    uint id;
+    uvec4 head;
+    vec2 uv;
+    uvec2 texel; // In level 0.
+    float lod;
+    uint level;
+    bool paged; // The level is finer than a resident base page.
+    uvec2 key;  // In the last sliver of a level this may name a tile that does not exist.
+    uint hash;
+};
+
+txfi_site txfi_site_at(uint id, uvec4 head, vec2 uv, float lod)
+{
+    txfi_site site;
+    site.id = id;
+    site.head = head;
+    site.uv = txfi_address(uv, head.z);
+    site.texel = uvec2(site.uv * vec2(head.xy));
+    // Written so that NaN takes the coarsest level.
+    site.lod = max(lod < TXFI_MAX_LOD ? lod : TXFI_MAX_LOD, uintBitsToFloat(head.w));
+    site.level = uint(site.lod + TXFI_LOD_SLACK);
+    site.paged = site.level < (head.z & TXFI_TEXTURE_PAGED_LEVELS);
+    site.key = txfi_key(id, site.level, site.texel >> (site.level + TXFI_TILE_LOG2));
+    site.hash = TXFI_HASH(site.key.x, site.key.y);
+    return site;
+}

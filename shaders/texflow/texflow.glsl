@@ -1,0 +1,145 @@
+// Sampling streamed textures, and asking for their pages. docs/shaders.md is the manual.
+//
+// Define any of these first:
+//   TXF_SET, TXF_BINDING_*   where the bindings are; match txf_vulkan_desc
+//   TXF_NAME_*               what they are called
+//   TXF_FORMATS              the formats to compile, such as (1 << TXF_FORMAT_BC7_SRGB); default all
+//   TXF_NO_FEEDBACK          leave out the functions that request, and their buffer
+#ifndef TXF_INCLUDED
+#define TXF_INCLUDED
+
+#include "bindings.glsl"
+#include "filter.glsl"
+#include "feedback.glsl"
+
+// Queries, for any stage.
+
+// Of level 0. 0 until it is known, and for a bad id.
+uvec2 txf_size(uint id)
+{
+    return txfi_head(id).xy;
+}
+
+// Width over height. 1 until the size is known.
+float txf_aspect(uint id)
+{
+    uvec2 size = txf_size(id);
+    return size.y > 0U ? float(size.x) / float(size.y) : 1.0;
+}
+
+// Whether it has nothing to show because its base page failed to load.
+bool txf_failed(uint id)
+{
+    return (txfi_head(id).z & TXFI_TEXTURE_FAILED) != 0U;
+}
+
+// In linear light, with straight alpha. Grey until it is known.
+vec4 txf_mean(uint id)
+{
+    uint flags = txfi_head(id).z;
+    return txfi_is_bad(id, flags) ? TXFI_MAGENTA : txfi_straighten(txfi_mean(flags, txfi_tail(id)), flags);
+}
+
+// The finest level that is resident at this point, or -1.
+int txf_resident_level(uint id, vec2 uv)
+{
+    uvec4 head = txfi_head(id);
+    if ((head.z & TXFI_TEXTURE_HAS_BASE) == 0U)
+        return -1;
+    uvec2 texel = uvec2(txfi_address(uv, head.z) * vec2(head.xy));
+    uint level = head.z & TXFI_TEXTURE_PAGED_LEVELS;
+    while (level > 0U && txfi_find(txfi_key_within(id, head.xy, level - 1U, texel)) != TXFI_EMPTY)
+        level--;
+    return int(level);
+}
+
+// Sampling. `dx` and `dy` are the change of `uv` from one pixel to the next, and `bias` is added to the level.
+// Results are in linear light, with straight alpha. A bad id samples magenta.
+
+vec4 txfi_trilinear(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, bool samples, bool requests)
+{
+    uvec4 head = txfi_head(id);
+    vec2 across = dx * vec2(head.xy);
+    vec2 down = dy * vec2(head.xy);
+    txfi_site site = txfi_site_at(id, head, uv, 0.5 * log2(max(dot(across, across), dot(down, down))) + bias);
+    if (requests)
+        txfi_request(site, dx, dy, true);
+    return samples ? txfi_straighten(txfi_sample(site), head.z) : vec4(0.0);
+}
+
+// Hardware anisotropy would reach past any border, so these are taps of our own along the footprint.
+vec4 txfi_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_taps, bool samples, bool requests)
+{
+    uvec4 head = txfi_head(id);
+    float across = length(dx * vec2(head.xy));
+    float down = length(dy * vec2(head.xy));
+    float ratio = max(across, down) / max(min(across, down), 1.0);
+    ratio = ratio > 1.0 && max_taps > 1.0 ? min(ratio, min(max_taps, 16.0)) : 1.0;
+    float lod = log2(max(across, down) / ratio) + bias;
+    // The taps draw together as the ratio falls, so that their number changes unseen.
+    float taps = ceil(ratio - 0.125);
+    vec2 stride = taps > 1.0 ? (across > down ? dx : dy) * ((1.0 - 1.0 / ratio) / (taps - 1.0)) : vec2(0.0);
+
+    vec4 sum = vec4(0.0);
+    for (float tap = 0.0; tap < taps; tap++) {
+        txfi_site site = txfi_site_at(id, head, uv + stride * (tap - 0.5 * (taps - 1.0)), lod);
+        if (requests)
+            txfi_request(site, dx, dy, tap == 0.0);
+        if (samples)
+            sum += txfi_sample(site);
+    }
+    return txfi_straighten(sum / taps, head.z);
+}
+
+// Shows what is resident, and asks for nothing.
+vec4 txf_sample(uint id, vec2 uv, vec2 dx, vec2 dy, float bias)
+{
+    return txfi_trilinear(id, uv, dx, dy, bias, true, false);
+}
+
+// `max_taps` is from 1 to 16.
+vec4 txf_sample_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_taps)
+{
+    return txfi_anisotropic(id, uv, dx, dy, bias, max_taps, true, false);
+}
+
+#ifdef TXFI_HAS_FEEDBACK
+
+// Asks for the pages that the same sample would use.
+void txf_request(uint id, vec2 uv, vec2 dx, vec2 dy, float bias)
+{
+    txfi_trilinear(id, uv, dx, dy, bias, false, true);
+}
+
+void txf_request_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_taps)
+{
+    txfi_anisotropic(id, uv, dx, dy, bias, max_taps, false, true);
+}
+
+// Requests and samples.
+vec4 txf_texture(uint id, vec2 uv, vec2 dx, vec2 dy, float bias)
+{
+    return txfi_trilinear(id, uv, dx, dy, bias, true, true);
+}
+
+vec4 txf_texture_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_taps)
+{
+    return txfi_anisotropic(id, uv, dx, dy, bias, max_taps, true, true);
+}
+
+#ifdef GL_FRAGMENT_SHADER
+
+// With implicit gradients, so in uniform control flow.
+vec4 txf_texture(uint id, vec2 uv)
+{
+    return txf_texture(id, uv, dFdx(uv), dFdy(uv), 0.0);
+}
+
+vec4 txf_texture_anisotropic(uint id, vec2 uv, float max_taps)
+{
+    return txf_texture_anisotropic(id, uv, dFdx(uv), dFdy(uv), 0.0, max_taps);
+}
+
+#endif
+#endif
+#endif

@@ -1,0 +1,108 @@
+// The Vulkan back end's state, which the files of this folder share.
+#ifndef TXFI_VULKAN_BACKEND_H
+#define TXFI_VULKAN_BACKEND_H
+
+#include <texflow/vulkan.h>
+
+// clang-format off
+#define TXFI_DEVICE_FUNCTIONS(X) \
+    X(AllocateDescriptorSets) X(AllocateMemory) X(BindBufferMemory) X(BindImageMemory) X(CmdBindDescriptorSets) \
+    X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdCopyBufferToImage) X(CmdCopyImage) X(CmdDispatch) X(CmdFillBuffer) \
+    X(CmdPipelineBarrier2) X(CmdPushConstants) X(CmdUpdateBuffer) X(CreateBuffer) X(CreateComputePipelines) \
+    X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateImage) X(CreateImageView) X(CreatePipelineLayout) \
+    X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) \
+    X(DestroyImage) X(DestroyImageView) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroySampler) \
+    X(DestroyShaderModule) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceBufferMemoryRequirements) \
+    X(GetDeviceImageMemoryRequirements) X(GetImageMemoryRequirements) X(MapMemory) X(UpdateDescriptorSets)
+// clang-format on
+
+typedef struct txfi_vulkan_functions {
+#define TXFI_DECLARE_FUNCTION(name) PFN_vk##name name;
+    TXFI_DEVICE_FUNCTIONS(TXFI_DECLARE_FUNCTION)
+#undef TXFI_DECLARE_FUNCTION
+} txfi_vulkan_functions;
+
+typedef enum txfi_buffer_kind {
+    TXFI_BUFFER_TABLES, // The parameters, then the records.
+    TXFI_BUFFER_FEEDBACK,
+    TXFI_BUFFER_STAGING,
+    TXFI_BUFFER_READBACKS,
+    TXFI_BUFFER_COUNT,
+} txfi_buffer_kind;
+
+// The bindings of the back end's own shaders.
+typedef enum txfi_transfer_binding {
+    TXFI_TRANSFER_STAGING,
+    TXFI_TRANSFER_TEXTURES,
+    TXFI_TRANSFER_PAGES,
+    TXFI_TRANSFER_FEEDBACK,
+    TXFI_TRANSFER_READBACKS,
+    TXFI_TRANSFER_LAYER,
+    TXFI_TRANSFER_COUNT,
+} txfi_transfer_binding;
+
+enum {
+    TXFI_PARAMS_BYTES = 256, // No device asks for a coarser alignment.
+    TXFI_PUSH_WORDS = 5,
+    TXFI_WORKGROUP_SIZE = 256,
+    // The first pipelines scatter pages, one for each pool.
+    TXFI_PIPELINE_RECORDS = TXF_POOL_COUNT,
+    TXFI_PIPELINE_COMPACT,
+    TXFI_PIPELINE_COUNT,
+};
+
+typedef struct txfi_buffer {
+    VkBuffer handle;
+    txf_vulkan_block block;
+} txfi_buffer;
+
+typedef struct txfi_pool_image {
+    txf_pool_extent extent;
+    VkImage handle;
+    txf_vulkan_block block;
+    // For the compute method: a view of each layer in which a block is one texel, and a set that binds it.
+    VkImageView layers[TXF_MAX_LAYERS];
+    VkDescriptorSet layer_sets[TXF_MAX_LAYERS];
+} txfi_pool_image;
+
+// All that a change of budget replaces.
+typedef struct txfi_pool_images {
+    txfi_pool_image pools[TXF_POOL_COUNT];
+    VkImageView views[TXF_FORMAT_COUNT];
+    VkDescriptorPool descriptors;
+    VkDescriptorSet shading_set;
+    VkDescriptorSet transfer_set; // Any one of the layers' sets.
+} txfi_pool_images;
+
+struct txf_vulkan {
+    txf_vulkan_desc desc; // With its defaults filled in, and its method decided.
+    txfi_vulkan_functions vk;
+    VkPhysicalDeviceMemoryProperties memory_types;
+    txf_backend_limits limits;
+    VkPipelineStageFlags2 shading_stages;
+
+    VkSampler sampler;
+    VkDescriptorSetLayout shading_layout, transfer_layout;
+    VkPipelineLayout pipeline_layout;
+    VkPipeline pipelines[TXFI_PIPELINE_COUNT];
+
+    txf_gpu_layout layout;
+    txfi_buffer buffers[TXFI_BUFFER_COUNT];
+    txfi_pool_images images;
+    txfi_pool_images old_images; // Being replaced, until `old_frame` retires.
+    uint64_t old_frame;          // 0 until the frame that copies them is planned.
+    bool buffers_are_new, images_are_new;
+    txf_plan plan;
+};
+
+txf_result txfi_vulkan_result(VkResult result);
+
+// resources.c
+VkImageCreateInfo txfi_pool_image_info(const txf_vulkan *vulkan, txf_pool pool, txf_pool_extent extent);
+VkDeviceSize txfi_buffer_bytes(const txf_gpu_layout *layout, txfi_buffer_kind kind);
+
+// descriptors.c
+VkResult txfi_create_layouts(txf_vulkan *vulkan);
+VkResult txfi_create_sets(const txf_vulkan *vulkan, txfi_pool_images *images);
+
+#endif

@@ -1,0 +1,50 @@
+#version 450
+// Moves the feedback set's wants into a list in host memory, and leaves the set empty.
+// A second dispatch, of one workgroup, then does the same for the header.
+#include "transfer.glsl"
+
+#include <texflow/tables.h>
+
+layout(set = 0, binding = 3, std430) restrict buffer feedback_set {
+    uint count; // Counts up from TXFI_EMPTY.
+    uint complete;
+    uvec2 padding;
+    uvec4 wants[];
+};
+
+layout(set = 0, binding = 4, std430) restrict writeonly buffer readbacks {
+    uvec4 returned[];
+};
+
+layout(push_constant) uniform constants {
+    uint readback_offset;
+    uint places; // 0 for the header.
+};
+
+shared uint group_count;
+shared uint group_first;
+
+void main()
+{
+    uint header = readback_offset / 16U;
+    if (gl_LocalInvocationIndex == 0U) {
+        group_count = 0U;
+        if (places == 0U) {
+            returned[header] = uvec4(count + 1U, complete, 0U, 0U);
+            count = complete = TXFI_EMPTY;
+        }
+    }
+    barrier();
+
+    uint place = gl_GlobalInvocationID.x;
+    uvec4 want = place < places ? wants[place] : uvec4(TXFI_EMPTY);
+    uint rank = want.x != TXFI_EMPTY ? atomicAdd(group_count, 1U) : 0U;
+    barrier();
+    if (gl_LocalInvocationIndex == 0U && group_count > 0U)
+        group_first = atomicAdd(count, group_count) + 1U;
+    barrier();
+    if (want.x != TXFI_EMPTY) {
+        returned[header + 1U + group_first + rank] = want;
+        wants[place] = uvec4(TXFI_EMPTY);
+    }
+}
