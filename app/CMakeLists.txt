@@ -1,1 +1,27 @@
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(GLFW REQUIRED IMPORTED_TARGET glfw3>=3.3)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
+
+# The core has a function of this name too, and the two would clash in any program that links both.
+target_compile_definitions(texflow-bake PRIVATE txfi_jobs_init=txfi_image_jobs_init)
+
 add_subdirectory(gpu)
+
+add_library(texflow-cli STATIC cli/message.c cli/options.c cli/output.c cli/parse.c)
+target_include_directories(texflow-cli PUBLIC .)
+target_link_libraries(texflow-cli PUBLIC texflow PRIVATE PkgConfig::PNG)
+
+# The wall's geometry and its pass, which the benchmark times too.
+add_library(texflow-wall-pass STATIC wall/camera.c wall/layout.c vulkan/wall_pass.c)
+target_include_directories(texflow-wall-pass PUBLIC .)
+target_link_libraries(texflow-wall-pass PUBLIC texflow-host texflow-vulkan m)
+txf_add_shader(texflow-wall-pass wall/wall.comp)
+
+add_library(texflow-wall STATIC
+    wall/collection.c wall/conclude.c wall/navigate.c wall/wall.c vulkan/renderer.c)
+target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-wall-pass texflow-bake PkgConfig::GLFW
+                      PRIVATE PkgConfig::CJSON)
+
+add_executable(texflow-command main.c controls.c render.c view.c)
+target_link_libraries(texflow-command PRIVATE texflow-wall Threads::Threads)
+set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -7,9 +7,6 @@
 
 enum { MAX_DEVICES = 32, MAX_QUEUE_FAMILIES = 16, MAX_EXTENSIONS = 16 };
 
-static const char driver_advice[] = "Install a Vulkan 1.3 driver: your graphics card's own, or mesa-vulkan-drivers on "
-                                    "Debian and Ubuntu, which also runs with no card.";
-
 static const char *result_text(VkResult result)
 {
     switch (result) {
@@ -88,7 +85,8 @@ static bool create_instance(host_device *gpu, const host_device_desc *desc)
     };
     VkResult result = vkCreateInstance(&info, NULL, &gpu->instance);
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER) {
-        (void)fprintf(stderr, "%s: no Vulkan driver was found.\n%s\n", program_invocation_short_name, driver_advice);
+        (void)fprintf(stderr, "%s: no Vulkan driver was found.\n%s\n", program_invocation_short_name,
+                      HOST_DRIVER_ADVICE);
         return false;
     }
     if (!host_check(result, "start Vulkan"))
@@ -129,14 +127,7 @@ static candidate examine(const host_device *gpu, VkPhysicalDevice physical)
 {
     candidate device = {.physical = physical};
     vkGetPhysicalDeviceProperties(physical, &device.properties);
-    VkPhysicalDeviceFeatures features;
-    vkGetPhysicalDeviceFeatures(physical, &features);
-    if (device.properties.apiVersion < VK_API_VERSION_1_3)
-        device.lacks = "Vulkan 1.3";
-    else if (!features.textureCompressionBC)
-        device.lacks = "textureCompressionBC";
-    else if (!features.fragmentStoresAndAtomics)
-        device.lacks = "fragmentStoresAndAtomics";
+    device.lacks = txf_vulkan_missing_feature(vkGetInstanceProcAddr, gpu->instance, physical);
     if (!device.lacks && !find_queue(gpu, &device))
         device.lacks = gpu->surface ? "a queue that can draw to this window" : "a graphics queue";
     return device;
@@ -191,7 +182,7 @@ static bool choose_device(host_device *gpu, const char *choice)
                       device.lacks ? device.lacks : "");
     }
     if (!choice || count == 0)
-        (void)fprintf(stderr, "%s\n", driver_advice);
+        (void)fprintf(stderr, "%s\n", HOST_DRIVER_ADVICE);
     return false;
 }
 
@@ -206,10 +197,8 @@ static bool create_device(host_device *gpu)
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
         .dynamicRendering = VK_TRUE,
         .synchronization2 = VK_TRUE,
-        .maintenance4 = VK_TRUE,
     };
-    gpu->features.textureCompressionBC = VK_TRUE;
-    gpu->features.fragmentStoresAndAtomics = VK_TRUE;
+    txf_vulkan_require_features(&gpu->features, &v13);
     const VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
         .queueFamilyIndex = gpu->queue_family,
@@ -257,4 +246,15 @@ void host_device_destroy(host_device *gpu)
     if (gpu->instance)
         vkDestroyInstance(gpu->instance, NULL);
     *gpu = (host_device){.validation_messages = gpu->validation_messages};
+}
+
+txf_vulkan_desc host_vulkan_desc(const host_device *gpu)
+{
+    return (txf_vulkan_desc){
+        .struct_size = sizeof(txf_vulkan_desc),
+        .get_proc = vkGetInstanceProcAddr,
+        .instance = gpu->instance,
+        .physical_device = gpu->physical,
+        .device = gpu->device,
+    };
 }

@@ -8,7 +8,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <vulkan/vulkan_core.h>
+#include <texflow/vulkan.h>
+
+#define HOST_DRIVER_ADVICE                                                                                             \
+    "Install a Vulkan 1.3 driver: your graphics card's own, or mesa-vulkan-drivers on Debian and Ubuntu, which also "  \
+    "runs with no card."
 
 // True for VK_SUCCESS. Otherwise it reports that it could not `action`.
 bool host_check(VkResult result, const char *action);
@@ -40,6 +44,9 @@ typedef struct host_device {
 
 bool host_device_create(host_device *gpu, const host_device_desc *desc);
 void host_device_destroy(host_device *gpu);
+
+// The required fields, for txf_vulkan_create.
+txf_vulkan_desc host_vulkan_desc(const host_device *gpu);
 
 typedef enum host_memory {
     HOST_MEMORY_DEVICE,
@@ -157,6 +164,30 @@ bool host_frames_begin(host_frames *frames);
 bool host_frames_submit(host_frames *frames, VkSemaphore wait, VkSemaphore signal);
 // Waits until every submitted frame has retired.
 bool host_frames_finish(host_frames *frames);
+
+#define HOST_MAX_IMAGES 16
+
+// Gets an image of sRGB bytes onto the device's surface. Start from a zeroed one with `gpu` set.
+typedef struct host_swapchain {
+    const host_device *gpu;
+    VkSwapchainKHR handle;
+    VkExtent2D asked, extent;
+    bool blue_first; // The order of the bytes that it takes.
+    bool outdated;   // It will be made again for the next frame.
+    uint32_t current;
+    VkImage images[HOST_MAX_IMAGES];
+    VkSemaphore drawn[HOST_MAX_IMAGES];    // By image: only its next acquisition shows that a present is over.
+    VkSemaphore acquired[HOST_MAX_FRAMES]; // By frame in flight.
+} host_swapchain;
+
+// Takes an image for the frame that has begun. If the window is changing, `outdated` is set and there is none.
+bool host_swapchain_acquire(host_swapchain *chain, const host_frames *frames, uint32_t width, uint32_t height);
+
+// Submits the frame. If there is an image, it copies `from` there and presents it.
+bool host_swapchain_present(host_swapchain *chain, host_frames *frames, const host_image *from);
+
+// The device must be idle.
+void host_swapchain_destroy(host_swapchain *chain);
 
 // GPU timestamps, numbered from 0.
 typedef struct host_timer {

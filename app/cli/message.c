@@ -1,0 +1,65 @@
+#include "cli/message.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
+
+enum { LONGEST_MESSAGE = 8192, ESCAPE_BYTES = 4 };
+
+static const char clear_line[] = "\r\033[K";
+
+void text_escape(const char *text, char *out, size_t capacity)
+{
+    const char *end = text + strlen(text);
+    char *last = out + capacity - 1;
+    while (text < end && last - out >= ESCAPE_BYTES) {
+        wchar_t character = 0;
+        size_t length = mbrtowc(&character, text, (size_t)(end - text), &(mbstate_t){0});
+        if (length <= ESCAPE_BYTES && iswprint((wint_t)character)) {
+            out = mempcpy(out, text, length);
+            text += length;
+        } else {
+            out += snprintf(out, ESCAPE_BYTES + 1, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+    *out = '\0';
+}
+
+bool complain(const char *format, ...)
+{
+    char text[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    char safe[LONGEST_MESSAGE * ESCAPE_BYTES];
+    text_escape(text, safe, sizeof safe);
+    (void)fprintf(stderr, "%stexflow: %s\n", isatty(STDERR_FILENO) ? clear_line : "", safe);
+    return false;
+}
+
+static void write_log(void *user, txf_message id, const char *text)
+{
+    (void)user;
+    (void)id;
+    complain("%s", text);
+}
+
+txf_log message_log(void)
+{
+    return (txf_log){.write = write_log};
+}
+
+void message_progress(uint64_t done, uint64_t total)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    if (done < total)
+        (void)fprintf(stderr, "%s%" PRIu64 " of %" PRIu64 " images", clear_line, done, total);
+    else
+        (void)fputs(clear_line, stderr);
+}

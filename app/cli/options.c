@@ -1,0 +1,214 @@
+// What each option means, and how its value is read.
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Reads exactly `count` whole numbers in the option's range, with `separator` between them and nothing else.
+static bool read_numbers(const command_option *option, const char *text, char separator, uint32_t *numbers, int count)
+{
+    for (int i = 0; i < count; i++) {
+        char *end = NULL;
+        unsigned long long number = strtoull(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || *end != (i + 1 < count ? separator : '\0') || number < option->least ||
+            number > option->most)
+            return false;
+        numbers[i] = (uint32_t)number;
+        text = end + 1;
+    }
+    return true;
+}
+
+static bool read_flag(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    (void)text;
+    *(bool *)member = true;
+    return true;
+}
+
+static bool read_text(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    *(const char **)member = text;
+    return *text != '\0';
+}
+
+static bool read_word(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    word_list *list = member;
+    const char **words = reallocarray(list->words, list->count + 1, sizeof *words);
+    if (!words)
+        return false;
+    words[list->count++] = text;
+    list->words = words;
+    return true;
+}
+
+static bool read_number(const command_option *option, const char *text, void *member)
+{
+    return read_numbers(option, text, '\0', member, 1);
+}
+
+static bool read_threads(const command_option *option, const char *text, void *member)
+{
+    uint32_t count = 0;
+    if (!read_number(option, text, &count))
+        return false;
+    *(uint32_t *)member = count > 0 ? count : TXF_NONE;
+    return true;
+}
+
+static bool read_size(const command_option *option, const char *text, void *member)
+{
+    uint32_t sides[2];
+    if (!read_numbers(option, text, 'x', sides, 2))
+        return false;
+    *(frame_size *)member = (frame_size){sides[0], sides[1]};
+    return true;
+}
+
+static bool read_region(const command_option *option, const char *text, void *member)
+{
+    uint32_t numbers[4];
+    if (!read_numbers(option, text, ',', numbers, 4))
+        return false;
+    *(txf_rect *)member = (txf_rect){(int32_t)numbers[0], (int32_t)numbers[1], numbers[2], numbers[3]};
+    return numbers[2] > 0 && numbers[3] > 0;
+}
+
+static bool read_colour(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    text += *text == '#';
+    *(uint32_t *)member = (uint32_t)strtoul(text, NULL, 16);
+    return strlen(text) == 6 && strspn(text, "0123456789abcdefABCDEF") == 6;
+}
+
+static bool read_choice(const command_option *option, const char *text, void *member)
+{
+    uint32_t place = 1;
+    for (const char *word = option->value; *word; place++) {
+        size_t length = strcspn(word, "|");
+        if (strlen(text) == length && memcmp(text, word, length) == 0) {
+            *(uint32_t *)member = place;
+            return true;
+        }
+        word += length + (word[length] == '|');
+    }
+    return false;
+}
+
+#define INTO(member, reader) .offset = offsetof(settings, member), .read = (reader)
+
+static const command_option option_json = {
+    .name = "json",
+    .help = "Print one JSON object on standard output, and nothing else there",
+    INTO(json, read_flag),
+};
+static const command_option option_cache = {
+    .name = "cache",
+    .value = "DIR",
+    .help = "The folder for cached pages; nothing is written there at present",
+    INTO(cache, read_text),
+};
+static const command_option option_threads = {
+    .name = "threads",
+    .value = "N",
+    .help = "Worker threads; 0 works between frames (default: one for each CPU)",
+    INTO(threads, read_threads),
+    .most = 1024,
+};
+static const command_option option_help = {.name = "help", .letter = 'h', .help = "Show this", INTO(help, read_flag)};
+
+const command_option *const common_options[] = {&option_json, &option_cache, &option_threads, &option_help, NULL};
+
+const command_option option_output = {
+    .name = "output",
+    .letter = 'o',
+    .value = "OUT.png",
+    .help = "Save the last frame here",
+    INTO(output, read_text),
+};
+const command_option option_frame_size = {
+    .name = "size",
+    .value = "WxH",
+    .help = "The size of the frame (default: 1920x1080; a window suits the screen)",
+    INTO(size, read_size),
+    .least = 1,
+    .most = 32768,
+};
+const command_option option_focus = {
+    .name = "focus",
+    .value = "NAME",
+    .help = "Centre this image, as large as fits",
+    INTO(focus, read_text),
+};
+const command_option option_region = {
+    .name = "region",
+    .value = "X,Y,W,H",
+    .help = "Show this rectangle of the focused image, in its own pixels",
+    INTO(region, read_region),
+    .most = TXF_MAX_SIZE,
+};
+const command_option option_include = {
+    .name = "include",
+    .value = "GLOB",
+    .help = "Take only the images that match; may be repeated",
+    INTO(include, read_word),
+};
+const command_option option_exclude = {
+    .name = "exclude",
+    .value = "GLOB",
+    .help = "Leave out the images that match; may be repeated",
+    INTO(exclude, read_word),
+};
+const command_option option_background = {
+    .name = "background",
+    .value = "RRGGBB",
+    .help = "The colour between pictures, and behind transparent ones",
+    .fallback = "141416",
+    INTO(background, read_colour),
+};
+const command_option option_budget = {
+    .name = "budget",
+    .value = "MIB",
+    .help = "All the GPU memory for streaming (default: to suit the job, at most 224)",
+    INTO(budget_mib, read_number),
+    .least = 1,
+    .most = 1U << 20,
+};
+const command_option option_hold = {
+    .name = "hold",
+    .value = "N",
+    .help = "Run this many more frames once the view is ready",
+    .fallback = "0",
+    INTO(hold, read_number),
+    .most = 1000000000,
+};
+const command_option option_backend = {
+    .name = "backend",
+    .value = "vulkan", // In the order of `renderers`.
+    .help = "The graphics API",
+    .fallback = "vulkan",
+    INTO(backend, read_choice),
+};
+const command_option option_device = {
+    .name = "device",
+    .value = "NAME|N",
+    .help = "The GPU, by number or by part of its name (default: the fastest kind)",
+    INTO(device, read_text),
+};
+const command_option option_stats = {
+    .name = "stats",
+    .value = "text|json|html", // In the order of txf_stats_style.
+    .help = "At the end, print what the streamer holds, by level",
+    INTO(stats, read_choice),
+};
+const command_option option_validate = {
+    .name = "validate",
+    .help = "Run under the Vulkan validation layer, and fail if it objects",
+    INTO(validate, read_flag),
+};

@@ -1,0 +1,68 @@
+// The command line. A command lists its options, and both the parser and --help work from that list.
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include <stdio.h>
+#include <texflow/stats.h>
+
+enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
+
+typedef struct word_list {
+    const char **words;
+    size_t count;
+} word_list;
+
+typedef struct frame_size {
+    uint32_t width, height;
+} frame_size;
+
+// Every command's settings. What was not given is zero, unless the option has a default.
+typedef struct settings {
+    word_list paths, include, exclude;
+    bool help, json, validate;
+    const char *cache, *output, *focus, *device;
+    uint32_t threads; // As in txf_streamer_desc.
+    frame_size size;
+    uint32_t budget_mib, hold;
+    uint32_t background; // 0xRRGGBB.
+    txf_rect region;
+    uint32_t backend, stats; // Places among the option's choices, counting from 1.
+} settings;
+
+typedef struct command_option {
+    const char *name;
+    char letter;       // 0 if it has no short form.
+    const char *value; // How --help shows its value; NULL if it takes none. For a choice: the words, between bars.
+    const char *help;
+    const char *fallback; // The default, as a user would write it. May be NULL.
+    // Reads `text` into the member of `settings` at `offset`. False if it is not a valid value.
+    bool (*read)(const struct command_option *option, const char *text, void *member);
+    size_t offset;
+    uint32_t least, most; // For numbers.
+} command_option;
+
+// What every command takes. Ends in NULL.
+extern const command_option *const common_options[];
+extern const command_option option_backend, option_background, option_budget, option_device, option_exclude,
+    option_focus, option_frame_size, option_hold, option_include, option_output, option_region, option_stats,
+    option_validate;
+
+typedef struct command {
+    const char *name;
+    const char *arguments; // For the usage line.
+    const char *summary;
+    const char *details;                  // Paragraphs for --help, each line ending in a newline.
+    const char *example;                  // What follows "texflow NAME".
+    const command_option *const *options; // Besides the common ones. Ends in NULL.
+    // NULL if the settings make sense together, and otherwise what is wrong.
+    const char *(*check)(const settings *given);
+    int (*run)(const settings *given);
+} command;
+
+// `argv[0]` is the command's name. False, after a message, on wrong usage. Free the settings either way.
+bool settings_parse(const command *chosen, int argc, char **argv, settings *out);
+void settings_free(settings *given);
+
+void command_help(const command *chosen, FILE *stream);
+
+#endif

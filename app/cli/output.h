@@ -1,0 +1,14 @@
+// Output files, which appear whole or not at all. Each function says why it failed.
+#ifndef OUTPUT_H
+#define OUTPUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Finds, before the work is done, the usual reasons why `path` could not be written.
+bool output_check(const char *path);
+
+// `rgba` is sRGB with no padding. Its alpha is dropped.
+bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height);
+
+#endif

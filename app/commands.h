@@ -1,0 +1,9 @@
+// Every command. To add one, define it in a file of its own, and list it here and in main.c.
+#ifndef COMMANDS_H
+#define COMMANDS_H
+
+#include "cli/options.h"
+
+extern const command command_view, command_render;
+
+#endif

@@ -1,0 +1,67 @@
+#include "cli/message.h"
+#include "commands.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+static const command *const commands[] = {&command_view, &command_render, NULL};
+
+static int list_commands(FILE *stream, int status)
+{
+    (void)fputs("Usage: texflow COMMAND [ARGUMENT...]\n\nShows any number of pictures, of any size, from a fixed "
+                "amount of GPU memory.\n\nCommands:\n",
+                stream);
+    for (const command *const *each = commands; *each; each++)
+        (void)fprintf(stream, "  %-10s %s\n", (*each)->name, (*each)->summary);
+    (void)fputs("\n`texflow COMMAND --help` lists a command's options. `texflow --version` gives the version.\n",
+                stream);
+    return status;
+}
+
+static int run_command(const command *chosen, int argc, char **argv)
+{
+    settings given;
+    int status = STATUS_DONE;
+    if (!settings_parse(chosen, argc, argv, &given)) {
+        (void)fprintf(stderr, "Try `texflow %s --help`.\n", chosen->name);
+        status = STATUS_USAGE;
+    } else if (given.help) {
+        command_help(chosen, stdout);
+    } else {
+        status = chosen->run(&given);
+    }
+    settings_free(&given);
+    return status;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2)
+        return list_commands(stderr, STATUS_USAGE);
+    const char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+        return list_commands(stdout, STATUS_DONE);
+    if (strcmp(word, "--version") == 0) {
+        printf("texflow %s\n", txf_version());
+        return STATUS_DONE;
+    }
+    for (const command *const *each = commands; *each; each++) {
+        if (strcmp(word, (*each)->name) == 0)
+            return run_command(*each, argc - 1, argv + 1);
+    }
+    complain("there is no command called %s", word);
+    return list_commands(stderr, STATUS_USAGE);
+}
+
+int main(int argc, char **argv)
+{
+    (void)setlocale(LC_CTYPE, "C.UTF-8"); // Names are UTF-8, whatever the user's language.
+    (void)signal(SIGXFSZ, SIG_IGN);       // A write past the limit then fails, and is cleaned up.
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    complain("cannot write to standard output: %s", strerror(errno));
+    return STATUS_FAILED;
+}

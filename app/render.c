@@ -1,0 +1,122 @@
+// `texflow render`: frames with no window, until the view is ready.
+#include "cli/message.h"
+#include "commands.h"
+#include "wall/wall.h"
+
+#include <semaphore.h>
+#include <time.h>
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+enum {
+    FRAME_NS = 16666667,
+    LONGEST_WAIT_NS = 500000000,
+    // While loads run, they get this many times the time that frames take.
+    LOAD_SHARE = 8,
+    // A view in which nothing has happened for this many frames will not become ready.
+    PATIENCE_FRAMES = 2000,
+};
+
+typedef struct job {
+    wall scene;
+    sem_t finished_loads;
+    uint64_t time_ns; // The streamer's clock, which runs by frames, so that slow ones make no want stale.
+} job;
+
+static void load_finished(void *user)
+{
+    sem_post(user);
+}
+
+static bool run_frame(job *work, frame_kind kind)
+{
+    work->time_ns += FRAME_NS;
+    return wall_frame(&work->scene, kind, work->time_ns) && work->scene.output->api->finish(work->scene.output);
+}
+
+// A frame has nothing to do until a load finishes, and little until many have. So this thread runs loads too,
+// and sleeps if the others have taken them all.
+static void run_loads(job *work, uint64_t frame_ns)
+{
+    if (work->scene.stats.loading == 0 || wall_work(&work->scene, LOAD_SHARE * frame_ns))
+        return;
+    uint64_t until_ns = wall_clock_ns() + LONGEST_WAIT_NS;
+    const struct timespec until = {(time_t)(until_ns / NS_PER_SECOND), (long)(until_ns % NS_PER_SECOND)};
+    (void)sem_clockwait(&work->finished_loads, CLOCK_MONOTONIC, &until);
+}
+
+static bool run_until_ready(job *work)
+{
+    wall *scene = &work->scene;
+    uint64_t last_busy = 0;
+    while (!wall_ready(scene) && scene->frames - last_busy < PATIENCE_FRAMES) {
+        // The frame collects whatever has finished by now.
+        while (sem_trywait(&work->finished_loads) == 0)
+            continue;
+        uint64_t start = wall_clock_ns();
+        if (!run_frame(work, scene->frames == 0 ? FRAME_SHOWN : FRAME_UNSEEN))
+            return false;
+        if (scene->stats.loading > 0 || scene->stats.frame_uploads > 0)
+            last_busy = scene->frames;
+        if (scene->aim == AIM_WHOLE)
+            message_progress(scene->stats.textures - scene->stats.blank, scene->stats.textures);
+        run_loads(work, wall_clock_ns() - start);
+    }
+    message_progress(0, 0);
+    if (!wall_ready(scene))
+        complain("the view did not become ready, and is saved as it is");
+    return true;
+}
+
+// The last held frame is the one that is saved.
+static bool hold(job *work)
+{
+    wall *scene = &work->scene;
+    uint64_t uploads = scene->stats.uploads;
+    for (uint32_t frame = 1; frame < scene->given->hold; frame++) {
+        wall_work(scene, FRAME_NS);
+        if (!run_frame(work, FRAME_UNSEEN))
+            return false;
+    }
+    scene->uploads_while_held = scene->stats.uploads - uploads;
+    return true;
+}
+
+static int run(const settings *given)
+{
+    job work = {0};
+    sem_init(&work.finished_loads, 0, 0);
+    frame_size size = given->size.width > 0 ? given->size : (frame_size){1920, 1080};
+    uint32_t workers = given->threads > 0 ? given->threads : txf_cpu_count();
+    const txf_streamer_desc desc = {
+        .fade_ms = TXF_NONE, // Nobody watches, and a fade ends in the same picture.
+        .threads = workers == TXF_NONE || workers == 1 ? TXF_NONE : workers - 1, // This thread is one of them.
+        .notify = load_finished,
+        .notify_user = &work.finished_loads,
+    };
+    int status = STATUS_FAILED;
+    if (wall_open(&work.scene, given) && wall_start(&work.scene, NULL, size, size, desc) && run_until_ready(&work) &&
+        hold(&work))
+        status = wall_conclude(&work.scene, work.time_ns + FRAME_NS);
+    if (!wall_close(&work.scene))
+        status = STATUS_FAILED;
+    sem_destroy(&work.finished_loads);
+    return status;
+}
+
+static const char *check(const settings *given)
+{
+    return given->output ? wall_check_settings(given) : "say where the picture goes, with -o OUT.png";
+}
+
+const command command_render = {
+    .name = "render",
+    .arguments = "PATH... -o OUT.png",
+    .summary = "Save the wall, one image or a part of one as a PNG, with no display",
+    .details = "A PATH is an image, or a folder, which is searched at any depth. An image's NAME is its path below\n"
+               "the folder. Frames run until the view is as sharp as it will get, and the last one is saved.\n",
+    .example = "~/Pictures -o detail.png --focus 2024/harbour.jpg --region 1200,800,640,480 --size 640x480",
+    .options = wall_options,
+    .check = check,
+    .run = run,
+};

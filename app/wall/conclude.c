@@ -1,0 +1,111 @@
+// The end of a `view` or a `render`: the saved frame, the report and the exit status.
+#include "cli/message.h"
+#include "cli/output.h"
+#include "wall/wall.h"
+
+#include <cJSON.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+// A picture's size is known only once it has been read.
+static bool drew_any(const wall *scene)
+{
+    for (uint32_t i = 0; i < scene->found.count; i++) {
+        txf_texture_status status;
+        if (txf_texture_query(scene->streamer, scene->textures[i], &status) == TXF_OK && status.width > 0 &&
+            (status.error == TXF_OK || status.resident_level != TXF_NONE))
+            return true;
+    }
+    return scene->stats.failed == 0 || complain("none of the images in view could be read");
+}
+
+static bool region_exists(const wall *scene)
+{
+    if (scene->aim != AIM_PICTURE)
+        return true;
+    frame_size size = wall_picture_size(scene, scene->focus);
+    return size.width == 0 || ((uint32_t)scene->region.x < size.width && (uint32_t)scene->region.y < size.height) ||
+           complain("--region lies outside %s, which is %" PRIu32 "x%" PRIu32, scene->found.pictures[scene->focus].name,
+                    size.width, size.height);
+}
+
+static bool save(wall *scene, uint64_t time_ns)
+{
+    if (!wall_frame(scene, FRAME_SAVED, time_ns) || !scene->output->api->finish(scene->output))
+        return false;
+    return output_png(scene->given->output, scene->output->pixels, scene->eye.width, scene->eye.height);
+}
+
+// NULL if memory has run out.
+static char *format_stats(const txf_stats *stats, txf_stats_style style)
+{
+    size_t size = txf_stats_format(stats, style, NULL, 0) + 1;
+    char *text = malloc(size);
+    if (text)
+        txf_stats_format(stats, style, text, size);
+    return text;
+}
+
+static char *format_json(const wall *scene, bool ready, const char *stats, txf_stats_style style)
+{
+    txf_images_stats decoders;
+    txf_images_get_stats(scene->images, &decoders);
+    const struct {
+        const char *key;
+        double value;
+    } numbers[] = {
+        {"images", scene->found.count},
+        {"failed", scene->stats.failed},
+        {"skipped", scene->found.skipped},
+        {"decoded", (double)decoders.decoded},
+        {"limited", scene->stats.limited},
+        {"frames", (double)scene->frames},
+        {"uploads", (double)scene->stats.uploads},
+        {"uploads_while_held", (double)scene->uploads_while_held},
+        {"gpu_bytes", (double)scene->stats.gpu_bytes},
+        {"resident_bytes", (double)scene->stats.resident_bytes},
+        {"device_ms", round(scene->device_ms * 10) / 10},
+        {"first_frame_ms", round(scene->first_frame_ms * 10) / 10},
+        {"ready_ms", scene->ready_ms > 0 ? round(scene->ready_ms * 10) / 10 : (double)NAN}, // NaN prints as null.
+    };
+    cJSON *report = cJSON_CreateObject();
+    bool whole = cJSON_AddBoolToObject(report, "ready", ready) &&
+                 cJSON_AddStringToObject(report, "device", scene->output->device);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        whole = whole && cJSON_AddNumberToObject(report, numbers[i].key, numbers[i].value);
+    if (whole && stats)
+        whole = (style == TXF_STATS_JSON ? cJSON_AddRawToObject : cJSON_AddStringToObject)(report, "stats", stats);
+    char *text = whole ? cJSON_Print(report) : NULL;
+    cJSON_Delete(report);
+    return text;
+}
+
+static bool report(const wall *scene, bool ready)
+{
+    const settings *given = scene->given;
+    if (!given->json && !given->stats)
+        return true;
+    txf_stats_style style = given->stats ? (txf_stats_style)(given->stats - 1) : TXF_STATS_TEXT;
+    char *text = given->stats ? format_stats(&scene->stats, style) : NULL;
+    if (given->json && (text || !given->stats)) {
+        char *stats = text;
+        text = format_json(scene, ready, stats, style);
+        free(stats);
+    }
+    if (!text)
+        return complain("out of memory");
+    puts(text);
+    free(text);
+    return true;
+}
+
+int wall_conclude(wall *scene, uint64_t time_ns)
+{
+    bool ready = wall_ready(scene);
+    uint64_t uploads = scene->stats.uploads;
+    bool done = drew_any(scene) && region_exists(scene) && (!scene->given->output || save(scene, time_ns));
+    if (ready)
+        scene->uploads_while_held += scene->stats.uploads - uploads;
+    return report(scene, ready) && done ? STATUS_DONE : STATUS_FAILED;
+}

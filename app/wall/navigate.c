@@ -1,0 +1,68 @@
+#include "wall/navigate.h"
+
+#include <math.h>
+
+static const double largest_texel = 64; // Pixels.
+
+uint32_t navigate_pick(const wall *scene, point pixel)
+{
+    return layout_pick(&scene->grid, camera_to_wall(&scene->eye, pixel));
+}
+
+// Where the picture at `pixel` is, and the scale at which its texels are pixels. False if that is not known.
+static bool measure(const wall *scene, point pixel, rectangle *place, double *true_scale)
+{
+    uint32_t index = navigate_pick(scene, pixel);
+    frame_size size = index == TXF_NONE ? (frame_size){0} : wall_picture_size(scene, index);
+    if (size.width == 0)
+        return false;
+    *place = layout_picture(&scene->grid, index, size.width, size.height);
+    *true_scale = size.width / place->width;
+    return true;
+}
+
+void navigate_pan(wall *scene, point pixels)
+{
+    scene->aim = AIM_FREE;
+    camera_pan(&scene->eye, pixels);
+    camera_confine(&scene->eye, layout_bounds(&scene->grid));
+}
+
+void navigate_zoom(wall *scene, point pixel, double factor)
+{
+    camera *eye = &scene->eye;
+    camera whole = *eye;
+    camera_fit(&whole, layout_bounds(&scene->grid));
+    double most = 4 * fmax(eye->width, eye->height);
+    rectangle place;
+    double true_scale = 0;
+    if (measure(scene, pixel, &place, &true_scale))
+        most = fmax(most, largest_texel * true_scale);
+    // A limit stops the zoom. It never turns it back, as it might where pictures of two sizes meet.
+    double scale = fmin(fmax(eye->scale * factor, fmin(whole.scale / 2, eye->scale)), fmax(most, eye->scale));
+    camera_zoom(eye, pixel, scale);
+    navigate_pan(scene, (point){0, 0});
+}
+
+void navigate_true_size(wall *scene, point pixel)
+{
+    rectangle place;
+    double true_scale = 0;
+    if (!measure(scene, pixel, &place, &true_scale))
+        return;
+    camera_zoom(&scene->eye, pixel, true_scale);
+    point corner = camera_to_frame(&scene->eye, (point){place.x, place.y});
+    navigate_pan(scene, (point){round(corner.x) - corner.x, round(corner.y) - corner.y});
+}
+
+void navigate_toggle_picture(wall *scene, point pixel)
+{
+    uint32_t index = navigate_pick(scene, pixel);
+    if (index == TXF_NONE || (scene->aim == AIM_PICTURE && scene->focus == index && scene->region.width == 0)) {
+        scene->aim = AIM_WHOLE;
+        return;
+    }
+    scene->aim = AIM_PICTURE;
+    scene->focus = index;
+    scene->region = (txf_rect){0};
+}

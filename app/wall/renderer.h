@@ -1,0 +1,45 @@
+// All that the wall needs of a graphics API. Functions that return false have said why.
+#ifndef RENDERER_H
+#define RENDERER_H
+
+#include "cli/options.h"
+#include "wall/layout.h"
+
+struct GLFWwindow;
+
+enum { RENDERER_FRAMES_IN_FLIGHT = 2 };
+
+typedef enum frame_kind {
+    FRAME_UNSEEN, // Requests and uploads pages as any frame does, and shades nothing.
+    FRAME_SHOWN,  // Is drawn, and goes to the window if there is one.
+    FRAME_SAVED,  // Is drawn, and comes back through `pixels`.
+} frame_kind;
+
+// The start of each API's own state.
+typedef struct renderer {
+    const struct renderer_api *api;
+    txf_backend backend;
+    const char *device;
+    bool software;          // Frames take their time from the decoders.
+    uint32_t largest_frame; // Its longest side.
+    const uint8_t *pixels;  // R, G, B, A of the last saved frame, once it has finished.
+} renderer;
+
+typedef struct renderer_api {
+    // Sets GLFW's hints, before the window is made.
+    bool (*prepare_window)(void);
+    // `window` may be NULL. Returns NULL on failure.
+    renderer *(*open)(const settings *given, struct GLFWwindow *window);
+    // Destroy the streamer first. False if validation was on and found a fault.
+    bool (*close)(renderer *output);
+    // Sets the frame's `index` and `retired`. Update the streamer next, then call `draw`.
+    bool (*begin)(renderer *output, txf_frame *frame);
+    // `*again` is set if the frame was to be shown and did not reach the window as it should.
+    bool (*draw)(renderer *output, wall_view view, frame_kind kind, bool *again);
+    // Waits for every frame.
+    bool (*finish)(renderer *output);
+} renderer_api;
+
+extern const renderer_api vulkan_renderer;
+
+#endif

@@ -1,0 +1,98 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+// The wall. Each pixel finds the cells that it touches and weighs their pictures by how much of it they cover,
+// so the cost follows the pixels and not the pictures. Without DRAW it only requests what it would draw.
+
+#define TXF_FORMATS (1 << TXF_FORMAT_BC7_SRGB)
+#include <texflow/texflow.glsl>
+
+#include "view.glsl"
+
+layout(local_size_x = 16, local_size_y = 8) in;
+
+// wall_variant, in wall_pass.c. At this pitch and below, each picture is drawn as its mean colour.
+layout(constant_id = 0) const bool MOSAIC_ONLY = false;
+layout(constant_id = 1) const float MOSAIC_PITCH = 2.5;
+layout(constant_id = 2) const bool DRAW = true;
+
+layout(set = 1, binding = 0, rgba8) uniform writeonly image2D target;
+
+// An edge this near to a pixel's edge is on it. Rounding is far smaller, yet would show against black.
+const float SNAP = 1.0 / 128.0;
+
+// How much of the pixel at `at` lies in a centred rectangle, along each axis.
+vec2 overlap(vec2 at, vec2 size)
+{
+    return max(min(size * 0.5 - at, 0.5) + min(size * 0.5 + at, 0.5), 0.0);
+}
+
+// A crossed-out card.
+vec4 placeholder(vec2 at, vec2 size)
+{
+    vec2 folded = abs(at);
+    float arm = min(size.x, size.y) * 0.16;
+    float from_cross = distance(folded, vec2(min((folded.x + folded.y) * 0.5, arm)));
+    float ink = clamp(arm * 0.14 + 0.5 - from_cross, 0.0, min(arm * 0.28, 1.0));
+    return vec4(mix(vec3(0.07, 0.045, 0.045), vec3(0.85, 0.08, 0.06), ink), 1.0);
+}
+
+// What the picture adds to the background, at `at` pixels from its centre.
+vec3 shade(uint id, vec2 at)
+{
+    vec2 size = picture_size(id);
+    vec2 inside = overlap(at, size);
+    vec2 uv = clamp(at / size + 0.5, 0.0, 1.0);
+    vec2 dx = vec2(1.0 / size.x, 0.0);
+    vec2 dy = vec2(0.0, 1.0 / size.y);
+
+    // The gaps between tiny pictures would beat against the pixels, so each is spread evenly over its cell.
+    float mosaic = MOSAIC_ONLY ? 1.0 : smoothstep(-2.0 * MOSAIC_PITCH, -MOSAIC_PITCH, -view.pitch);
+    vec2 snapped = clamp((inside - SNAP) / (1.0 - 2.0 * SNAP), 0.0, 1.0);
+    inside = mix(snapped, inside, lessThan(size, vec2(1.0)));
+    float sharp = inside.x * inside.y * (1.0 - mosaic);
+    vec2 share = overlap(at, vec2(view.pitch)) * size / view.pitch;
+    float spread = share.x * share.y * mosaic;
+
+    if (sharp + spread <= 0.0)
+        return vec3(0.0);
+    txf_request(id, uv, dx, dy, 0.0);
+    if (!DRAW)
+        return vec3(0.0);
+
+    vec4 mean = txf_mean(id);
+    vec4 colour = MOSAIC_ONLY ? mean : txf_sample(id, uv, dx, dy, 0.0);
+    if (txf_failed(id)) {
+        mean = vec4(0.3, 0.05, 0.05, 1.0);
+        colour = MOSAIC_ONLY ? mean : placeholder(at, size);
+    }
+    return (colour.rgb - view.background.rgb) * colour.a * sharp + (mean.rgb - view.background.rgb) * mean.a * spread;
+}
+
+vec3 to_srgb(vec3 light)
+{
+    light = clamp(light, 0.0, 1.0);
+    return mix(1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, light * 12.92, lessThanEqual(light, vec3(0.0031308)));
+}
+
+void main()
+{
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThanEqual(pixel, view.frame)))
+        return;
+    vec2 at = vec2(pixel) + 0.5 - view.anchor_at;
+
+    // Cells are counted from the anchor. Once a gap is a pixel wide, only the cell under the centre can matter.
+    float reach = view.pitch - view.side >= 1.0 ? 0.0 : 0.5;
+    ivec2 first = max(ivec2(floor((at - reach) / view.pitch + 0.5)), -view.anchor);
+    ivec2 last = min(ivec2(floor((at + reach) / view.pitch + 0.5)), view.grid - 1 - view.anchor);
+
+    vec3 light = view.background.rgb;
+    for (ivec2 cell = first; cell.y <= last.y && first.x <= last.x;) {
+        uint id = uint((cell.y + view.anchor.y) * view.grid.x + cell.x + view.anchor.x);
+        if (id < view.count)
+            light += shade(id, at - vec2(cell) * view.pitch);
+        cell = cell.x < last.x ? ivec2(cell.x + 1, cell.y) : ivec2(first.x, cell.y + 1);
+    }
+    if (DRAW)
+        imageStore(target, pixel, vec4(to_srgb(view.swap_red != 0u ? light.bgr : light), 1.0));
+}
