@@ -11,3 +11,8 @@ target_link_libraries(texflow-bench PRIVATE JPEG::JPEG)
 
 target_sources(texflow-bench PRIVATE jpeg.c ../tests/jpeg/files.c)
 target_link_libraries(texflow-bench PRIVATE texflow-jpeg-reduced)
+
+target_sources(texflow-bench PRIVATE gpu_wall.c)
+target_link_libraries(texflow-bench PRIVATE texflow-wall-pass)
+txf_add_shader(texflow-bench gpu_wall_quads.vert)
+txf_add_shader(texflow-bench gpu_wall_quads.frag)
