@@ -1,0 +1,35 @@
+# make                 builds build/texflow and build/texflow-bench
+# make run [DIR=path]  installs what is missing, builds, and opens the wall
+# make test            installs what is missing, builds, and runs every test
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+# The folder goes to the shell through the environment, so that no character in its name means anything.
+ifeq ($(origin DIR),command line)
+export TEXFLOW_DIR := $(value DIR)
+unexport DIR
+endif
+
+.PHONY: all run test clean configure
+.NOTPARALLEL:
+
+all: configure
+	cmake --build $(BUILD) -j $(JOBS) --target texflow-command texflow-bench
+
+configure:
+	@tools/install-packages build $(if $(filter run test,$(MAKECMDGOALS)),run) $(filter test,$(MAKECMDGOALS))
+	@[ -f $(BUILD)/cmake_install.cmake ] || cmake -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+	@$(if $(CMAKE_FLAGS),cmake -B $(BUILD) $(CMAKE_FLAGS) >/dev/null)
+
+run: configure
+	cmake --build $(BUILD) -j $(JOBS) --target texflow-command paint-pictures
+	@tools/show-wall $(BUILD) "$$TEXFLOW_DIR"
+
+test: configure
+	cmake --build $(BUILD) -j $(JOBS)
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+
+clean:
+	rm -rf $(BUILD)
