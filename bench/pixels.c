@@ -99,13 +99,15 @@ static float lattice(uint32_t x, uint32_t y, uint32_t seed)
 // Value noise from cells of 2^coarsest texels down to 2^finest, each octave 0.6 of the last. About -1 to 1.
 static float noise(size_t texel, uint32_t seed, uint32_t coarsest, uint32_t finest)
 {
+    uint32_t column = (uint32_t)(texel % WIDTH);
+    uint32_t row = (uint32_t)(texel / WIDTH);
     float sum = 0;
     for (uint32_t octave = finest; octave <= coarsest; octave++) {
-        uint32_t x = (uint32_t)(texel % WIDTH) >> octave;
-        uint32_t y = (uint32_t)(texel / WIDTH) >> octave;
+        uint32_t x = column >> octave;
+        uint32_t y = row >> octave;
         float cell = (float)(1U << octave);
-        float u = (float)(texel % WIDTH) / cell - (float)x;
-        float v = (float)(texel / WIDTH) / cell - (float)y;
+        float u = (float)column / cell - (float)x;
+        float v = (float)row / cell - (float)y;
         uint32_t layer = seed * 16 + octave;
         float upper = lattice(x, y, layer) * (1 - u) + lattice(x + 1, y, layer) * u;
         float lower = lattice(x, y + 1, layer) * (1 - u) + lattice(x + 1, y + 1, layer) * u;

@@ -28,6 +28,11 @@ typedef struct cursor {
     uint8_t *out;
 } cursor;
 
+// The lanes whose alpha is all 255, and all 0.
+typedef struct coverage {
+    ints opaque, clear;
+} coverage;
+
 // Up to 128 bits for each lane, lowest first.
 typedef struct code {
     words word[4];
@@ -78,22 +83,24 @@ INLINE uint32_t next_batch(cursor *at, size_t block_bytes, batch *blocks)
     return count;
 }
 
-// Reads the first `channels` channels. Returns the lanes whose alpha is all 255.
-INLINE ints load_batch(const batch *blocks, size_t stride, int channels, plane *texels)
+// Reads the first `channels` channels.
+INLINE coverage load_batch(const batch *blocks, size_t stride, int channels, plane *texels)
 {
-    words alpha = ~(words){0};
+    words in_all = ~(words){0};
+    words in_any = {0};
     UNROLLED_FOR (size_t y = 0; y < TXF_BLOCK_SIZE; y++) {
         words row[4];
         UNROLLED_FOR (int i = 0; i < 4; i++)
             row[i] = group_channels(load_quarters(blocks->texels + i, y * stride));
         transpose(row);
-        alpha &= row[ALPHA];
+        in_all &= row[ALPHA];
+        in_any |= row[ALPHA];
         UNROLLED_FOR (int c = 0; c < channels; c++) {
             texels[c].pair[2 * y] = (pairs)row[c] & 0xff;
             texels[c].pair[2 * y + 1] = (pairs)((unsigned_pairs)row[c] >> 8);
         }
     }
-    return alpha == UINT32_MAX;
+    return (coverage){.opaque = in_all == UINT32_MAX, .clear = in_any == 0};
 }
 
 INLINE void store_batch(const batch *blocks, code bits, size_t block_bytes)

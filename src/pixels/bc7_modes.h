@@ -128,14 +128,18 @@ INLINE code write_mode6(coded_line *line)
     return bits;
 }
 
-// Alpha must be 255, so every end is odd.
+// Alpha must be 255, so every end is odd. Steps are plentiful and can reach the even values, so the ends lean
+// outwards, and the second makes up for part of the rounding of the first.
 INLINE void fit_opaque_mode6(const plane *texels, const segment *fit, coded_line *line)
 {
-    UNROLLED_FOR (int e = 0; e < 2; e++) {
-        UNROLLED_FOR (int c = 0; c < 3; c++)
-            line->points.end[e][c] = truncated(clamp_reals(fit->end[e][c], 0, 255)) | 1;
-        line->points.end[e][ALPHA] = all_ints(255);
+    UNROLLED_FOR (int c = 0; c < 3; c++) {
+        reals lean = with_sign_of(0.2F, fit->end[1][c] - fit->end[0][c]);
+        reals first = fit->end[0][c] - lean;
+        line->points.end[0][c] = truncated(clamp_reals(first, 0, 255)) | 1;
+        reals second = fit->end[1][c] + lean + (first - to_reals(line->points.end[0][c])) * 0.5F;
+        line->points.end[1][c] = truncated(clamp_reals(second, 0, 255)) | 1;
     }
+    line->points.end[0][ALPHA] = line->points.end[1][ALPHA] = all_ints(255);
     line->indices = choose_indices(texels, 3, &line->points, 4);
 }
 
@@ -193,32 +197,32 @@ INLINE ints code_line(const plane *texels, int channels, const segment *fit, int
     return error_of(texels, channels, NULL, line, index_bits);
 }
 
-// Modes 4 and 5 give the fourth channel a line of its own. Mode 5 has four steps on both lines; mode 4 has eight on
-// one, and coarser ends. A `rotation` of 1 to 3 says that red, green or blue has changed places with alpha.
-INLINE candidate try_two_lines(const plane *texels, const segment *three, int three_index_bits, const segment *one,
-                               int one_index_bits, ints rotation)
+// Modes 4 and 5 give alpha a line of its own. Mode 5 has four steps on both lines; mode 4 has eight on one, and
+// coarser ends.
+INLINE candidate try_two_lines(const plane *texels, const segment *colour_fit, int colour_index_bits,
+                               const segment *alpha_fit, int alpha_index_bits)
 {
-    const int mode = three_index_bits == one_index_bits ? 5 : 4;
+    const int mode = colour_index_bits == alpha_index_bits ? 5 : 4;
     const int end_bits = mode == 5 ? 7 : 5;
     coded_line colour;
-    coded_line alone;
-    candidate result = {.error = code_line(texels, 3, three, end_bits, three_index_bits, &colour) +
-                                 code_line(&texels[ALPHA], 1, one, end_bits + 1, one_index_bits, &alone)};
+    coded_line alpha;
+    candidate result = {.error = code_line(texels, 3, colour_fit, end_bits, colour_index_bits, &colour) +
+                                 code_line(&texels[ALPHA], 1, alpha_fit, end_bits + 1, alpha_index_bits, &alpha)};
     ints colour_halves[2];
-    ints alone_halves[2];
-    anchor(&colour, 3, three_index_bits, colour_halves);
-    anchor(&alone, 1, one_index_bits, alone_halves);
+    ints alpha_halves[2];
+    anchor(&colour, 3, colour_index_bits, colour_halves);
+    anchor(&alpha, 1, alpha_index_bits, alpha_halves);
 
-    const bool colour_last = three_index_bits > one_index_bits;
+    const bool colour_last = colour_index_bits > alpha_index_bits;
     int position = 0;
     put_bits(&result.bits, &position, mode + 1, all_ints(1 << mode));
-    put_bits(&result.bits, &position, 2, rotation);
+    position += 2; // No channel changes places with alpha.
     if (mode == 4)
         put_bits(&result.bits, &position, 1, all_ints(colour_last));
     put_ends(&result.bits, &position, &colour.points, 3, end_bits);
-    put_ends(&result.bits, &position, &alone.points, 1, end_bits + 1);
-    put_indices(&result.bits, &position, colour_last ? alone_halves : colour_halves, 2);
-    put_indices(&result.bits, &position, colour_last ? colour_halves : alone_halves, mode == 5 ? 2 : 3);
+    put_ends(&result.bits, &position, &alpha.points, 1, end_bits + 1);
+    put_indices(&result.bits, &position, colour_last ? alpha_halves : colour_halves, 2);
+    put_indices(&result.bits, &position, colour_last ? colour_halves : alpha_halves, mode == 5 ? 2 : 3);
     return result;
 }
 

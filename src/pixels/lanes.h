@@ -31,7 +31,7 @@ typedef __m128i native;
 
 // Channel counts and bit widths must reach the loops as constants, or the vectors stay in memory.
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#define UNROLLED_FOR _Pragma("GCC unroll 64") for
 
 typedef int32_t ints __attribute__((vector_size(4 * LANES))); // Comparisons give these too: -1 or 0.
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
@@ -98,6 +98,11 @@ INLINE pairs pick_pairs(pairs mask, pairs yes, pairs no)
 INLINE reals magnitude(reals value)
 {
     return (reals)((ints)value & INT32_MAX);
+}
+
+INLINE reals with_sign_of(float size, reals value)
+{
+    return (reals)((ints)all_reals(size) | ((ints)value & INT32_MIN));
 }
 
 #ifdef X86
@@ -231,8 +236,6 @@ INLINE words group_channels(words texels)
 }
 
 #endif
-
-#define ALL_LANES ((1U << LANES) - 1)
 
 // Sixteen bytes from `offset` past each of from[0], from[4], from[8] and from[12], as far as the lanes go.
 INLINE words load_quarters(const uint8_t *const *from, size_t offset)

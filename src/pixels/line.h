@@ -82,6 +82,25 @@ INLINE void measure(const plane *texels, int channels, const plane *member, mome
     }
 }
 
+// Times the square of the count. `d` is at most `c`.
+INLINE reals covariance_of(const moments *sums, int c, int d)
+{
+    return sums->count * sums->product[c][d] - sums->sum[c] * sums->sum[d];
+}
+
+INLINE void widest_row(reals covariance[4][4], int channels, reals *row)
+{
+    reals widest = covariance[0][0];
+    UNROLLED_FOR (int d = 0; d < channels; d++)
+        row[d] = covariance[0][d];
+    UNROLLED_FOR (int c = 1; c < channels; c++) {
+        ints wider = covariance[c][c] > widest;
+        widest = max_reals(widest, covariance[c][c]);
+        UNROLLED_FOR (int d = 0; d < channels; d++)
+            row[d] = pick_reals(wider, covariance[c][d], row[d]);
+    }
+}
+
 // The principal axis. Power iteration starts from the channel that varies most, because any fixed start, such as
 // grey, is at right angles to some edges.
 INLINE direction principal_axis(const moments *sums, int channels)
@@ -89,20 +108,13 @@ INLINE direction principal_axis(const moments *sums, int channels)
     reals covariance[4][4];
     UNROLLED_FOR (int c = 0; c < channels; c++) {
         UNROLLED_FOR (int d = 0; d <= c; d++)
-            covariance[c][d] = covariance[d][c] = sums->count * sums->product[c][d] - sums->sum[c] * sums->sum[d];
+            covariance[c][d] = covariance[d][c] = covariance_of(sums, c, d);
     }
-    direction axis = {.spread = covariance[0][0]};
-    reals widest = covariance[0][0];
     reals start[4];
-    UNROLLED_FOR (int d = 0; d < channels; d++)
-        start[d] = covariance[0][d];
-    UNROLLED_FOR (int c = 1; c < channels; c++) {
-        ints wider = covariance[c][c] > widest;
-        widest = max_reals(widest, covariance[c][c]);
+    widest_row(covariance, channels, start);
+    direction axis = {.spread = covariance[0][0]};
+    UNROLLED_FOR (int c = 1; c < channels; c++)
         axis.spread += covariance[c][c];
-        UNROLLED_FOR (int d = 0; d < channels; d++)
-            start[d] = pick_reals(wider, covariance[c][d], start[d]);
-    }
     reals stretched = all_reals(0);
     reals length = all_reals(0);
     UNROLLED_FOR (int c = 0; c < channels; c++) {
@@ -114,6 +126,12 @@ INLINE direction principal_axis(const moments *sums, int channels)
     }
     axis.stray = axis.spread - stretched / max_reals(length, all_reals(1));
     return axis;
+}
+
+// The squared error of a fit, before its ends are rounded: all that is off the line, and a share of what is on it.
+INLINE reals expected_error(const direction *axis, reals count, int index_bits)
+{
+    return (axis->stray + axis->spread * (0.5F / (float)(1 << 2 * index_bits))) / count;
 }
 
 // The positions of texels along a direction, which comes back in `axis` as the whole numbers that were used.
@@ -163,7 +181,7 @@ INLINE segment fit_segment(const plane *texels, int channels, const plane *membe
     reals variance = sums->count * to_reals(sum_of_products(&kept, &kept)) - sum * sum;
     reals per_variance = 1.0F / max_reals(variance, all_reals(1));
     reals share = 1.0F / sums->count;
-    segment line;
+    segment line = {0};
     UNROLLED_FOR (int c = 0; c < channels; c++) {
         reals slope = (sums->count * to_reals(sum_of_products(&kept, &texels[c])) - sum * sums->sum[c]) * per_variance;
         line.end[0][c] = (sums->sum[c] - slope * sum) * share;

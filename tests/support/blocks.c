@@ -37,8 +37,10 @@ typedef struct bc7_mode {
 } bc7_mode;
 
 static const bc7_mode bc7_modes[9] = {
-    [1] = {2, 0, 0, 6, 0, 2, {3, 0}}, [3] = {2, 0, 0, 7, 0, 1, {2, 0}}, [4] = {1, 2, 1, 5, 6, 0, {2, 3}},
-    [5] = {1, 2, 0, 7, 8, 0, {2, 2}}, [6] = {1, 0, 0, 7, 7, 1, {4, 0}},
+    [1] = {2, 0, 0, 6, 0, 2, {3, 0}},
+    [4] = {1, 2, 1, 5, 6, 0, {2, 3}},
+    [5] = {1, 2, 0, 7, 8, 0, {2, 2}},
+    [6] = {1, 0, 0, 7, 7, 1, {4, 0}},
 };
 
 // The subset of each texel in reading order. The second subset's anchor is marked with a star.
