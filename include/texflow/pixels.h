@@ -10,14 +10,15 @@ extern "C" {
 
 /// Encodes `width` by `height` texels of R, G, B, A bytes, whose rows are `stride` bytes apart, into
 /// txf_format_bytes(format, width, height) bytes at `out`. Both sides are multiples of TXF_BLOCK_SIZE.
-/// The result is the same on every machine. A block whose alpha is all 255, or all 0, keeps that exactly.
+/// The result is the same on every machine. An alpha of 0 or 255, and a block of one colour, are kept exactly.
 TXF_API void txf_encode(txf_format format, const uint8_t *rgba, size_t stride, uint32_t width, uint32_t height,
                         void *out);
 
 /// The mean of such texels, for txf_page: averaged in linear light if `format` is sRGB. Any size above 0.
 TXF_API uint32_t txf_mean(txf_format format, const uint8_t *rgba, size_t stride, uint32_t width, uint32_t height);
 
-/// Fills a page from the texels of its `rect`. For a base page it sets `mean` too, from those in its level.
+/// Fills a page from the texels of its `rect`. For a base page it sets `mean` too, from those in its level;
+/// sRGB colour that is not premultiplied is weighted by alpha there.
 TXF_API void txf_page_write(const txf_load *load, txf_page *page, const uint8_t *rgba, size_t stride);
 
 #ifdef __cplusplus

@@ -56,6 +56,15 @@ INLINE void fill_spare_lanes(batch *blocks, uint32_t count)
     }
 }
 
+// Each row of a tile is a short run in a different place, which the processor does not foresee.
+INLINE void prefetch_below(const batch *blocks, size_t stride)
+{
+    UNROLLED_FOR (size_t y = 0; y < TXF_BLOCK_SIZE; y++) {
+        UNROLLED_FOR (int lane = 0; lane < LANES; lane += 4)
+            __builtin_prefetch(blocks->texels[lane] + (TXF_BLOCK_SIZE + y) * stride, 0, 2);
+    }
+}
+
 // Takes the next blocks, across the ends of rows. At least one must be left. Returns how many.
 INLINE uint32_t next_batch(cursor *at, size_t block_bytes, batch *blocks)
 {
@@ -80,6 +89,8 @@ INLINE uint32_t next_batch(cursor *at, size_t block_bytes, batch *blocks)
         fill_spare_lanes(blocks, count);
     }
     at->out += count * block_bytes;
+    if (at->blocks_left * step >= at->row_bytes)
+        prefetch_below(blocks, at->stride);
     return count;
 }
 

@@ -29,9 +29,15 @@ typedef __m128i native;
 #define LANES 4
 #endif
 
-// Channel counts and bit widths must reach the loops as constants, or the vectors stay in memory.
+// Channel counts and bit widths must reach the loops as constants, or the vectors stay in memory. With a sanitizer's
+// checks in it, that much straight code takes minutes to compile.
+#if defined(__OPTIMIZE__) && !defined(TXFI_SANITIZED)
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED_FOR _Pragma("GCC unroll 64") for
+#define UNROLLED_FOR _Pragma("GCC unroll 32") for
+#else
+#define INLINE static inline
+#define UNROLLED_FOR for
+#endif
 
 typedef int32_t ints __attribute__((vector_size(4 * LANES))); // Comparisons give these too: -1 or 0.
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
