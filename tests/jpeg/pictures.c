@@ -262,6 +262,21 @@ static void test_large_flat_pictures(void **state)
     free(source.pixels);
 }
 
+// Each block runs to its last term and is like the one before, so a lane that guessed wrong stays wrong.
+static void test_dense_repeating_blocks(void **state)
+{
+    jpeg_picture source = {0};
+    jpeg_picture_resize(&source, 800, 600);
+    for (uint32_t i = 0; i < source.capacity; i++)
+        source.pixels[i] = (i / 4 + i / 4 / source.width) % 2 ? 255 : 0;
+    for (int optimise = 0; optimise < 2; optimise++) {
+        jpeg_file file = jpeg_file_write(&source, (jpeg_coding){.quality = 100, .optimise = optimise});
+        assert_in_range(from_reference(*state, file, 3, false).most, 0, 1);
+        free(file.bytes);
+    }
+    free(source.pixels);
+}
+
 static void test_widest_and_tallest_pictures(void **state)
 {
     for (uint32_t i = 0; i < 2; i++) {
@@ -321,6 +336,7 @@ int main(void)
         cmocka_unit_test(test_samples_follow_from_the_kept_terms),
         cmocka_unit_test(test_entropy_coding_and_instruction_set_change_nothing),
         cmocka_unit_test(test_large_flat_pictures),
+        cmocka_unit_test(test_dense_repeating_blocks),
         cmocka_unit_test(test_widest_and_tallest_pictures),
         cmocka_unit_test(test_first_scan_of_progressive_files),
         cmocka_unit_test(test_memory_follows_width_and_is_kept),

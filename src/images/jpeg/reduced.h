@@ -55,7 +55,8 @@ size_t txfi_reduced_bytes(const txfi_reduced *decoder);
 txf_result txfi_reduced_open(txfi_reduced *decoder, const txfi_reduced_input *input, txfi_reduced_info *info);
 
 // Chooses the scale, 1 / 2^shift, once for each opening. Sequential files allow shifts of 1 to 3. Progressive ones
-// allow 3, for which only the first scan is read. TXF_ERROR_UNSUPPORTED for the rest, or TXF_ERROR_MEMORY.
+// allow 3, for which only the first scan is read: a cut after it goes unnoticed. TXF_ERROR_UNSUPPORTED for the rest, or
+// TXF_ERROR_MEMORY.
 txf_result txfi_reduced_start(txfi_reduced *decoder, uint32_t shift);
 
 // Does a bounded amount of work, well under a millisecond beside its reads, and always fills `rows`.

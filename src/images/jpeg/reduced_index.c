@@ -3,14 +3,16 @@
 #include "base/numbers.h"
 
 enum {
-    LOOKUPS = 3,      // For each peek.
-    ROUND_PEEKS = 32, // Between checks of whether the lanes have met.
+    LOOKUPS = 3,       // For each peek.
+    ROUND_PEEKS = 32,  // Between checks of whether the lanes have met.
+    MOST_ROUNDS = 256, // Bounds the time where lanes do not meet.
     ROUND_BLOCKS = ROUND_PEEKS * (LOOKUPS + 1) + 1,
     AIMED_BLOCKS = TXFI_LANE_BLOCKS / 2,
     FIRST_BLOCK_BITS = 32, // A guess, until some blocks have been seen.
     MEETING_BITS = 4096,   // About how far a lane runs into the next one's part.
 };
 _Static_assert((LOOKUPS - 1) * TXFI_SKIP_MOST_BITS + TXFI_SKIP_INDEX_BITS <= TXFI_PEEK_BITS, "one peek is too few");
+_Static_assert(TXFI_MAX_MCU_BLOCKS * 64 <= MOST_ROUNDS * ROUND_PEEKS, "the first lane must get through an MCU");
 
 typedef struct lane {
     size_t position, state;
@@ -236,9 +238,8 @@ static void find(txfi_index *index, const txfi_stream *stream, uint32_t position
         begin_at(&self.lanes[i], position + i * spacing);
     }
     index->blocked = false;
-    do
+    for (uint32_t round = 0; round < MOST_ROUNDS && !is_done(&self, (uint64_t)enough * index->mcu_blocks); round++)
         run_round(&self);
-    while (!is_done(&self, (uint64_t)enough * index->mcu_blocks));
 
     // A block that reaches past the window was read partly from the padding.
     uint32_t blocks = (uint32_t)lower_bound(index->starts, join_lanes(&self), (size_t)end + 1) - 1;
