@@ -58,7 +58,7 @@ jpeg_picture jpeg_picture_paint(uint32_t width, uint32_t height, uint32_t grain,
     jpeg_picture_resize(&picture, width, height);
     float rates[3][4];
     for (uint32_t i = 0; i < 12; i++)
-        rates[i / 4][i % 4] = (0.5F + next_fraction(&seed)) / (i % 4 < 2 ? 200 : 60);
+        rates[i / 4][i % 4] = (0.5F + next_fraction(&seed)) / (i % 4 < 2 ? 200.0F : 60.0F);
     uint8_t *pixel = picture.pixels;
     for (uint32_t y = 0; y < height; y++) {
         for (uint32_t x = 0; x < width; x++, pixel += 4) {

@@ -169,7 +169,7 @@ SPECIALISED void transform_column(uint32_t side, uint32_t u, const txfi_plane *r
     float level = u ? 0 : plane->level;
     for (size_t block = 0; block < TXFI_TILE_BLOCKS; block++) {
         float in[8] = {0};
-        float out[8];
+        float out[8] = {0};
         UNROLLED
         for (size_t v = 0; v < side; v++)
             in[v] = (float)terms[(v * side + u) * TXFI_TERM_STRIDE + block] * plane->weights[v * side + u];
@@ -185,7 +185,7 @@ SPECIALISED void transform_row(uint32_t side, tile_row *restrict row, uint8_t *r
 {
     for (size_t block = 0; block < TXFI_TILE_BLOCKS; block++) {
         float in[8] = {0};
-        float out[8];
+        float out[8] = {0};
         UNROLLED
         for (size_t u = 0; u < side; u++)
             in[u] = (*row)[u][block];
