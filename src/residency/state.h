@@ -52,22 +52,21 @@ typedef struct txfi_texture {
 } txfi_texture;
 
 enum txfi_page_state {
-    TXFI_WANTED = 1 << 0, // On the wanted list, for itself or for a finer page.
-    TXFI_SEEN = 1 << 1,   // Wanted for itself.
-    TXFI_JUST_SEEN = 1 << 2,
-    TXFI_NEEDED_BELOW = 1 << 3, // Only during the survey of wants.
-    TXFI_DENIED = 1 << 4,
-    TXFI_BLOCKED = 1 << 5, // A failure keeps it, or a coarser page, away.
-    TXFI_RESIDENT = 1 << 6,
-    TXFI_LOADING = 1 << 7,
-    TXFI_OUTDATED = 1 << 8,
-    TXFI_FAILED = 1 << 9,
-    TXFI_FADING_IN = 1 << 10,
-    TXFI_FADING_OUT = 1 << 11,
-    TXFI_IDLE = 1 << 12,         // On an idle list.
-    TXFI_ON_FADE_LIST = 1 << 13, // It stays there for a frame after its fade is cut short.
-    TXFI_INDEXED = 1 << 14,      // In the index of contents.
-    TXFI_DEAD = 1 << 15,         // Only waits to leave the wanted and fade lists.
+    TXFI_WANTED = 1 << 0,       // On the wanted list, for itself or for a finer page.
+    TXFI_SEEN = 1 << 1,         // Wanted for itself.
+    TXFI_NEEDED_BELOW = 1 << 2, // Only during the survey of wants.
+    TXFI_DENIED = 1 << 3,
+    TXFI_BLOCKED = 1 << 4, // A failure keeps it, or a coarser page, away.
+    TXFI_RESIDENT = 1 << 5,
+    TXFI_LOADING = 1 << 6,
+    TXFI_OUTDATED = 1 << 7,
+    TXFI_FAILED = 1 << 8,
+    TXFI_FADING_IN = 1 << 9,
+    TXFI_FADING_OUT = 1 << 10,
+    TXFI_IDLE = 1 << 11,         // On an idle list.
+    TXFI_ON_FADE_LIST = 1 << 12, // It stays there for a frame after its fade is cut short.
+    TXFI_INDEXED = 1 << 13,      // In the index of contents.
+    TXFI_DEAD = 1 << 14,         // Only waits to leave the wanted and fade lists.
 };
 
 // A page that is wanted, loading, resident or has failed. Records form a tree under each texture's base page,
@@ -80,16 +79,17 @@ typedef struct txfi_page {
     uint8_t level, tier;
     uint32_t parent; // For a further plane: the first plane's record.
     txfi_stamp seen;
-    float samples; // A running mean of the pixels counted for it.
-    float area;    // Screen pixels, those of finer pages included.
+    float samples;      // A running mean of the pixels counted for it,
+    float held_samples; // and the value of it that is in use.
+    float area;         // Screen pixels, those of finer pages included.
     float least_area;
     float worth; // Priority for each texel.
     uint16_t rank;
     uint16_t size_class;
     uint8_t pool;
-    uint8_t pool_set; // The pools of all its planes. 0 in the record of a further plane.
-    uint8_t top_tier; // The finest that is resident at or under it.
-    uint8_t failures;
+    uint8_t pool_set;  // The pools of all its planes. 0 in the record of a further plane.
+    uint8_t top_tier;  // The finest that is resident at or under it.
+    uint8_t sightings; // Readbacks that named it since it was last unwanted, up to a few.
     uint32_t next_plane;
     uint32_t slot;
     uint32_t next_sharer, previous_sharer; // A ring of the records that hold this slot.
@@ -97,6 +97,7 @@ typedef struct txfi_page {
     uint32_t first_child, next_sibling;
     uint32_t older, newer; // On an idle list; `newer` also links the free records.
     uint32_t fade_ms, retry_ms;
+    uint8_t failures;
     struct txfi_request *request;
     uint64_t content[2];
 } txfi_page;

@@ -3,13 +3,14 @@
 #include "base/numbers.h"
 #include "residency/jobs.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     RANKS_PER_DOUBLING = 8,
     FIRST_BASE_RANK = TXFI_RANKS - 32, // A blank texture outranks every refinement.
-    // Counts this low are mostly chance, and would make neighbours trade places under jitter.
-    NOISE_SAMPLES = 2,
+    NOISE_SAMPLES = 2,                 // Counts this low are mostly chance.
+    FOLLOWED_SIGHTINGS = 8,
 };
 
 static void add_to_wanted(txf_streamer *streamer, uint32_t record)
@@ -31,19 +32,35 @@ static void add_to_wanted(txf_streamer *streamer, uint32_t record)
     }
 }
 
+// Counts are random samples, so under jitter they never stop changing. The area follows their mean at first, and
+// after that only when the mean has moved further than chance would take it.
+static void next_sighting(txfi_page *page)
+{
+    float excess = fabsf(page->samples - page->held_samples) - NOISE_SAMPLES;
+    if (excess > 0 && excess * excess > page->held_samples)
+        page->held_samples = page->samples;
+    if (page->sightings <= FOLLOWED_SIGHTINGS)
+        page->sightings++;
+}
+
 static void see(txf_streamer *streamer, uint32_t record, float samples)
 {
+    static const float weights[FOLLOWED_SIGHTINGS + 2] = {0,        1,        1 / 2.0F, 1 / 3.0F, 1 / 4.0F,
+                                                          1 / 5.0F, 1 / 6.0F, 1 / 7.0F, 1 / 8.0F, 1 / 8.0F};
     txfi_page *page = &streamer->pages[record];
     if (!(page->state & TXFI_SEEN)) {
         add_to_wanted(streamer, record);
-        page->state |= TXFI_SEEN | TXFI_JUST_SEEN;
+        page->state |= TXFI_SEEN;
+        page->sightings = 1;
         page->samples = 0;
     } else if (page->seen.tick != streamer->now.tick) {
-        txfi_page_clear(page, TXFI_JUST_SEEN);
-        page->samples *= 0.875F;
+        next_sighting(page);
+        page->samples -= page->samples * weights[page->sightings];
     }
     // Several keys may lead to one page in one readback, so samples add up.
-    page->samples += page->state & TXFI_JUST_SEEN ? samples : samples * 0.125F;
+    page->samples += samples * weights[page->sightings];
+    if (page->sightings <= FOLLOWED_SIGHTINGS)
+        page->held_samples = page->samples;
     page->seen = streamer->now;
 }
 
@@ -136,7 +153,7 @@ static void gather_areas(txf_streamer *streamer)
             if (txfi_has_lapsed(streamer, page->seen, patience))
                 state &= ~(uint32_t)TXFI_SEEN;
             else
-                area += page->least_area + TXFI_MAX(page->samples - NOISE_SAMPLES, 0) * TXFI_PIXELS_PER_SAMPLE;
+                area += page->least_area + TXFI_MAX(page->held_samples - NOISE_SAMPLES, 0) * TXFI_PIXELS_PER_SAMPLE;
         }
         page->state = (uint16_t)(state & ~(uint32_t)(TXFI_NEEDED_BELOW | TXFI_DENIED | TXFI_BLOCKED));
         page->area = area;
@@ -166,8 +183,10 @@ static uint16_t rank_of(const txf_streamer *streamer, const txfi_page *page)
         return (uint16_t)(FIRST_BASE_RANK + TXFI_MIN(page->tile, TXFI_RANKS - 1 - FIRST_BASE_RANK));
     int32_t rank = TXFI_RANKS / 2 + eighths_of_log2(page->area * page->worth);
     // A page that has its room keeps it against all but a clearly better one: that is what lets a view settle.
+    // Among equals, the one that the last cycle did not name goes first.
     if (page->state & (TXFI_RESIDENT | TXFI_LOADING))
-        rank += RANKS_PER_DOUBLING;
+        rank += RANKS_PER_DOUBLING -
+                ((page->state & TXFI_SEEN) && streamer->now.tick - page->seen.tick >= streamer->stats.feedback_phases);
     else if ((page->state & TXFI_SEEN) && txfi_has_lapsed(streamer, page->seen, 0))
         rank -= 2 * RANKS_PER_DOUBLING;
     return (uint16_t)TXFI_MIN(txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, FIRST_BASE_RANK - 1),

@@ -19,7 +19,7 @@ static void *heap_allocate(void *user, size_t size)
     if (!header)
         return NULL;
     header->size = size;
-    size_t live = heap->live_bytes += size;
+    size_t live = atomic_fetch_add(&heap->live_bytes, size) + size;
     size_t peak = heap->peak_bytes;
     while (live > peak && !atomic_compare_exchange_weak(&heap->peak_bytes, &peak, live))
         continue;
