@@ -89,15 +89,18 @@ static void take_in(txfi_pass *pass, const uint8_t *row)
 {
     const txfi_picture *picture = pass->picture;
     const txfi_colour *colour = picture->colour;
+    // Many files have an alpha channel that they hardly use.
+    bool opaque = picture->alpha == TXFI_ALPHA_OPAQUE || txfi_texels_opaque(row, picture->row_width);
+    txfi_alpha alpha = opaque ? TXFI_ALPHA_OPAQUE : picture->alpha;
     if (pass->filtered > pass->desc.finest) {
         uint8_t *out = txfi_tiler_push(&pass->stages[0].tiler);
-        if (colour->plain && picture->alpha != TXFI_ALPHA_STRAIGHT)
+        if (colour->plain && alpha != TXFI_ALPHA_STRAIGHT)
             memcpy(out, row, (size_t)4 * picture->row_width);
         else
-            txfi_texels_convert(&colour->palette, picture->alpha, row, picture->row_width, out);
+            txfi_texels_convert(&colour->palette, alpha, row, picture->row_width, out);
     }
     if (pass->filtered <= pass->desc.coarsest)
-        txfi_filter_push_texels(&stage_at(pass, pass->filtered)->filter, &colour->palette, picture->alpha, row);
+        txfi_filter_push_texels(&stage_at(pass, pass->filtered)->filter, &colour->palette, alpha, row);
     pass->active = TXFI_MIN(pass->filtered, pass->desc.coarsest) + 1;
     pass->work += picture->row_width + WORK_PER_ROW;
 }

@@ -4,6 +4,8 @@
 #include "pixels/filter_kernels.h"
 #include "pixels/srgb.h"
 
+#include <string.h>
+
 void txfi_palette_plain(txfi_palette *palette, bool srgb)
 {
     for (uint32_t byte = 0; byte < 256; byte++) {
@@ -12,6 +14,17 @@ void txfi_palette_plain(txfi_palette *palette, bool srgb)
         palette->primaries[1][byte] = (txfi_light){{0, value, 0, 0}};
         palette->primaries[2][byte] = (txfi_light){{0, 0, value, 0}};
     }
+}
+
+bool txfi_texels_opaque(const uint8_t *rgba, uint32_t count)
+{
+    uint32_t common = UINT32_MAX;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t texel = 0;
+        memcpy(&texel, rgba + 4 * i, sizeof texel);
+        common &= texel;
+    }
+    return ((const uint8_t *)&common)[3] == 255;
 }
 
 void txfi_texels_convert(const txfi_palette *palette, txfi_alpha alpha, const uint8_t *rgba, uint32_t count,

@@ -24,6 +24,7 @@ typedef struct txfi_palette {
 // For bytes in sRGB, or else for data, which has no curve.
 void txfi_palette_plain(txfi_palette *palette, bool srgb);
 
+bool txfi_texels_opaque(const uint8_t *rgba, uint32_t count);
 // Makes texels what colour pages store: premultiplied sRGB. `rgba` and `out` may be the same.
 void txfi_texels_convert(const txfi_palette *palette, txfi_alpha alpha, const uint8_t *rgba, uint32_t count,
                          uint8_t *out);
