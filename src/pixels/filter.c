@@ -36,8 +36,10 @@ txfi_taps txfi_axis_taps(txfi_axis axis, uint32_t index)
     uint64_t parts = (uint64_t)axis.size << axis.shift;
     uint64_t from = (uint64_t)index * axis.extent, to = from + axis.extent;
     uint32_t left = (uint32_t)(from / parts), right = (uint32_t)(to / parts), last = input_size(axis) - 1;
-    uint32_t first = left - (from % parts != 0 && left > 0);
-    uint32_t end = to % parts != 0 ? TXFI_MIN(right + 1, last) + 1 : right;
+    // A texel that is cut brings in both its neighbours.
+    bool left_cut = from % parts != 0 || right == left;
+    uint32_t first = left - (left_cut && left > 0);
+    uint32_t end = TXFI_MIN(to % parts != 0 ? right + 2 : TXFI_MAX(right, left + 2 * left_cut), last + 1);
 
     txfi_taps taps = {.first = first, .count = end - first};
     float weight = (float)parts / (float)axis.extent;

@@ -279,7 +279,8 @@ txf_result txf_memory_source_update(txf_memory_source *source, const txf_rect *r
         return TXF_OK;
     pthread_mutex_lock(&source->lock);
     for (uint32_t y = 0; y < area.height; y++)
-        memcpy(texel_at(finest, (uint32_t)area.x, (uint32_t)area.y + y), (const uint8_t *)pixels + y * stride, row_bytes);
+        memcpy(texel_at(finest, (uint32_t)area.x, (uint32_t)area.y + y), (const uint8_t *)pixels + y * stride,
+               row_bytes);
     note_change(source, 0, area);
     pthread_mutex_unlock(&source->lock);
     return TXF_OK;

@@ -110,7 +110,8 @@ static void test_a_part_equals_the_whole(void **unused)
 static void test_nothing_shifts(void **unused)
 {
     (void)unused;
-    const txfi_axis axes[] = {{1023, 0, 511}, {1025, 0, 512}, {4007, 3, 500}, {TXF_MAX_SIZE - 1, 0, TXF_MAX_SIZE / 2 - 1}};
+    const txfi_axis axes[] = {
+        {1023, 0, 511}, {1025, 0, 512}, {4007, 3, 500}, {TXF_MAX_SIZE - 1, 0, TXF_MAX_SIZE / 2 - 1}};
     for (size_t a = 0; a < TXFI_COUNT(axes); a++) {
         txfi_axis axis = axes[a];
         for (uint32_t i = 2; i + 2 < axis.size; i += 1 + axis.size / 1000) {

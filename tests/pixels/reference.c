@@ -72,7 +72,10 @@ void test_resample(const double *in, uint32_t count, double extent, double *out,
         double from = i * extent / size, to = (i + 1) * extent / size;
         double mean = (sum_to(in, count, (long)from, to) - sum_to(in, count, (long)from, from)) / (to - from);
         double least = INFINITY, most = -INFINITY;
-        for (long tap = (long)from - (from != floor(from)); tap < (long)to + (to != floor(to) ? 2 : 0); tap++) {
+        for (long tap = (long)from - 1; tap <= (long)to + 1; tap++) {
+            bool by_cut = (from != floor(from) && tap <= (long)from + 1) || (to != floor(to) && tap >= (long)to - 1);
+            if (!by_cut && (tap < (long)from || tap >= (long)to))
+                continue;
             least = fmin(least, value_at(in, count, tap));
             most = fmax(most, value_at(in, count, tap));
         }

@@ -24,7 +24,8 @@ static test_load *make_load(test_texture *texture, uint32_t count)
                                 .wanted_size = texture->wanted_size,
                                 .pages = load->pages};
     for (uint32_t i = 0; i < count; i++)
-        load->pages[i] = (txf_page){.next = i + 1 < count ? &load->pages[i + 1] : NULL, .format = desc->planes[0].format};
+        load->pages[i] =
+            (txf_page){.next = i + 1 < count ? &load->pages[i + 1] : NULL, .format = desc->planes[0].format};
     return load;
 }
 

@@ -1,6 +1,7 @@
 #include "base/numbers.h"
 #include "sources/loads.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,16 @@ static uint32_t level_count(test_image image)
     return txf_level_fitting(image.width, image.height, TXF_BLOCK_SIZE) + 1;
 }
 
+static double light_distance(test_image a, test_image b)
+{
+    double worst = 0;
+    for (size_t i = 0; i < (size_t)4 * a.width * a.height; i++) {
+        double one = a.rgba[i] / 255.0, other = b.rgba[i] / 255.0;
+        worst = fmax(worst, fabs(i % 4 == 3 ? one - other : test_to_linear(one) - test_to_linear(other)));
+    }
+    return worst;
+}
+
 static void test_levels_match_the_reference(void **unused)
 {
     (void)unused;
@@ -52,9 +63,11 @@ static void test_levels_match_the_reference(void **unused)
         assert_int_equal(texture.desc.flags, round % 4 | (srgb ? TXF_TEXTURE_PREMULTIPLIED : 0));
         for (uint32_t level = 0; level < level_count(image); level++) {
             test_image got = test_texture_level(&texture, level), wanted = test_image_level(image, level, srgb);
-            // Each level is made from the bytes of the last, and a nearly clear texel has few to choose from.
-            int allowed = level < 2 ? 1 : round % 3 == 2 ? 6 : 2;
-            assert_in_range(test_level_distance(got, wanted, srgb), 0, allowed);
+            // Each level is made from the bytes of the last. Rounding alpha moves a dark byte far, but light little.
+            if (level >= 2 && round % 3 == 2)
+                assert_true(light_distance(got, wanted) < 0.015);
+            else
+                assert_in_range(test_level_distance(got, wanted, srgb), 0, level < 2 ? 1 : 2);
             free(got.rgba);
             free(wanted.rgba);
         }
