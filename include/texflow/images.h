@@ -11,7 +11,7 @@ extern "C" {
 /// Larger pictures are refused, with TXF_ERROR_LIMIT, from their header alone.
 #define TXF_IMAGES_MAX_SIDE (1U << 20)
 #define TXF_IMAGES_MAX_PIXELS (UINT64_C(1) << 31)
-/// The most that one file's decoder may hold. Only progressive JPEG and interlaced PNG come near it.
+/// The most that one file's decoder may hold. Only a JPEG file of several scans can come near it.
 #define TXF_IMAGES_MAX_DECODER_BYTES (UINT64_C(3) << 30)
 
 typedef struct txf_images txf_images;

@@ -29,6 +29,7 @@ typedef struct txfi_header {
     uint32_t max_shift;      // It can decode at 1 / 2^shift of the size, for any shift up to this.
     uint64_t least_bytes;    // No whole file of this size in pixels is shorter.
     uint64_t memory;         // About the most that decoding holds.
+    uint64_t least_memory;   // The same, at `max_shift`.
 } txfi_header;
 
 // Decoders that are kept from one file for the next, with the tables that they have built. Zeroed, it is empty.

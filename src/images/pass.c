@@ -8,10 +8,8 @@
 enum {
     // Up to this size, a full decode costs too little to be worth a second one.
     SMALL_SIDE = 256,
-    // From this size on, an eighth is 256 pixels or more, which is enough for most walls.
+    // From this size on, an eighth is enough for most walls, and half for most screens.
     LARGE_SIDE = 2048,
-    // From this size on, half fills any screen.
-    GIANT_SIDE = 8192,
     WORK_PER_ROW = 32,
 };
 
@@ -21,7 +19,7 @@ txfi_recipe txfi_recipe_of(const txfi_header *header, uint32_t level)
     uint32_t coarsest_shift = TXFI_MIN(header->max_shift, side <= SMALL_SIDE ? 0U : side < LARGE_SIDE ? 2U : 3U);
     if (level >= coarsest_shift)
         return (txfi_recipe){coarsest_shift, TXF_MAX_LEVELS - 1};
-    if (level < 2 && coarsest_shift >= 2 && side < GIANT_SIDE)
+    if (level < 2 && coarsest_shift == 2)
         return (txfi_recipe){0, 1};
     return (txfi_recipe){level, level};
 }

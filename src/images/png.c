@@ -11,18 +11,30 @@
 enum {
     MAX_DEFLATE_RATIO = 1032,
     WORK_PER_PIXEL = 4,
-    // Of Adam7's seven passes these fill the even rows. The last has the odd rows, whole and in order.
-    EVEN_PASSES = 6,
+    STREAM_BYTES = 96 << 10, // Those of libpng and zlib, besides rows.
+    LAST_PASS = PNG_INTERLACE_ADAM7_PASSES - 1,
+    // The earlier passes of an interlaced file, which are half its pixels, are kept in memory up to this size. Above
+    // it each has a stream of its own, which inflates everything twice over but holds only a row.
+    MAX_KEPT_BYTES = 32 << 20,
 };
 
-typedef struct png_state {
+// A place in the file's rows.
+typedef struct stream {
     png_structp png;
     png_infop info;
+    uint32_t pass, row; // The next one in the file.
+    bool lost;          // The file is damaged there.
+} stream;
+
+typedef struct png_state {
+    stream streams[PNG_INTERLACE_ADAM7_PASSES]; // By pass. The last reads the header, and all of a plain file.
+    txfi_reader *readers;                       // For the others, unless there is `kept`.
+    uint8_t *kept;
+    size_t kept_bytes; // So far.
+    bool interlaced;
     size_t row_bytes;
-    uint8_t *row;
-    uint8_t *even_rows; // Only for an interlaced file.
-    uint32_t pass, y;
-    bool lost; // An interlaced file has ended early: the even rows stand for all.
+    uint8_t *row; // If interlaced, two more follow: as a pass has it, and as the passes add up.
+    uint32_t y;
 } png_state;
 
 static void on_error(png_structp png, png_const_charp text)
@@ -40,8 +52,8 @@ static void on_warning(png_structp png, png_const_charp text)
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 {
-    txfi_decoder *decoder = png_get_io_ptr(png);
-    if (txfi_reader_take(&decoder->reader, bytes, size, &decoder->fault) == TXF_OK)
+    txfi_decoder *decoder = png_get_error_ptr(png);
+    if (txfi_reader_take(png_get_io_ptr(png), bytes, size, &decoder->fault) == TXF_OK)
         return;
     txfi_fault_set(&decoder->fault, TXF_ERROR_TRUNCATED, "the PNG data ends early");
     png_longjmp(png, 1);
@@ -52,31 +64,31 @@ static bool png_recognise(const uint8_t *bytes, size_t size)
     return size >= 8 && png_sig_cmp(bytes, 0, 8) == 0;
 }
 
-static txfi_colour_tags colour_tags(const png_state *state)
+static txfi_colour_tags colour_tags(const stream *from)
 {
     txfi_colour_tags tags = {0};
     png_charp name = NULL;
     png_bytep profile = NULL;
     png_uint_32 size = 0;
     int unused = 0;
-    if (png_get_iCCP(state->png, state->info, &name, &unused, &profile, &size))
+    if (png_get_iCCP(from->png, from->info, &name, &unused, &profile, &size))
         return (txfi_colour_tags){.profile = profile, .profile_size = size};
-    if (png_get_valid(state->png, state->info, PNG_INFO_sRGB))
+    if (png_get_valid(from->png, from->info, PNG_INFO_sRGB))
         return tags;
     // Writers put 1 / 2.2 to mean sRGB.
     double encoding = 0;
-    if (png_get_gAMA(state->png, state->info, &encoding) && fabs(encoding * 2.2 - 1) > 0.02)
+    if (png_get_gAMA(from->png, from->info, &encoding) && fabs(encoding * 2.2 - 1) > 0.02)
         tags.gamma = 1 / encoding;
     double *xy = tags.chromaticity;
-    png_get_cHRM(state->png, state->info, xy, xy + 1, xy + 2, xy + 3, xy + 4, xy + 5, xy + 6, xy + 7);
+    png_get_cHRM(from->png, from->info, xy, xy + 1, xy + 2, xy + 3, xy + 4, xy + 5, xy + 6, xy + 7);
     return tags;
 }
 
-static txf_result read_orientation(txfi_decoder *decoder, const png_state *state)
+static txf_result read_orientation(txfi_decoder *decoder, const stream *from)
 {
     png_bytep tiff = NULL;
     png_uint_32 size = 0;
-    if (!png_get_eXIf_1(state->png, state->info, &size, &tiff))
+    if (!png_get_eXIf_1(from->png, from->info, &size, &tiff))
         return TXF_OK;
     uint8_t *block = txfi_allocate(decoder->allocator, 1, sizeof TXFI_EXIF_PREFIX + size);
     if (!block)
@@ -88,128 +100,212 @@ static txf_result read_orientation(txfi_decoder *decoder, const png_state *state
     return TXF_OK;
 }
 
-static bool is_interlaced(const png_state *state)
+static uint64_t earlier_passes_bytes(const txfi_decoder *decoder, const png_state *state)
 {
-    return png_get_interlace_type(state->png, state->info) != PNG_INTERLACE_NONE;
+    return (uint64_t)state->row_bytes * txfi_divide_up(decoder->header.height, 2);
 }
 
 static txf_result describe(txfi_decoder *decoder, png_state *state)
 {
-    int type = png_get_color_type(state->png, state->info);
+    const stream *from = &state->streams[LAST_PASS];
+    int type = png_get_color_type(from->png, from->info);
     txfi_header *header = &decoder->header;
     *header = (txfi_header){
-        .width = png_get_image_width(state->png, state->info),
-        .height = png_get_image_height(state->png, state->info),
-        .layout = png_get_bit_depth(state->png, state->info) == 16 ? TXFI_LAYOUT_RGBA16 : TXFI_LAYOUT_RGBA8,
+        .width = png_get_image_width(from->png, from->info),
+        .height = png_get_image_height(from->png, from->info),
+        .layout = png_get_bit_depth(from->png, from->info) == 16 ? TXFI_LAYOUT_RGBA16 : TXFI_LAYOUT_RGBA8,
         .grey = !(type & PNG_COLOR_MASK_COLOR),
-        .alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(state->png, state->info, PNG_INFO_tRNS),
-        .colour = colour_tags(state),
+        .alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(from->png, from->info, PNG_INFO_tRNS),
+        .colour = colour_tags(from),
     };
+    state->interlaced = png_get_interlace_type(from->png, from->info) != PNG_INTERLACE_NONE;
     state->row_bytes = (size_t)header->width * txfi_layout_bytes(header->layout);
-    header->least_bytes = (uint64_t)png_get_rowbytes(state->png, state->info) * header->height / MAX_DEFLATE_RATIO;
-    header->memory = 96 * TXFI_KIB + (uint64_t)state->row_bytes * (3 + (is_interlaced(state) ? header->height / 2 : 0));
-    return read_orientation(decoder, state);
+    header->least_bytes = (uint64_t)png_get_rowbytes(from->png, from->info) * header->height / MAX_DEFLATE_RATIO;
+    header->memory = STREAM_BYTES + (uint64_t)state->row_bytes * 5;
+    if (state->interlaced) {
+        uint64_t kept = earlier_passes_bytes(decoder, state);
+        header->memory += kept <= MAX_KEPT_BYTES ? kept : LAST_PASS * header->memory;
+    }
+    header->least_memory = header->memory;
+    return read_orientation(decoder, from);
 }
 
-static txf_result read_header(txfi_decoder *decoder, png_state *state)
+static txf_result open_stream(txfi_decoder *decoder, stream *from, txfi_reader *reader)
 {
     static const png_byte unused_chunks[] = "tEXt\0zTXt\0iTXt\0sPLT";
-    if (setjmp(png_jmpbuf(state->png)))
+    from->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
+    from->info = png_create_info_struct(from->png);
+    if (!from->info)
+        return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
+    if (setjmp(png_jmpbuf(from->png)))
         return decoder->fault.result;
-    png_set_read_fn(state->png, decoder, read_bytes);
-    png_set_user_limits(state->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // The caller has limits for every format.
-    png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_NEVER, unused_chunks, sizeof unused_chunks / 5);
-    png_set_option(state->png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); // Each chunk's CRC covers the same bytes.
-    png_read_info(state->png, state->info);
-    return describe(decoder, state);
+    png_set_read_fn(from->png, reader, read_bytes);
+    png_set_user_limits(from->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // The caller has limits for every format.
+    png_set_keep_unknown_chunks(from->png, PNG_HANDLE_CHUNK_NEVER, unused_chunks, sizeof unused_chunks / 5);
+    png_set_option(from->png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); // Each chunk's CRC covers the same bytes.
+    png_read_info(from->png, from->info);
+    return TXF_OK;
+}
+
+static txf_result start_stream(txfi_decoder *decoder, const png_state *state, const stream *from)
+{
+    if (setjmp(png_jmpbuf(from->png)))
+        return decoder->fault.result;
+    png_set_expand(from->png);
+    png_set_gray_to_rgb(from->png);
+    png_set_add_alpha(from->png, UINT16_MAX, PNG_FILLER_AFTER);
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    png_set_swap(from->png);
+#endif
+    png_read_update_info(from->png, from->info);
+    // A later stream has read the header for itself.
+    if (png_get_rowbytes(from->png, from->info) != state->row_bytes)
+        return txfi_fault_plain(&decoder->fault, TXF_ERROR_CHANGED);
+    return TXF_OK;
+}
+
+static txf_result read_stream(txfi_decoder *decoder, const stream *from, uint8_t *row)
+{
+    if (setjmp(png_jmpbuf(from->png)))
+        return decoder->fault.result;
+    decoder->work += (uint64_t)decoder->header.width * WORK_PER_PIXEL;
+    png_read_row(from->png, row, NULL);
+    return TXF_OK;
 }
 
 static txf_result png_open(txfi_decoder *decoder)
 {
     png_state *state = txfi_allocate_zeroed(decoder->allocator, 1, sizeof *state);
+    if (!state)
+        return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     decoder->state = state;
-    if (state) {
-        state->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
-        state->info = png_create_info_struct(state->png);
-    }
-    return state && state->info ? read_header(decoder, state) : txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
+    txf_result result = open_stream(decoder, &state->streams[LAST_PASS], &decoder->reader);
+    return result == TXF_OK ? describe(decoder, state) : result;
 }
 
 static txf_result png_start(txfi_decoder *decoder, uint32_t shift)
 {
     (void)shift;
     png_state *state = decoder->state;
-    state->row = txfi_allocate(decoder->allocator, 1, state->row_bytes);
-    if (is_interlaced(state))
-        state->even_rows = txfi_allocate(decoder->allocator, (decoder->header.height + 1) / 2, state->row_bytes);
-    if (!state->row || (is_interlaced(state) && !state->even_rows))
+    state->row = txfi_allocate(decoder->allocator, state->interlaced ? 3 : 1, state->row_bytes);
+    if (state->interlaced && earlier_passes_bytes(decoder, state) <= MAX_KEPT_BYTES)
+        state->kept = txfi_allocate(decoder->allocator, 1, (size_t)earlier_passes_bytes(decoder, state));
+    else if (state->interlaced)
+        state->readers = txfi_allocate(decoder->allocator, LAST_PASS, sizeof *state->readers);
+    if (!state->row || (state->interlaced && !state->kept && !state->readers))
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
-    if (setjmp(png_jmpbuf(state->png)))
-        return decoder->fault.result;
-    png_set_expand(state->png);
-    png_set_gray_to_rgb(state->png);
-    png_set_add_alpha(state->png, UINT16_MAX, PNG_FILLER_AFTER);
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    png_set_swap(state->png);
-#endif
-    png_set_interlace_handling(state->png);
-    png_read_update_info(state->png, state->info);
-    return TXF_OK;
-}
-
-static uint8_t *even_row(const png_state *state)
-{
-    return state->even_rows + state->y / 2 * state->row_bytes;
-}
-
-// Once the first pass is in, every even row has a likeness.
-static txf_result keep_earlier_passes(txfi_decoder *decoder, png_state *state)
-{
-    txf_result result = decoder->fault.result;
-    if (state->pass == 0 || result == TXF_ERROR_IO)
-        return result;
-    txfi_fault_set(&decoder->damage, result, "%s", decoder->fault.cause);
-    decoder->fault.result = TXF_OK;
-    if (state->pass < EVEN_PASSES)
-        state->y = 0;
-    state->pass = EVEN_PASSES;
-    state->lost = true;
-    return TXF_OK;
-}
-
-// libpng takes a call for every row in every pass. Its second kind of row gets each pixel as a block, which later
-// passes refine.
-static uint8_t *read_interlaced(png_state *state, uint32_t height)
-{
-    bool even = state->y % 2 == 0;
-    if (state->pass < EVEN_PASSES) {
-        png_read_row(state->png, NULL, even ? even_row(state) : NULL);
-        state->y = (state->y + 1) % height;
-        state->pass += state->y == 0;
-        return NULL;
+    for (int pass = 0; state->readers && pass < LAST_PASS; pass++) {
+        txfi_reader_start(&state->readers[pass], decoder->reader.input);
+        if (open_stream(decoder, &state->streams[pass], &state->readers[pass]) != TXF_OK ||
+            start_stream(decoder, state, &state->streams[pass]) != TXF_OK)
+            return decoder->fault.result;
     }
-    if (!state->lost)
-        png_read_row(state->png, even ? NULL : state->row, NULL);
-    if (even || state->lost)
-        memcpy(state->row, even_row(state), state->row_bytes);
+    return start_stream(decoder, state, &state->streams[LAST_PASS]);
+}
+
+// One pass of an interlaced file, as a picture of its own.
+typedef struct pass_shape {
+    uint32_t left, top, step_x, step_y;
+    uint32_t rows;
+    size_t row_bytes;
+} pass_shape;
+
+static pass_shape shape_of(const txfi_header *header, uint32_t pass)
+{
+    static const pass_shape adam7[] = {{.step_x = 8, .step_y = 8},           {.left = 4, .step_x = 8, .step_y = 8},
+                                       {.top = 4, .step_x = 4, .step_y = 8}, {.left = 2, .step_x = 4, .step_y = 4},
+                                       {.top = 2, .step_x = 2, .step_y = 4}, {.left = 1, .step_x = 2, .step_y = 2},
+                                       {.top = 1, .step_x = 1, .step_y = 2}};
+    pass_shape shape = adam7[pass];
+    size_t columns = (header->width + shape.step_x - 1 - shape.left) / shape.step_x;
+    shape.rows = columns > 0 ? (header->height + shape.step_y - 1 - shape.top) / shape.step_y : 0;
+    shape.row_bytes = columns * txfi_layout_bytes(header->layout);
+    return shape;
+}
+
+// Reads a row of a pass. Damage costs only the detail that is behind it, so it is no failure.
+static const uint8_t *read_pass_row(txfi_decoder *decoder, png_state *state, stream *from)
+{
+    uint8_t *row = state->row + state->row_bytes;
+    if (!from->lost && read_stream(decoder, from, row) != TXF_OK) {
+        from->lost = true;
+        if (decoder->fault.result != TXF_ERROR_IO) {
+            txfi_fault_set(&decoder->damage, decoder->fault.result, "%s", decoder->fault.cause);
+            decoder->fault.result = TXF_OK;
+        }
+    }
+    return from->lost ? NULL : row;
+}
+
+// Moves a stream one row nearer to the start of its pass. False once they are all there.
+static bool approach(txfi_decoder *decoder, png_state *state)
+{
+    for (uint32_t pass = state->kept ? LAST_PASS : 0; pass <= LAST_PASS; pass++) {
+        stream *from = &state->streams[pass];
+        if (from->pass == pass || from->lost)
+            continue;
+        pass_shape shape = shape_of(&decoder->header, from->pass);
+        const uint8_t *row = shape.rows > 0 ? read_pass_row(decoder, state, from) : NULL;
+        if (row && state->kept) {
+            memcpy(state->kept + state->kept_bytes, row, shape.row_bytes);
+            state->kept_bytes += shape.row_bytes;
+        }
+        if (++from->row >= shape.rows) {
+            from->pass++;
+            from->row = 0;
+        }
+        return true;
+    }
+    return false;
+}
+
+// Each pixel fills the places of the later passes beside it, in case those are lost.
+static inline void spread(const uint8_t *from, pass_shape shape, uint32_t width, size_t size, uint8_t *row)
+{
+    for (uint32_t x = shape.left; x < width; x += shape.step_x, from += size)
+        for (uint32_t at = x; at < TXFI_MIN(x + shape.step_x - shape.left, width); at++)
+            memcpy(row + at * size, from, size);
+}
+
+// Lays the passes over the row before, which shows wherever they are lost.
+static txf_result compose(txfi_decoder *decoder, png_state *state, uint8_t **row)
+{
+    const txfi_header *header = &decoder->header;
+    uint8_t *whole = state->row + 2 * state->row_bytes;
+    size_t offset = 0;
+    for (uint32_t pass = 0; pass <= LAST_PASS; pass++) {
+        pass_shape shape = shape_of(header, pass);
+        size_t at = offset + state->y / shape.step_y * shape.row_bytes;
+        offset += shape.rows * shape.row_bytes;
+        if (shape.rows == 0 || state->y % shape.step_y != shape.top)
+            continue;
+        const uint8_t *from = NULL;
+        if (!state->kept || pass == LAST_PASS)
+            from = read_pass_row(decoder, state, &state->streams[pass]);
+        else if (at + shape.row_bytes <= state->kept_bytes)
+            from = state->kept + at;
+
+        if (!from && pass == 0)
+            return txfi_fault_set(&decoder->fault, decoder->damage.result, "%s", decoder->damage.cause);
+        if (from && header->layout == TXFI_LAYOUT_RGBA16)
+            spread(from, shape, header->width, 8, whole);
+        else if (from)
+            spread(from, shape, header->width, 4, whole);
+    }
     state->y++;
-    return state->row;
+    *row = memcpy(state->row, whole, state->row_bytes);
+    return decoder->fault.result;
 }
 
 static txf_result png_read(txfi_decoder *decoder, uint8_t **row)
 {
     png_state *state = decoder->state;
     *row = NULL;
-    if (setjmp(png_jmpbuf(state->png)))
-        return keep_earlier_passes(decoder, state);
-    decoder->work += (uint64_t)decoder->header.width * WORK_PER_PIXEL;
-    if (state->even_rows) {
-        *row = read_interlaced(state, decoder->header.height);
-    } else {
-        png_read_row(state->png, state->row, NULL);
+    if (state->interlaced)
+        return approach(decoder, state) ? decoder->fault.result : compose(decoder, state, row);
+    if (read_stream(decoder, &state->streams[LAST_PASS], state->row) == TXF_OK)
         *row = state->row;
-    }
-    return TXF_OK;
+    return decoder->fault.result;
 }
 
 static void png_close(txfi_decoder *decoder)
@@ -217,8 +313,10 @@ static void png_close(txfi_decoder *decoder)
     png_state *state = decoder->state;
     if (!state)
         return;
-    png_destroy_read_struct(&state->png, &state->info, NULL);
-    txfi_release(decoder->allocator, state->even_rows);
+    for (int pass = 0; pass <= LAST_PASS; pass++)
+        png_destroy_read_struct(&state->streams[pass].png, &state->streams[pass].info, NULL);
+    txfi_release(decoder->allocator, state->readers);
+    txfi_release(decoder->allocator, state->kept);
     txfi_release(decoder->allocator, state->row);
     txfi_release(decoder->allocator, state);
 }

@@ -134,7 +134,7 @@ static txfi_pass_desc choose_levels(const request *self, txfi_job *job, const tx
     uint32_t width = load->width, height = load->height, hint = TXFI_MIN(load->wanted_size, TXF_MAX_SIZE);
     // Trilinear filtering reads a level of up to twice the size on screen.
     uint32_t wanted = hint > 0 ? TXFI_MIN(page->level, txf_level_fitting(width, height, 2 * hint - 1)) : page->level;
-    uint32_t cheap = txf_level_fitting(width, height, hint > 0 ? TXFI_MIN(8 * hint, TXF_TILE_SIZE) : TXF_TILE_SIZE);
+    uint32_t cheap = txf_level_fitting(width, height, hint > 0 ? TXFI_MIN(4 * hint, TXF_TILE_SIZE) : TXF_TILE_SIZE);
     txfi_recipe recipe = txfi_recipe_of(&job->picture.decoder.header, page->level);
 
     uint32_t finest = TXFI_MIN(wanted, cheap);
@@ -181,7 +181,9 @@ static txfi_job *start_job(request *self, uint64_t room)
     const txf_page *page = finest_page(self);
     txfi_pass_desc desc = choose_levels(self, job, page);
     size_t bytes = txfi_pass_bytes(&job->picture, desc);
-    self->claim.room = sizeof *job + bytes + job->picture.decoder.header.memory;
+    const txfi_header *header = &job->picture.decoder.header;
+    bool smallest = txfi_recipe_of(header, desc.finest).first == header->max_shift;
+    self->claim.room = sizeof *job + bytes + (smallest ? header->least_memory : header->memory);
     if (room < self->claim.room) {
         txfi_jobs_give_back(&images->jobs, room);
         room = self->claim.room;

@@ -6,6 +6,7 @@
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // What a PNG file of this kind keeps of the picture.
 static void reduce_to_kind(test_image image, test_png options)
@@ -44,6 +45,28 @@ static void test_every_kind_of_png(void **state)
     }
 }
 
+static void test_a_large_interlaced_png_is_not_held_whole(void **state)
+{
+    test_folder *folder = *state;
+    test_image image = test_image_blank(1031, 8203);
+    for (uint32_t i = 0; i < image.width * image.height; i++)
+        memcpy(image.rgba + 4 * i, (uint8_t[]){(uint8_t)(i * 3), (uint8_t)(i * 3), (uint8_t)(i * 3), 255}, 4);
+    test_bytes file = test_png_write(image, (test_png){.depth = 16, .interlaced = true});
+    assert_int_equal(test_folder_restart(folder, (txf_images_desc){.store_bytes = 1}), TXF_OK);
+    test_texture texture = test_folder_add(folder, file);
+    texture.wanted_size = image.height;
+    test_image got = test_texture_level(&texture, 0);
+    assert_memory_equal(got.rgba, image.rgba, (size_t)4 * image.width * image.height);
+    assert_in_range(folder->heap.peak_bytes, 0, 4 * TXFI_MIB);
+
+    assert_int_equal(truncate(folder->path, (off_t)file.size / 2), 0);
+    texture = test_folder_describe(folder, folder->path);
+    assert_int_equal(test_texture_open(&texture), TXF_OK);
+    assert_non_null(strstr(texture.message, "ends early"));
+    free(got.rgba);
+    free(image.rgba);
+}
+
 static void test_every_kind_of_jpeg(void **state)
 {
     const jpeg_coding codings[] = {
@@ -75,7 +98,7 @@ static void test_every_kind_of_jpeg(void **state)
             // With these two, a reduced decode has colour at less than its own resolution.
             bool coarse_colour =
                 codings[round / 2].across == 4 || (codings[round / 2].down == 2 && codings[round / 2].progressive);
-            assert_in_range(db, level == 0 ? 99 : level == 1 ? 60 : coarse_colour ? 26 : 38, 99);
+            assert_in_range(db, level == 0 ? 99 : level == 1 && round % 2 == 0 ? 60 : coarse_colour ? 26 : 38, 99);
             assert_string_equal(texture.message, "");
             free(got.rgba);
             free(wanted.rgba);
@@ -152,11 +175,9 @@ static void test_extensions(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FOLDER_TEST(test_every_kind_of_png),
-        FOLDER_TEST(test_every_kind_of_jpeg),
-        FOLDER_TEST(test_only_the_first_picture_is_read),
-        FOLDER_TEST(test_bad_exif_stops_nothing),
-        FOLDER_TEST(test_exif_is_found_behind_other_segments),
+        FOLDER_TEST(test_every_kind_of_png),      FOLDER_TEST(test_a_large_interlaced_png_is_not_held_whole),
+        FOLDER_TEST(test_every_kind_of_jpeg),     FOLDER_TEST(test_only_the_first_picture_is_read),
+        FOLDER_TEST(test_bad_exif_stops_nothing), FOLDER_TEST(test_exif_is_found_behind_other_segments),
         cmocka_unit_test(test_extensions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

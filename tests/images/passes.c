@@ -71,7 +71,7 @@ static void test_panning_never_repeats_the_pass(void **state)
     for (int spill = 0; spill < 2; spill++) {
         texture = reopen(folder, (txf_images_desc){.store_bytes = spill ? 100 * TXFI_KIB : 0});
         pan(&texture, all, 200);
-        test_load_free(load_tiles(&texture, 1, 0, TILES));
+        assert_pages_equal(load_tiles(&texture, 0, TILES - ACROSS, ACROSS), &all->pages[TILES - ACROSS]);
         txf_images_stats stats = test_folder_stats(folder);
         assert_int_equal(stats.passes, 2); // One at an eighth, for the base page.
         assert_int_equal(stats.decoded, 1);

@@ -119,6 +119,20 @@ static bool jpeg_recognise(const uint8_t *bytes, size_t size)
     return size >= 3 && memcmp(bytes, "\xff\xd8\xff", 3) == 0;
 }
 
+// For an eighth of a progressive file. The shortcut then needs no table of every block's terms.
+static bool first_scan_is_enough(const struct jpeg_decompress_struct *jpeg)
+{
+    if (jpeg->arith_code || jpeg->comps_in_scan != jpeg->num_components || jpeg->Ss != 0 ||
+        (jpeg->jpeg_color_space != JCS_YCbCr && jpeg->jpeg_color_space != JCS_GRAYSCALE))
+        return false;
+    for (int i = 0; i < jpeg->num_components; i++) {
+        const JQUANT_TBL *table = jpeg->quant_tbl_ptrs[jpeg->comp_info[i].quant_tbl_no % NUM_QUANT_TBLS];
+        if (!table || (jpeg->Al > 0 && table->quantval[0] << jpeg->Al > 2 * COARSEST_STEP))
+            return false;
+    }
+    return true;
+}
+
 static txf_result describe(txfi_decoder *decoder, jpeg_state *state)
 {
     struct jpeg_decompress_struct *jpeg = &state->jpeg;
@@ -138,9 +152,10 @@ static txf_result describe(txfi_decoder *decoder, jpeg_state *state)
         .max_shift = 3,
         // A Huffman code has at least a bit. Arithmetic coding has no such floor.
         .least_bytes = blocks / (jpeg->arith_code ? 512 : 8),
-        .memory = 512 * TXFI_KIB + UINT64_C(128) * jpeg->image_width +
-                  (jpeg_has_multiple_scans(jpeg) ? blocks * sizeof(JBLOCK) : 0),
     };
+    uint64_t band = 512 * TXFI_KIB + UINT64_C(128) * jpeg->image_width;
+    header->memory = band + (jpeg_has_multiple_scans(jpeg) ? blocks * sizeof(JBLOCK) : 0);
+    header->least_memory = first_scan_is_enough(jpeg) ? band : header->memory;
     for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker && header->orientation == 0; marker = marker->next)
         if (marker->marker == JPEG_APP0 + 1)
             header->orientation = txfi_exif_orientation(marker->data, marker->data_length);
@@ -187,7 +202,9 @@ static txf_result jpeg_start(txfi_decoder *decoder, uint32_t shift)
 {
     jpeg_state *state = decoder->state;
     state->shift = shift;
-    return shift > 0 ? txfi_shortcut_start(&state->shortcut, decoder, shift) : TXF_OK;
+    if (shift == 0 || (state->jpeg.progressive_mode && !first_scan_is_enough(&state->jpeg)))
+        return TXF_OK;
+    return txfi_shortcut_start(&state->shortcut, decoder, shift);
 }
 
 static txf_result start_libjpeg(txfi_decoder *decoder, jpeg_state *state)
@@ -278,6 +295,9 @@ static txf_result jpeg_read(txfi_decoder *decoder, uint8_t **row)
     *row = NULL;
     if (state->shortcut.reduced)
         return txfi_shortcut_read(&state->shortcut, decoder, row);
+    // libjpeg would find no more in a progressive file's first scan, and take memory that was not claimed.
+    if (state->jpeg.progressive_mode && state->shortcut.rows_given > 0)
+        return txfi_fault_set(&decoder->fault, TXF_ERROR_CORRUPT, "the JPEG data is damaged, or ends early");
     if (!state->started)
         return start_libjpeg(decoder, state);
     if (setjmp(state->escape))
