@@ -54,7 +54,8 @@ static bool run_until_ready(job *work)
         while (sem_trywait(&work->finished_loads) == 0)
             continue;
         uint64_t start = wall_clock_ns();
-        if (!run_frame(work, scene->frames == 0 ? FRAME_SHOWN : FRAME_UNSEEN))
+        // A GPU draws the first frame in full, to be timed. On a CPU that would cost as much as all the others.
+        if (!run_frame(work, scene->frames == 0 && !scene->output->software ? FRAME_SHOWN : FRAME_UNSEEN))
             return false;
         if (scene->stats.loading > 0 || scene->stats.frame_uploads > 0)
             last_busy = scene->frames;

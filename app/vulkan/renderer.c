@@ -69,13 +69,17 @@ static renderer *open_output(const settings *given, GLFWwindow *window)
         close_output(&output->common);
         return NULL;
     }
-    output->pass = (wall_pass){.gpu = gpu, .vulkan = output->vulkan};
+    bool software = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    // A CPU decodes a block for every texel that it fetches, which is too slow for a window.
+    txf_format format = software && window ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_BC7_SRGB;
+    output->pass = (wall_pass){.gpu = gpu, .vulkan = output->vulkan, .format = format};
     output->chain = (host_swapchain){.gpu = gpu};
     output->common = (renderer){
         .api = &vulkan_renderer,
         .backend = txf_vulkan_backend(output->vulkan),
         .device = gpu->properties.deviceName,
-        .software = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .software = software,
+        .format = format,
         .largest_frame = gpu->properties.limits.maxImageDimension2D,
     };
     return &output->common;

@@ -13,6 +13,7 @@ typedef struct wall_variant {
     VkBool32 mosaic_only;
     float mosaic_pitch;
     VkBool32 draw;
+    uint32_t format;
 } wall_variant;
 
 static bool create_pipeline(wall_pass *pass, wall_variant variant, host_pipeline *out)
@@ -21,6 +22,7 @@ static bool create_pipeline(wall_pass *pass, wall_variant variant, host_pipeline
         {0, offsetof(wall_variant, mosaic_only), sizeof(VkBool32)},
         {1, offsetof(wall_variant, mosaic_pitch), sizeof(float)},
         {2, offsetof(wall_variant, draw), sizeof(VkBool32)},
+        {3, offsetof(wall_variant, format), sizeof(uint32_t)},
     };
     const host_pipeline_desc desc = {
         .compute = HOST_SHADER(wall_code),
@@ -28,7 +30,7 @@ static bool create_pipeline(wall_pass *pass, wall_variant variant, host_pipeline
         .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE},
         .binding_count = 1,
         .push_bytes = sizeof(wall_view),
-        .specialization = &(VkSpecializationInfo){3, entries, sizeof variant, &variant},
+        .specialization = &(VkSpecializationInfo){sizeof entries / sizeof *entries, entries, sizeof variant, &variant},
     };
     if (!host_pipeline_create(pass->gpu, &desc, out))
         return false;
@@ -64,7 +66,8 @@ bool wall_pass_record(wall_pass *pass, VkCommandBuffer commands, const wall_view
         return false;
     bool mosaic = view->pitch <= mosaic_pitch;
     host_pipeline *pipeline = &pass->pipelines[draw][mosaic];
-    if (!pipeline->pipeline && !create_pipeline(pass, (wall_variant){mosaic, mosaic_pitch, draw}, pipeline))
+    if (!pipeline->pipeline &&
+        !create_pipeline(pass, (wall_variant){mosaic, mosaic_pitch, draw, pass->format}, pipeline))
         return false;
     host_image_reset(commands, &pass->image);
     host_pipeline_bind(commands, pipeline, txf_vulkan_set(pass->vulkan), view);

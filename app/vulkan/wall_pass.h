@@ -7,10 +7,11 @@
 #include <host.h>
 #include <texflow/vulkan.h>
 
-// Start from a zeroed one with `gpu` and `vulkan` set.
+// Start from a zeroed one with `gpu`, `vulkan` and `format` set.
 typedef struct wall_pass {
     const host_device *gpu;
     const txf_vulkan *vulkan;
+    txf_format format;             // Of every texture.
     host_image image;              // sRGB bytes, in the general layout.
     host_pipeline pipelines[2][2]; // By `draw`, and by whether the cells are tiny. Each is made when first used.
 } wall_pass;

@@ -85,7 +85,7 @@ static bool add_pictures(wall *scene)
     scene->textures = calloc(scene->found.count, sizeof *scene->textures);
     txf_result result = scene->textures ? TXF_OK : TXF_ERROR_MEMORY;
     for (uint32_t i = 0; result == TXF_OK && i < scene->found.count; i++) {
-        txf_texture_desc desc = {.mean = 0xff303030};
+        txf_texture_desc desc = {.mean = 0xff303030, .planes[0].format = scene->output->format};
         result = txf_images_describe(scene->images, scene->found.pictures[i].path, &desc);
         if (result == TXF_OK)
             result = txf_texture_add(scene->streamer, &desc, &scene->textures[i]);
@@ -114,6 +114,7 @@ bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_s
     desc.struct_size = sizeof desc;
     desc.backend = scene->output->backend;
     desc.budget_bytes = given->budget_mib ? given->budget_mib * MIB : default_budget(scene->found.count, largest);
+    desc.pool_shares[txf_format_pool(scene->output->format)] = 1;
     desc.max_textures = scene->found.count;
     desc.frames_in_flight = RENDERER_FRAMES_IN_FLIGHT;
     desc.log = message_log();

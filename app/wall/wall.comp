@@ -3,17 +3,18 @@
 // The wall. Each pixel finds the cells that it touches and weighs their pictures by how much of it they cover,
 // so the cost follows the pixels and not the pictures. Without DRAW it only requests what it would draw.
 
-#define TXF_FORMATS (1 << TXF_FORMAT_BC7_SRGB)
+// wall_variant, in wall_pass.c. At MOSAIC_PITCH and below, each picture is drawn as its mean colour.
+layout(constant_id = 0) const bool MOSAIC_ONLY = false;
+layout(constant_id = 1) const float MOSAIC_PITCH = 2.5;
+layout(constant_id = 2) const bool DRAW = true;
+layout(constant_id = 3) const int FORMAT = 0;
+
+#define TXF_FORMATS (1 << FORMAT)
 #include <texflow/texflow.glsl>
 
 #include "view.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
-
-// wall_variant, in wall_pass.c. At this pitch and below, each picture is drawn as its mean colour.
-layout(constant_id = 0) const bool MOSAIC_ONLY = false;
-layout(constant_id = 1) const float MOSAIC_PITCH = 2.5;
-layout(constant_id = 2) const bool DRAW = true;
 
 layout(set = 1, binding = 0, rgba8) uniform writeonly image2D target;
 

@@ -70,16 +70,21 @@ static bool start(terrain *app, const host_device_desc *device)
     const txf_vulkan_desc vulkan = host_vulkan_desc(&app->gpu);
     if (txf_vulkan_create(&vulkan, &app->vulkan) != TXF_OK)
         return false;
+    // A CPU decodes a block for every texel that it fetches, so there the pages are left uncompressed.
+    bool software = app->gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    const uint32_t format = software ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_BC7_SRGB;
     const txf_streamer_desc streamer = {
         .struct_size = sizeof streamer,
         .backend = txf_vulkan_backend(app->vulkan),
         .budget_bytes = BUDGET_MIB << 20,
+        .pool_shares = {[TXF_POOL_BC7] = !software, [TXF_POOL_RGBA8] = software},
         .max_textures = 1,
         .max_loads = TILES_MAX_LOADS,
         .frames_in_flight = FRAMES_IN_FLIGHT,
         .threads = TXF_NONE, // The source has its own.
     };
-    const txf_texture_desc texture = {.source = &app->maker.source, .width = LAND_TEXELS, .height = LAND_TEXELS};
+    const txf_texture_desc texture = {
+        .source = &app->maker.source, .width = LAND_TEXELS, .height = LAND_TEXELS, .planes[0].format = format};
     const host_pipeline_desc pipeline = {
         .vertex = HOST_SHADER(vertex_code),
         .fragment = HOST_SHADER(fragment_code),
@@ -89,6 +94,8 @@ static bool start(terrain *app, const host_device_desc *device)
         .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
         .binding_count = 1,
         .push_bytes = sizeof(flight),
+        .specialization =
+            &(VkSpecializationInfo){1, &(VkSpecializationMapEntry){0, 0, sizeof format}, sizeof format, &format},
     };
     return txf_streamer_create(&streamer, &app->streamer) == TXF_OK &&
            txf_texture_add(app->streamer, &texture, &app->texture) == TXF_OK &&

@@ -1,7 +1,8 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 
-#define TXF_FORMATS (1 << TXF_FORMAT_BC7_SRGB)
+layout(constant_id = 0) const int FORMAT = 0;
+#define TXF_FORMATS (1 << FORMAT)
 #include <texflow/texflow.glsl>
 
 #include "flight.glsl"
