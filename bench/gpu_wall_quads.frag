@@ -10,5 +10,7 @@ layout(location = 0) out vec4 colour;
 
 void main()
 {
-    colour = txf_texture(id, uv);
+    // The work that the wall does for pictures this small.
+    txf_request(id, uv, dFdx(uv), dFdy(uv), 0.0);
+    colour = txf_mean(id);
 }

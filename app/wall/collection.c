@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,7 +68,10 @@ static char *join(const char *first, const char *second, const char *third)
 static bool matches_any(const word_list *patterns, const char *name)
 {
     for (size_t i = 0; i < patterns->count; i++) {
-        const char *pattern = patterns->words[i];
+        // "trip/" is "trip/*".
+        const char *given = patterns->words[i];
+        char pattern[PATH_MAX];
+        (void)snprintf(pattern, sizeof pattern, "%s%s", given, *given && !*basename(given) ? "*" : "");
         for (const char *part = name; part;) {
             if (fnmatch(pattern, part, FNM_LEADING_DIR) == 0)
                 return true;

@@ -18,12 +18,15 @@ static double cell_pixels(wall_layout grid, double width, double height)
 
 wall_layout layout_make(uint32_t count, uint32_t frame_width, uint32_t frame_height)
 {
-    // The best grid is limited either by the frame's width or by its height, so it is one of two.
-    double columns = sqrt((double)count * frame_width / frame_height);
-    wall_layout wide = with_columns(count, ceil(columns));
-    wall_layout tall = with_columns(count, ceil(count / ceil(count / columns)));
-    bool wide_wins = cell_pixels(wide, frame_width, frame_height) > cell_pixels(tall, frame_width, frame_height);
-    return wide_wins ? wide : tall;
+    // Whole rows make a grid taller than the ideal one, so try more columns until the width is what limits it.
+    wall_layout best = with_columns(count, sqrt((double)count * frame_width / frame_height));
+    for (wall_layout grid = best;
+         grid.columns < count && (double)frame_width * grid.rows > (double)frame_height * grid.columns;) {
+        grid = with_columns(count, grid.columns + 1);
+        if (cell_pixels(grid, frame_width, frame_height) > cell_pixels(best, frame_width, frame_height))
+            best = grid;
+    }
+    return best;
 }
 
 rectangle layout_bounds(const wall_layout *grid)
