@@ -1,3 +1,23 @@
 txf_add_test(host SOURCES host.c LIBRARIES texflow-host)
 txf_add_shader(test-host host.frag)
 txf_add_shader(test-host host.comp)
+
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
+pkg_check_modules(X11 REQUIRED IMPORTED_TARGET x11)
+
+add_library(test-sandbox STATIC sandbox.c)
+target_link_libraries(test-sandbox PUBLIC test-support PRIVATE PkgConfig::PNG)
+target_compile_definitions(test-sandbox INTERFACE
+    TEXFLOW_PROGRAM="$<TARGET_FILE:texflow-command>" MINIMAL_PROGRAM="$<TARGET_FILE:minimal>"
+    TERRAIN_PROGRAM="$<TARGET_FILE:terrain>" PAINT_PROGRAM="$<TARGET_FILE:paint-pictures>")
+
+txf_add_test(wall-geometry SOURCES geometry.c LIBRARIES texflow-wall-pass)
+txf_add_test(wall-pass SOURCES wall_pass.c LIBRARIES texflow-wall-pass)
+txf_add_test(wall-names SOURCES names.c LIBRARIES texflow-wall test-sandbox)
+txf_add_test(render SOURCES render.c LIBRARIES test-sandbox PkgConfig::CJSON)
+txf_add_test(window SOURCES window.c LIBRARIES test-sandbox PkgConfig::X11)
+txf_add_test(examples SOURCES examples.c LIBRARIES test-sandbox)
+add_dependencies(test-render texflow-command)
+add_dependencies(test-window texflow-command)
+add_dependencies(test-examples texflow-command minimal terrain paint-pictures)

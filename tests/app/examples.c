@@ -1,0 +1,79 @@
+// Each example, with no window, under the validation layer.
+#include "sandbox.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// The loader's own messages show that the layer was there to stay silent.
+#define VALIDATED(...)                                                                                                 \
+    program_run(WORDS("env", "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG=layer",                \
+                      "VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT", __VA_ARGS__))
+
+static void expect_silence(const outcome *result)
+{
+    assert_non_null(strstr(expect_status(result, 0)->err, "device layer \"VK_LAYER_KHRONOS_validation"));
+    if (strstr(result->out, "Validation"))
+        fail_msg("%s", result->out);
+}
+
+static void test_minimal_shows_a_picture_at_its_true_pixels(void **state)
+{
+    (void)state;
+    bitmap source = bitmap_make(640, 480);
+    for (uint32_t i = 0; i < 640 * 480; i++)
+        source.pixels[i] = 0xff000000U | ((i + i / 640) % 2 ? distinct_colour(i / 640 / 40 * 4 + i % 640 / 160) : 0);
+    bitmap_write("in.png", source);
+    expect_silence(VALIDATED(MINIMAL_PROGRAM, "in.png", "out.png"));
+    bitmap frame = bitmap_read("out.png");
+    for (uint32_t i = 0; i < 640 * 480; i++)
+        assert_in_range(colour_distance(frame.pixels[i], source.pixels[i]), 0, 6);
+    free(frame.pixels);
+    free(source.pixels);
+    assert_non_null(
+        strstr(expect_status(program_run(WORDS(MINIMAL_PROGRAM, "gone.png", "out.png")), 1)->err, "gone.png"));
+}
+
+static void test_terrain_shows_sky_over_detailed_ground(void **state)
+{
+    (void)state;
+    expect_silence(VALIDATED(TERRAIN_PROGRAM, "out.png", "240x135"));
+    bitmap frame = bitmap_read("out.png");
+    uint32_t blue = 0;
+    uint32_t green = 0;
+    uint32_t rough = 0;
+    for (uint32_t x = 1; x < 240; x++) {
+        uint32_t sky = frame.pixels[x];
+        const uint32_t *ground = &frame.pixels[130 * 240 + x];
+        blue += (sky & 0xff) > (sky >> 16 & 0xff) + 40;
+        green += (*ground >> 8 & 0xff) > (*ground & 0xff) + 20;
+        rough += colour_distance(ground[0], ground[-1]) > 3;
+    }
+    assert_int_equal(blue, 239);
+    assert_in_range(green, 200, 239);
+    // From any level but those that a view this close asks for, neighbours would be nearly equal.
+    assert_in_range(rough, 100, 239);
+    free(frame.pixels);
+}
+
+static void test_painted_pictures_make_a_wall(void **state)
+{
+    (void)state;
+    assert_int_equal(mkdir("in", 0777), 0);
+    expect_status(program_run(WORDS(PAINT_PROGRAM, "in", "3")), 0);
+    const outcome *result =
+        program_run(WORDS(TEXFLOW_PROGRAM, "render", "in", "-o", "out.png", "--size", "96x32", "--json"));
+    assert_non_null(strstr(expect_status(result, 0)->out, "\"decoded\":\t3"));
+    assert_string_equal(result->err, "");
+    expect_status(program_run(WORDS(PAINT_PROGRAM, "absent", "3")), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SANDBOX_TEST(test_minimal_shows_a_picture_at_its_true_pixels),
+        SANDBOX_TEST(test_terrain_shows_sky_over_detailed_ground),
+        SANDBOX_TEST(test_painted_pictures_make_a_wall),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

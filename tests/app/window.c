@@ -1,0 +1,175 @@
+// `texflow view` in a real window on a virtual screen, worked by xdotool, under the validation layer.
+#include "sandbox.h"
+
+#include <X11/Xlib.h>
+#include <X11/Xutil.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define XDOTOOL(...) expect_status(program_run(WORDS("xdotool", __VA_ARGS__)), 0)
+
+// Waits give up after a minute, which only a fault should reach.
+enum { SCREEN = 640, POLL_US = 25000, POLLS = 2400 };
+
+static pid_t server;
+static Display *display;
+
+static int start_screen(void **state)
+{
+    if (sandbox_enter(state) != 0)
+        return -1;
+    server =
+        program_start(WORDS("Xvfb", "-displayfd", "1", "-screen", "0", "640x640x24", "-nolisten", "tcp", "-noreset"));
+    char name[32] = ":";
+    FILE *announcement = fopen(".Xvfb.out", "r");
+    for (int poll = 0; announcement && poll < POLLS && !strchr(name, '\n'); poll++) {
+        usleep(POLL_US);
+        rewind(announcement);
+        name[1 + fread(name + 1, 1, sizeof name - 2, announcement)] = '\0';
+    }
+    if (!announcement || fclose(announcement) != 0 || !strtok(name, "\n"))
+        return -1;
+    setenv("DISPLAY", name, 1);
+    unsetenv("WAYLAND_DISPLAY");
+    display = XOpenDisplay(name);
+    for (uint32_t i = 0; i < 12; i++) {
+        (void)snprintf(name, sizeof name, "in/%u.png", i);
+        write_flat(name, 150, 150, distinct_colour(i));
+    }
+    return display ? 0 : -1;
+}
+
+static int stop_screen(void **state)
+{
+    XCloseDisplay(display);
+    kill(server, SIGTERM);
+    program_finish(server, "Xvfb");
+    return sandbox_leave(state);
+}
+
+// Waits until the picture is a square of this side, centred here on the screen.
+static void expect_picture(uint32_t number, int x, int y, int side)
+{
+    patch found = {0};
+    for (int poll = 0; poll < POLLS; poll++) {
+        XImage *image = XGetImage(display, DefaultRootWindow(display), 0, 0, SCREEN, SCREEN, AllPlanes, ZPixmap);
+        found = bitmap_find((bitmap){SCREEN, SCREEN, (uint32_t *)(void *)image->data}, distinct_colour(number));
+        XDestroyImage(image);
+        if (abs(2 * found.left + found.width - 2 * x) <= 2 && abs(2 * found.top + found.height - 2 * y) <= 2 &&
+            abs(found.width - side) <= 2 && abs(found.height - side) <= 2)
+            return;
+        usleep(POLL_US);
+    }
+    fail_msg("picture %u is %dx%d at %d,%d", number, found.width, found.height, found.left, found.top);
+}
+
+// Four columns and three rows of 100 pixels.
+static pid_t open_viewer(const char *threads)
+{
+    pid_t viewer = program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "400x300", "--threads", threads,
+                                       "--validate", "--json", "-o", "last.png"));
+    expect_picture(11, 350, 250, 95);
+    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync");
+    return viewer;
+}
+
+static void quit(pid_t viewer)
+{
+    XDOTOOL("key", "q");
+    const outcome *result = expect_status(program_finish(viewer, TEXFLOW_PROGRAM), 0);
+    assert_non_null(strstr(result->out, "\"decoded\":\t12"));
+}
+
+static void test_the_pointer_zooms_pans_and_picks(void **state)
+{
+    (void)state;
+    pid_t viewer = open_viewer("2");
+    XDOTOOL("mousemove", "130", "170", "click", "--repeat", "2", "--delay", "10", "4");
+    expect_picture(5, 161, 139, 148);
+    assert_non_null(strstr(XDOTOOL("search", "--name", "texflow", "getwindowname")->out, "5.png (150x150)"));
+    XDOTOOL("mousedown", "1", "mousemove", "170", "150", "mouseup", "1", "mousemove", "200", "120");
+    expect_picture(5, 201, 119, 148);
+    XDOTOOL("click", "--repeat", "2", "--delay", "10", "1");
+    expect_picture(5, 200, 150, 300);
+    XDOTOOL("key", "Escape", "mousemove", "200", "150");
+    expect_picture(0, 50, 50, 95);
+    XDOTOOL("click", "--repeat", "20", "--delay", "1", "5");
+    expect_picture(0, 125, 100, 47);
+    quit(viewer);
+
+    bitmap saved = bitmap_read("last.png");
+    assert_in_range(bitmap_find(saved, distinct_colour(0)).width, 46, 48);
+    free(saved.pixels);
+}
+
+static void test_keys_with_no_worker_threads(void **state)
+{
+    (void)state;
+    pid_t viewer = open_viewer("0");
+    XDOTOOL("mousemove", "150", "150", "key", "plus");
+    expect_picture(5, 150, 150, 142);
+    XDOTOOL("key", "minus", "Left", "Down");
+    expect_picture(5, 180, 120, 95);
+    XDOTOOL("mousemove", "180", "120", "key", "1");
+    expect_picture(5, 180, 120, 150);
+    XDOTOOL("key", "Return");
+    expect_picture(5, 200, 150, 300);
+    XDOTOOL("key", "Return");
+    expect_picture(5, 150, 150, 95);
+    quit(viewer);
+}
+
+static void test_the_window_can_be_resized_and_hidden(void **state)
+{
+    (void)state;
+    pid_t viewer = open_viewer("2");
+    XDOTOOL("search", "--name", "texflow", "windowsize", "200", "600");
+    expect_picture(11, 150, 550, 95);
+    XDOTOOL("search", "--name", "texflow", "windowunmap", "--sync", "sleep", "0.2", "windowmap", "--sync",
+            "windowfocus", "--sync");
+    expect_picture(11, 150, 550, 95);
+    quit(viewer);
+}
+
+static unsigned long long run_time_ns(pid_t process)
+{
+    clockid_t clock = 0;
+    struct timespec used;
+    assert_int_equal(clock_getcpuclockid(process, &clock), 0);
+    assert_int_equal(clock_gettime(clock, &used), 0);
+    return (unsigned long long)used.tv_sec * 1000000000U + (unsigned long long)used.tv_nsec;
+}
+
+static void test_an_idle_window_stops_running(void **state)
+{
+    (void)state;
+    write_text("in/bad.jpg", "a failure must not keep it awake");
+    pid_t viewer =
+        program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "400x400", "--focus", "0.png", "--json"));
+    expect_picture(0, 200, 200, 400);
+    bool stopped = false;
+    for (int poll = 0; poll < 60 && !stopped; poll++) {
+        unsigned long long before = run_time_ns(viewer);
+        usleep(600000);
+        stopped = run_time_ns(viewer) == before;
+    }
+    assert_true(stopped);
+    // The warm-up has read the pictures that are out of view.
+    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync");
+    quit(viewer);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(test_the_pointer_zooms_pans_and_picks, start_screen, stop_screen),
+        cmocka_unit_test_setup_teardown(test_keys_with_no_worker_threads, start_screen, stop_screen),
+        cmocka_unit_test_setup_teardown(test_the_window_can_be_resized_and_hidden, start_screen, stop_screen),
+        cmocka_unit_test_setup_teardown(test_an_idle_window_stops_running, start_screen, stop_screen),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
