@@ -27,6 +27,7 @@ typedef struct txfi_header {
     uint32_t orientation;    // As in EXIF. 0 if the file has none.
     txfi_colour_tags colour; // Its profile lives until `start`.
     uint32_t max_shift;      // It can decode at 1 / 2^shift of the size, for any shift up to this.
+    bool quick_half;         // Half the size takes much less time than the whole.
     uint64_t least_bytes;    // No whole file of this size in pixels is shorter.
     uint64_t memory;         // About the most that decoding holds.
     uint64_t least_memory;   // The same, at `max_shift`.

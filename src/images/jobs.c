@@ -25,8 +25,8 @@ static txfi_job *unpark(txfi_jobs *jobs, txfi_job *job)
 
 void txfi_jobs_finish(txfi_jobs *jobs)
 {
-    while (jobs->parked_count > 0)
-        txfi_job_close(jobs, unpark(jobs, txfi_list_first(&jobs->parked)));
+    for (txfi_job *job; (job = txfi_list_first(&jobs->parked));)
+        txfi_job_close(jobs, unpark(jobs, job));
     txfi_spares_finish(&jobs->spares);
     pthread_mutex_destroy(&jobs->lock);
 }

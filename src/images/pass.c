@@ -19,7 +19,7 @@ txfi_recipe txfi_recipe_of(const txfi_header *header, uint32_t level)
     uint32_t coarsest_shift = TXFI_MIN(header->max_shift, side <= SMALL_SIDE ? 0U : side < LARGE_SIDE ? 2U : 3U);
     if (level >= coarsest_shift)
         return (txfi_recipe){coarsest_shift, TXF_MAX_LEVELS - 1};
-    if (level < 2 && coarsest_shift == 2)
+    if (level < 2 && (coarsest_shift == 2 || !header->quick_half))
         return (txfi_recipe){0, 1};
     return (txfi_recipe){level, level};
 }

@@ -204,8 +204,8 @@ size_t txfi_store_put(txfi_store *store, txfi_store_key key, void *data, size_t 
     // Each caller makes room for its own page only, so that none is kept writing for the others.
     size_t freed = 0, written = 0;
     int error = 0;
-    while (store->memory_bytes > desc->store_bytes && freed < size + sizeof *page) {
-        entry *oldest = txfi_list_first(&store->in_memory);
+    for (entry *oldest; store->memory_bytes > desc->store_bytes && freed < size + sizeof *page &&
+                        (oldest = txfi_list_first(&store->in_memory));) {
         txfi_list_remove(&oldest->link);
         store->memory_bytes -= oldest->size + sizeof *oldest;
         freed += oldest->size + sizeof *oldest;

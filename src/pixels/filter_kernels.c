@@ -100,7 +100,9 @@ INLINE words encode_lanes(const txfi_light *light, bool srgb)
     reals alpha = clamp_reals((reals)channels[3], 0, 1);
     ints alpha_byte = rounded(alpha * 255);
     // Shaders divide by the alpha that is stored, so colour follows it through its rounding.
-    reals scale = to_reals(alpha_byte) / (max_reals(alpha, all_reals(0x1p-16F)) * 255);
+    reals scale = all_reals(1);
+    if (srgb && lane_bits(alpha < 1) != 0)
+        scale = to_reals(alpha_byte) / (max_reals(alpha, all_reals(0x1p-16F)) * 255);
     words texels = (words)alpha_byte << 24;
     UNROLLED_FOR (uint32_t i = 0; i < 3; i++) {
         reals value = min_reals(max_reals((reals)channels[i], all_reals(0)), srgb ? alpha : all_reals(1));
@@ -179,6 +181,8 @@ static void down(const txfi_light *const *rows, const txfi_taps *taps, uint32_t 
 {
     if (taps->count == 2)
         down_run(rows, *taps, 2, count, out);
+    else if (taps->count == 4)
+        down_run(rows, *taps, 4, count, out);
     else if (taps->count == 5)
         down_run(rows, *taps, 5, count, out);
     else

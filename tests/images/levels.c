@@ -69,8 +69,8 @@ static double wave(double position)
 static void test_jpeg_levels_line_up(void **state)
 {
     const uint32_t sides[][2] = {{2049, 33}, {2055, 39}, {1027, 30}, {8193, 17}};
-    for (uint16_t round = 0; round < 8 * TXFI_COUNT(sides); round++) {
-        uint16_t orientation = 1 + round % 8;
+    for (size_t round = 0; round < 8 * TXFI_COUNT(sides); round++) {
+        uint16_t orientation = (uint16_t)(1 + round % 8);
         test_image image = test_image_blank(sides[round / 8][0], sides[round / 8][1]);
         for (uint32_t i = 0; i < image.width * image.height; i++)
             memset(image.rgba + 4 * i, (int)lround(wave((i % image.width + 0.5) / image.width)), 4);

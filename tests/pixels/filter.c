@@ -24,7 +24,7 @@ static txfi_axis random_axis(uint64_t *seed)
     if (kind == 0)
         return txfi_axis_halving(size, 1);
     if (kind == 1) {
-        uint32_t shift = 1 + test_below(seed, 3), extent = 1 + test_below(seed, MOST << shift);
+        uint32_t shift = 1 + test_below(seed, 3), extent = 1 + test_below(seed, (uint32_t)MOST << shift);
         return (txfi_axis){extent, shift, txf_level_size(extent, shift)};
     }
     return (txfi_axis){txfi_clamp(size / 2 + test_below(seed, size * 7 / 2), 1, MOST), 0, size};

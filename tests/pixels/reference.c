@@ -71,7 +71,7 @@ void test_resample(const double *in, uint32_t count, double extent, double *out,
     for (uint32_t i = 0; i < size; i++) {
         double from = i * extent / size, to = (i + 1) * extent / size;
         double mean = (sum_to(in, count, (long)from, to) - sum_to(in, count, (long)from, from)) / (to - from);
-        double least = INFINITY, most = -INFINITY;
+        double least = HUGE_VAL, most = -HUGE_VAL;
         for (long tap = (long)from - 1; tap <= (long)to + 1; tap++) {
             bool by_cut = (from != floor(from) && tap <= (long)from + 1) || (to != floor(to) && tap >= (long)to - 1);
             if (!by_cut && (tap < (long)from || tap >= (long)to))

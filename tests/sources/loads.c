@@ -50,7 +50,7 @@ test_load *test_load_pages(test_texture *texture, uint32_t level, uint32_t first
         page->tile_x = (first + i) % across;
         page->tile_y = (first + i) / across;
         page->rect = txf_page_rect(width, height, level, page->tile_x, page->tile_y);
-        page->data = malloc(txf_format_bytes(page->format, page->rect.width, page->rect.height));
+        page->data = malloc(TXFI_MAX(txf_format_bytes(page->format, page->rect.width, page->rect.height), 1U));
     }
     return load;
 }

@@ -150,6 +150,7 @@ static txf_result describe(txfi_decoder *decoder, jpeg_state *state)
         .layout = jpeg->num_components == 4 ? TXFI_LAYOUT_CMYK8 : TXFI_LAYOUT_RGBA8,
         .grey = jpeg->num_components == 1,
         .max_shift = 3,
+        .quick_half = !jpeg->progressive_mode && !jpeg->arith_code,
         // A Huffman code has at least a bit. Arithmetic coding has no such floor.
         .least_bytes = blocks / (jpeg->arith_code ? 512 : 8),
     };
@@ -256,7 +257,7 @@ static void gather(txfi_decoder *decoder, jpeg_state *state)
 {
     struct jpeg_decompress_struct *jpeg = &state->jpeg;
     int reached = jpeg_consume_input(jpeg);
-    decoder->work += UINT64_C(4) * jpeg->image_width;
+    decoder->work += UINT64_C(16) * jpeg->image_width;
     if (reached == JPEG_REACHED_EOI) {
         if (state->ended && !has_terms(jpeg, DCTSIZE, 0))
             note_cut(decoder);
