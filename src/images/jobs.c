@@ -45,7 +45,7 @@ bool txfi_jobs_claim(txfi_jobs *jobs, txfi_claim *claim)
         pthread_mutex_lock(&jobs->lock);
         if (!txfi_list_first(&claim->link))
             txfi_list_append(&jobs->queue, &claim->link);
-        bool first = txfi_list_first(&jobs->queue) == claim;
+        bool first = jobs->queue.next == &claim->link;
         bool fits = jobs->open_count == 0 || (jobs->open_count < MAX_OPEN && jobs->used + claim->room <= jobs->budget);
         if (first && fits) {
             jobs->used += claim->room;
@@ -64,7 +64,7 @@ bool txfi_jobs_claim(txfi_jobs *jobs, txfi_claim *claim)
 void txfi_jobs_withdraw(txfi_jobs *jobs, txfi_claim *claim)
 {
     pthread_mutex_lock(&jobs->lock);
-    bool first = txfi_list_first(&jobs->queue) == claim;
+    bool first = jobs->queue.next == &claim->link;
     txfi_list_remove(&claim->link);
     if (first)
         wake_first(jobs);

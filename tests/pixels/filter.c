@@ -106,6 +106,23 @@ static void test_a_part_equals_the_whole(void **unused)
     }
 }
 
+// txf_texture_invalidate counts on this.
+static void test_a_change_spreads_two_texels_at_most(void **unused)
+{
+    (void)unused;
+    uint64_t seed = 4;
+    for (int round = 0; round < 20000; round++) {
+        uint32_t size = 1 + test_below(&seed, 5000);
+        txf_rect changed = random_rect(&seed, size, 1), reach = changed;
+        for (uint32_t level = 1; size >> level > 0; level++) {
+            reach = txfi_filter_reach(txfi_axis_halving(size, level), txfi_axis_halving(1, level), reach);
+            double scale = (double)(size >> level) / size;
+            assert_true(reach.x >= floor(changed.x * scale) - 2);
+            assert_true((double)reach.x + reach.width <= ceil(((double)changed.x + changed.width) * scale) + 2);
+        }
+    }
+}
+
 // The centre of each output texel's weights is the centre of its share of the picture, so a ramp stays in place.
 static void test_nothing_shifts(void **unused)
 {
@@ -183,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_matches_the_reference_at_any_ratio),
         cmocka_unit_test(test_a_part_equals_the_whole),
+        cmocka_unit_test(test_a_change_spreads_two_texels_at_most),
         cmocka_unit_test(test_nothing_shifts),
         cmocka_unit_test(test_bytes_survive_the_round_trip),
         cmocka_unit_test(test_light_is_rounded_to_the_nearest_byte),
