@@ -1,6 +1,6 @@
-# make                 builds build/texflow and build/texflow-bench
-# make run [DIR=path]  installs what is missing, builds, and opens the wall
-# make test            installs what is missing, builds, and runs every test
+# make                 installs what is missing, and builds build/texflow and build/texflow-bench
+# make run [DIR=path]  also opens the wall
+# make test            also runs every test
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
@@ -19,7 +19,8 @@ all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target texflow-command texflow-bench
 
 configure:
-	@tools/install-packages build $(if $(filter run test,$(MAKECMDGOALS)),run) $(filter test,$(MAKECMDGOALS))
+	@tools/install-packages build $(if $(filter run test,$(MAKECMDGOALS)),run) $(filter test,$(MAKECMDGOALS)) \
+	    || echo "Some packages could not be installed. Trying without them." >&2
 	@[ -f $(BUILD)/cmake_install.cmake ] || cmake -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 	@$(if $(CMAKE_FLAGS),cmake -B $(BUILD) $(CMAKE_FLAGS) >/dev/null)
 

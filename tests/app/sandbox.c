@@ -146,11 +146,9 @@ pid_t program_start(const char *const *argv)
         prctl(PR_SET_PDEATHSIG, SIGTERM); // A failed test leaves nothing running.
         dup2(out, STDOUT_FILENO);
         dup2(err, STDERR_FILENO);
-        const union {
-            const char *const *given;
-            char *const *taken;
-        } words = {argv};
-        execvp(argv[0], words.taken);
+        char *const *words = NULL;
+        memcpy(&words, &argv, sizeof words); // execvp changes nothing, but its type cannot say so.
+        execvp(argv[0], words);
         perror(argv[0]);
         _exit(127);
     }
