@@ -90,7 +90,6 @@ static int run(const settings *given)
     frame_size size = given->size.width > 0 ? given->size : (frame_size){1920, 1080};
     uint32_t workers = given->threads > 0 ? given->threads : txf_cpu_count();
     const txf_streamer_desc desc = {
-        .max_loads = 4096,   // Small files finish in thousands while one frame runs.
         .fade_ms = TXF_NONE, // Nobody watches, and a fade ends in the same picture.
         .threads = workers == TXF_NONE || workers == 1 ? TXF_NONE : workers - 1, // This thread is one of them.
         .notify = load_finished,

@@ -7,10 +7,12 @@ target_link_libraries(minimal PRIVATE texflow texflow-bake texflow-vulkan Vulkan
 txf_add_shader(minimal minimal/picture.vert)
 txf_add_shader(minimal minimal/picture.frag)
 
-add_executable(terrain terrain/land.c terrain/terrain.c terrain/tiles.c)
-target_include_directories(terrain PRIVATE .)
-target_link_libraries(terrain PRIVATE texflow texflow-host texflow-vulkan PkgConfig::GLFW PkgConfig::PNG
-                      Threads::Threads m)
+add_library(terrain-tiles STATIC terrain/land.c terrain/tiles.c)
+target_include_directories(terrain-tiles PUBLIC .)
+target_link_libraries(terrain-tiles PUBLIC texflow Threads::Threads m)
+
+add_executable(terrain terrain/terrain.c)
+target_link_libraries(terrain PRIVATE terrain-tiles texflow-host PkgConfig::GLFW PkgConfig::PNG)
 txf_add_shader(terrain terrain/terrain.vert)
 txf_add_shader(terrain terrain/terrain.frag)
 

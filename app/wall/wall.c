@@ -116,6 +116,7 @@ bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_s
     desc.budget_bytes = given->budget_mib ? given->budget_mib * MIB : default_budget(scene->found.count, largest);
     desc.pool_shares[txf_format_pool(scene->output->format)] = 1;
     desc.max_textures = scene->found.count;
+    desc.max_loads = 4096; // Small files finish in thousands while one slow frame runs.
     desc.frames_in_flight = RENDERER_FRAMES_IN_FLIGHT;
     desc.log = message_log();
     result = txf_streamer_create(&desc, &scene->streamer);

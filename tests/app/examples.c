@@ -1,9 +1,13 @@
 // Each example, with no window, under the validation layer.
 #include "sandbox.h"
+#include "terrain/land.h"
+#include "terrain/tiles.h"
 
+#include <host.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <texflow/texflow.h>
 
 // The loader's own messages show that the layer was there to stay silent.
 #define VALIDATED(...)                                                                                                 \
@@ -56,6 +60,49 @@ static void test_terrain_shows_sky_over_detailed_ground(void **state)
     free(frame.pixels);
 }
 
+// Thousands of tiles are asked for, and the streamer goes while the threads are far behind.
+static void test_terrain_abandons_tiles_that_nobody_wants(void **state)
+{
+    (void)state;
+    host_device gpu;
+    tile_maker maker;
+    txf_vulkan *vulkan = NULL;
+    txf_streamer *streamer = NULL;
+    assert_true(host_device_create(&gpu, &(host_device_desc){.validate = true}) && tile_maker_start(&maker));
+    const txf_vulkan_desc vulkan_desc = host_vulkan_desc(&gpu);
+    assert_int_equal(txf_vulkan_create(&vulkan_desc, &vulkan), TXF_OK);
+    const txf_streamer_desc desc = {.struct_size = sizeof desc,
+                                    .backend = txf_vulkan_backend(vulkan),
+                                    .max_loads = TILES_MAX_LOADS,
+                                    .threads = TXF_NONE};
+    assert_int_equal(txf_streamer_create(&desc, &streamer), TXF_OK);
+    const txf_texture_desc land = {.source = &maker.source, .width = LAND_TEXELS, .height = LAND_TEXELS};
+    assert_int_equal(txf_texture_add(streamer, &land, &(txf_texture){0}), TXF_OK);
+    txf_streamer_warm_up(streamer, 8192);
+
+    host_frames frames;
+    assert_true(host_frames_create(&gpu, 1, &frames));
+    txf_stats stats = {0};
+    while (stats.loads < 16 || stats.loading < 8) {
+        assert_true(host_frames_begin(&frames) && frames.index < 1000000);
+        assert_int_equal(txf_streamer_update(streamer, &(txf_frame){frames.index, frames.retired, 0}), TXF_OK);
+        txf_vulkan_record_uploads(vulkan, frames.commands);
+        txf_vulkan_record_feedback(vulkan, frames.commands);
+        assert_true(host_frames_submit(&frames, VK_NULL_HANDLE, VK_NULL_HANDLE) && host_frames_finish(&frames));
+        while (txf_streamer_work(streamer))
+            continue;
+        txf_streamer_stats(streamer, &stats);
+    }
+    txf_streamer_destroy(streamer);
+    tile_maker_stop(&maker);
+    assert_true(maker.made > 0 && maker.abandoned > 0);
+    assert_int_equal(maker.made + maker.abandoned, stats.loads);
+    host_frames_destroy(&frames);
+    txf_vulkan_destroy(vulkan);
+    host_device_destroy(&gpu);
+    assert_int_equal(gpu.validation_messages, 0);
+}
+
 static void test_painted_pictures_make_a_wall(void **state)
 {
     (void)state;
@@ -73,6 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_minimal_shows_a_picture_at_its_true_pixels),
         SANDBOX_TEST(test_terrain_shows_sky_over_detailed_ground),
+        cmocka_unit_test(test_terrain_abandons_tiles_that_nobody_wants),
         SANDBOX_TEST(test_painted_pictures_make_a_wall),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
