@@ -25,7 +25,7 @@ static uint64_t measure(void *user, const txf_gpu_layout *layout)
     (void)user;
     txf_pool_extent pool = layout->pools[TXF_POOL_BC7];
     return (uint64_t)pool.width * pool.height * pool.layers + layout->staging_bytes +
-           (uint64_t)(layout->texture_records + layout->page_records) * TXF_RECORD_BYTES +
+           (uint64_t)(layout->texture_cells + layout->page_cells) * TXF_CELL_BYTES +
            (uint64_t)(layout->readbacks + 1) * txf_gpu_feedback_bytes(layout);
 }
 

@@ -178,9 +178,10 @@ static void draw(bench_rig *test, const comparison *what, const host_pipeline *p
 {
     VkCommandBuffer commands = test->rig.frames.commands;
     host_barrier(commands);
-    host_timer_mark(commands, &test->timer, mark);
+    // The clear is not timed: it would flatter the ratio.
     if (!what->compute)
         host_begin_rendering(commands, target, NULL);
+    host_timer_mark(commands, &test->timer, mark);
     host_pipeline_bind(commands, pipeline, txf_vulkan_set(test->rig.vulkan), what->scene);
     if (what->compute) {
         vkCmdDispatch(commands, WIDTH / 8, HEIGHT / 8, 1);

@@ -30,7 +30,9 @@ typedef struct txf_gpu_params {
 typedef struct txf_gpu_want {
     uint32_t key[2];
     uint32_t samples;
-    uint32_t padding;
+    /// 0 once a shader has asked. A back end may leave the keys of one readback in the set for the next,
+    /// which spares shaders their atomics, as long as `phase_mask` is 0.
+    uint32_t unseen;
 } txf_gpu_want;
 
 /// What the host reads: this header, then `count` wants. A plain copy of the feedback set is valid too:
@@ -46,13 +48,13 @@ typedef struct txf_pool_extent {
     uint32_t width, height, layers;
 } txf_pool_extent;
 
-/// The table buffer is a run of records of this size: first the textures, then the page table.
-#define TXF_RECORD_BYTES 32U
+/// The table buffer is written in cells of this size. It holds the textures' records, then the page table's.
+#define TXF_CELL_BYTES 16U
 
 typedef struct txf_gpu_layout {
     txf_pool_extent pools[TXF_POOL_COUNT];
-    uint32_t texture_records; ///< Start as zeros. A multiple of 8, so that the page table is aligned.
-    uint32_t page_records;    ///< Start with every bit set.
+    uint32_t texture_cells; ///< Start as zeros. A multiple of 16, so that the page table is aligned.
+    uint32_t page_cells;    ///< Start with every bit set.
     uint32_t want_capacity;
     uint32_t readbacks;     ///< Places for returned feedback, each txf_gpu_feedback_bytes long.
     uint32_t staging_bytes; ///< Host-visible and host-cached. Holds pages and the lists of plans.
@@ -99,8 +101,8 @@ typedef struct txf_plan {
     uint64_t written_layers[TXF_POOL_COUNT];
     const txf_gpu_move *moves;
     uint32_t move_count;
-    txf_gpu_list record_indices; ///< uint32_t: the records of the table buffer to write.
-    txf_gpu_list records;        ///< What to write there, TXF_RECORD_BYTES each.
+    txf_gpu_list cell_indices; ///< uint32_t, rising: the cells of the table buffer to write.
+    txf_gpu_list cells;        ///< What to write there.
 
     /// After the frame's draws, return the feedback set to this readback and empty it. TXF_NONE: leave it.
     uint32_t readback;

@@ -60,17 +60,36 @@ layout(set = TXF_SET, binding = TXF_BINDING_PARAMS, std140) uniform TXF_NAME_PAR
     float txfi_fade_per_ms;
 };
 
-struct txfi_record {
-    uvec4 head;
-    uvec4 tail;
+struct txfi_texture_head {
+    vec2 size;
+    uint flags;
+    float finest_level;
+};
+
+struct txfi_texture_tail {
+    uint mean;
+    uint base_place;
+    uint fade_ms;
+    uint base_level;
+};
+
+struct txfi_texture_record {
+    txfi_texture_head head;
+    txfi_texture_tail tail;
+};
+
+struct txfi_entry {
+    uvec4 head; // Key, flags and fade.
+    vec4 origins;
+    vec4 sizes;
 };
 
 layout(set = TXF_SET, binding = TXF_BINDING_TEXTURES, std430) restrict readonly buffer TXF_NAME_TEXTURES {
-    txfi_record txfi_textures[];
+    txfi_texture_record txfi_textures[];
 };
 
 layout(set = TXF_SET, binding = TXF_BINDING_PAGES, std430) restrict readonly buffer TXF_NAME_PAGES {
-    txfi_record txfi_pages[];
+    txfi_entry txfi_pages[];
 };
 
 // One for each format. Indexed only by constants, which needs no device feature.
@@ -79,16 +98,17 @@ layout(set = TXF_SET, binding = TXF_BINDING_POOLS) uniform sampler2DArray TXF_NA
 #define TXFI_MAGENTA vec4(1.0, 0.0, 1.0, 1.0)
 #define TXFI_TILE_LOG2 7U
 #define TXFI_MAX_LOD 24.0
-// At exact ratios such as 1:2, rounding must not ask for a level that would get no weight.
-#define TXFI_LOD_SLACK (1.0 / 128.0)
+// Added to every level, so that at exact ratios such as 1:2 rounding asks for no finer one. It is finer than the
+// 1/256 in which hardware blends levels.
+#define TXFI_LOD_SLACK (1.0 / 1024.0)
 
-uvec4 txfi_head(uint id)
+txfi_texture_head txfi_head(uint id)
 {
     return txfi_textures[min(id, txfi_texture_limit)].head;
 }
 
 // For an id that is not bad.
-uvec4 txfi_tail(uint id)
+txfi_texture_tail txfi_tail(uint id)
 {
     return txfi_textures[id].tail;
 }
@@ -109,20 +129,15 @@ vec2 txfi_address(vec2 uv, uint flags)
     return clamp(mix(uv, fract(uv), txfi_wraps(flags)), 0.0, 1.0);
 }
 
-vec2 txfi_level_size(uvec2 size, uint level)
-{
-    return vec2(max(size >> level, 1U));
-}
-
 // Tiles are found from level 0's texels. Where sizes round down that is under a texel off, which borders absorb.
 uvec2 txfi_key(uint id, uint level, uvec2 tile)
 {
     return uvec2(id + (level << TXFI_LEVEL_SHIFT), tile.x + (tile.y << TXFI_TILE_SHIFT));
 }
 
-uvec2 txfi_key_within(uint id, uvec2 size, uint level, uvec2 texel)
+uvec2 txfi_key_within(uint id, vec2 size, uint level, vec2 uv)
 {
-    return txfi_key(id, level, min(texel >> level, max(size >> level, 1U) - 1U) >> TXFI_TILE_LOG2);
+    return txfi_key(id, level, min(uvec2(uv * size) >> level, max(uvec2(size) >> level, 1U) - 1U) >> TXFI_TILE_LOG2);
 }
 
 // Its place in the page table, or TXFI_EMPTY. The table is at most half full, so runs are far below the bound.
@@ -143,28 +158,30 @@ uint txfi_find(uvec2 key)
 // A point in a texture's pyramid.
 struct txfi_site {
     uint id;
-    uvec4 head;
+    txfi_texture_head head;
     vec2 uv;
-    uvec2 texel; // In level 0.
     float lod;
     uint level;
-    bool paged; // The level is finer than a resident base page.
-    uvec2 key;  // In the last sliver of a level this may name a tile that does not exist.
+    uvec2 key; // In the last sliver of a level this may name a tile that does not exist.
     uint hash;
 };
 
-txfi_site txfi_site_at(uint id, uvec4 head, vec2 uv, float lod)
+txfi_site txfi_site_at(uint id, txfi_texture_head head, vec2 uv, float lod_with_slack)
 {
     txfi_site site;
     site.id = id;
     site.head = head;
-    site.uv = txfi_address(uv, head.z);
-    site.texel = uvec2(site.uv * vec2(head.xy));
+    site.uv = txfi_address(uv, head.flags);
     // Written so that NaN takes the coarsest level.
-    site.lod = max(lod < TXFI_MAX_LOD ? lod : TXFI_MAX_LOD, uintBitsToFloat(head.w));
-    site.level = uint(site.lod + TXFI_LOD_SLACK);
-    site.paged = site.level < (head.z & TXFI_TEXTURE_PAGED_LEVELS);
-    site.key = txfi_key(id, site.level, site.texel >> (site.level + TXFI_TILE_LOG2));
+    site.lod = max(lod_with_slack < TXFI_MAX_LOD ? lod_with_slack : TXFI_MAX_LOD, head.finest_level);
+    site.level = uint(site.lod);
+    site.key = txfi_key(id, site.level, uvec2(site.uv * head.size) >> (site.level + TXFI_TILE_LOG2));
     site.hash = TXFI_HASH(site.key.x, site.key.y);
     return site;
+}
+
+// Whether the level is finer than a resident base page.
+bool txfi_is_paged(txfi_site site)
+{
+    return site.level < (site.head.flags & TXFI_TEXTURE_PAGED_LEVELS);
 }

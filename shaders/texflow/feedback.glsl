@@ -6,14 +6,20 @@
 struct txfi_want {
     uvec2 key;
     uint samples;
-    uint padding;
+    uint unseen;
 };
 
-layout(set = TXF_SET, binding = TXF_BINDING_FEEDBACK, std430) restrict buffer TXF_NAME_FEEDBACK {
+layout(set = TXF_SET, binding = TXF_BINDING_FEEDBACK, std430) buffer TXF_NAME_FEEDBACK {
     uint txfi_want_count;
     uint txfi_wants_complete;
     uvec2 txfi_header_padding;
     txfi_want txfi_wants[];
+};
+
+// The same memory, for the test that every pixel makes. It may lag, which only means a needless report.
+layout(set = TXF_SET, binding = TXF_BINDING_FEEDBACK, std430) readonly buffer txfi_feedback_cells {
+    uvec4 txfi_feedback_header;
+    uvec4 txfi_cached_wants[];
 };
 
 // A key's words are claimed one after the other. Whoever loses either moves on, so a place holds a whole key.
@@ -34,6 +40,7 @@ void txfi_report(uvec2 key, uint hash, bool counted)
             if (held.y == TXFI_EMPTY)
                 held.y = atomicCompSwap(txfi_wants[place].key.y, TXFI_EMPTY, key.y);
             if (held.y == TXFI_EMPTY || held.y == key.y) {
+                txfi_wants[place].unseen = 0U;
                 if (counted)
                     atomicAdd(txfi_wants[place].samples, 1U);
                 return;
@@ -46,7 +53,7 @@ void txfi_report(uvec2 key, uint hash, bool counted)
 
 bool txfi_needs_base(txfi_site site)
 {
-    uint flags = site.head.z;
+    uint flags = site.head.flags;
     if ((flags & TXFI_TEXTURE_BASE_FINAL) != 0U && txfi_report_base == 0U)
         return false;
     bool mean_will_do = (flags & TXFI_TEXTURE_MEAN_FINAL) != 0U && txfi_mean_weight(site) == 1.0 &&
@@ -54,24 +61,35 @@ bool txfi_needs_base(txfi_site site)
     return !mean_will_do && !txfi_is_bad(site.id, flags);
 }
 
+// 0 if this frame has reported the key.
+uint txfi_is_unreported(uvec2 key, uint hash)
+{
+    uvec4 want = txfi_cached_wants[hash >> txfi_want_shift];
+    return want.x ^ key.x | want.y ^ key.y | want.w;
+}
+
 // Nearly every pixel only reads: atomics at every pixel would cost many times the sample.
 void txfi_request(txfi_site site, vec2 dx, vec2 dy, bool may_count)
 {
+    // The low bits of the coordinates pick the pixels that measure screen area, in any stage.
+    uvec2 bits = floatBitsToUint(site.uv);
+    uint lottery = may_count ? bits.x * 0x2c1b3c6dU + (bits.y * 0x297a2d39U + 0x80000000U) : TXFI_EMPTY;
+    bool counted = lottery < txfi_area_threshold;
+    uint unreported = txfi_is_unreported(site.key, site.hash);
+    if (unreported == 0U && !counted)
+        return;
+
     uvec2 key = site.key;
-    uint hash = site.hash;
-    if (!site.paged) {
+    if (!txfi_is_paged(site)) {
         if (!txfi_needs_base(site))
             return;
         // The size may be unknown, so this says how large the picture is on screen. NaN gives 0.
         float size_log2 = -0.5 * log2(min(dot(dx, dx), dot(dy, dy)));
-        key = uvec2(site.id + (TXFI_LEVEL_BASE << TXFI_LEVEL_SHIFT), size_log2 > 0.0 ? uint(ceil(min(size_log2, TXFI_MAX_LOD))) : 0U);
-        hash = TXFI_HASH(key.x, key.y);
+        key = txfi_key(site.id, TXFI_LEVEL_BASE, uvec2(size_log2 > 0.0 ? ceil(min(size_log2, TXFI_MAX_LOD)) : 0.0, 0.0));
+        unreported = txfi_is_unreported(key, TXFI_HASH(key.x, key.y));
     }
-    // The low bits of the coordinates pick the pixels that measure screen area, in any stage.
-    uvec2 bits = floatBitsToUint(site.uv);
-    bool counted = may_count && (bits.x ^ bits.y * 0x2c1b3c6dU) * 0x297a2d39U + 0x80000000U < txfi_area_threshold;
-    if (counted || txfi_wants[hash >> txfi_want_shift].key != key)
-        txfi_report(key, hash, counted);
+    if (unreported != 0U || counted)
+        txfi_report(key, TXFI_HASH(key.x, key.y), counted);
 }
 
 #else

@@ -17,8 +17,9 @@
 // One pixel in this many is counted towards a want's screen area.
 #define TXFI_PIXELS_PER_SAMPLE 256U
 
-// A texture's record: width, height, these flags, its finest level as a float; then its mean, its base page's
-// place, the time at which that began to fade in, and its base level. All zeros is a blank texture of no size.
+// A texture's record: width and height as floats, these flags, its finest level as a float; then its mean, its base
+// page's place, the time at which that began to fade in, and its base level. All zeros is a blank of no size.
+#define TXFI_TEXTURE_CELLS 2U
 #define TXFI_TEXTURE_PAGED_LEVELS 31U // Levels below this are in the page table. 0 while there is no base page.
 #define TXFI_TEXTURE_WRAP_U 0x20U
 #define TXFI_TEXTURE_WRAP_V 0x40U
@@ -34,8 +35,9 @@
 // A base page's place: x | y << 12 | layer << 24, in blocks.
 #define TXFI_PLACE_BITS 12U
 
-// A page's record: its key, these flags, the time at which its fade began; then, as floats, where texel (0, 0)
-// of its level would lie in the pool, and the same for its parent.
+// A page's record: its key, these flags, the time at which its fade began; then, as floats, where texel (0, 0) of its
+// level would lie in the pool, and the same for its parent; then the sizes of the two levels.
+#define TXFI_PAGE_CELLS 3U
 #define TXFI_PAGE_LAYER 0xffU
 #define TXFI_PAGE_PARENT_LAYER_SHIFT 24U
 #define TXFI_PAGE_FADING_IN 0x100U

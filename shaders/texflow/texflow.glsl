@@ -17,38 +17,38 @@
 // Of level 0. 0 until it is known, and for a bad id.
 uvec2 txf_size(uint id)
 {
-    return txfi_head(id).xy;
+    return uvec2(txfi_head(id).size);
 }
 
 // Width over height. 1 until the size is known.
 float txf_aspect(uint id)
 {
-    uvec2 size = txf_size(id);
-    return size.y > 0U ? float(size.x) / float(size.y) : 1.0;
+    vec2 size = txfi_head(id).size;
+    return size.y > 0.0 ? size.x / size.y : 1.0;
 }
 
 // Whether it has nothing to show because its base page failed to load.
 bool txf_failed(uint id)
 {
-    return (txfi_head(id).z & TXFI_TEXTURE_FAILED) != 0U;
+    return (txfi_head(id).flags & TXFI_TEXTURE_FAILED) != 0U;
 }
 
 // In linear light, with straight alpha. Grey until it is known.
 vec4 txf_mean(uint id)
 {
-    uint flags = txfi_head(id).z;
-    return txfi_is_bad(id, flags) ? TXFI_MAGENTA : txfi_straighten(txfi_mean(flags, txfi_tail(id)), flags);
+    uint flags = txfi_head(id).flags;
+    return txfi_is_bad(id, flags) ? TXFI_MAGENTA : txfi_straighten(txfi_mean(flags, txfi_tail(id).mean), flags);
 }
 
 // The finest level that is resident at this point, or -1.
 int txf_resident_level(uint id, vec2 uv)
 {
-    uvec4 head = txfi_head(id);
-    if ((head.z & TXFI_TEXTURE_HAS_BASE) == 0U)
+    txfi_texture_head head = txfi_head(id);
+    if ((head.flags & TXFI_TEXTURE_HAS_BASE) == 0U)
         return -1;
-    uvec2 texel = uvec2(txfi_address(uv, head.z) * vec2(head.xy));
-    uint level = head.z & TXFI_TEXTURE_PAGED_LEVELS;
-    while (level > 0U && txfi_find(txfi_key_within(id, head.xy, level - 1U, texel)) != TXFI_EMPTY)
+    uv = txfi_address(uv, head.flags);
+    uint level = head.flags & TXFI_TEXTURE_PAGED_LEVELS;
+    while (level > 0U && txfi_find(txfi_key_within(id, head.size, level - 1U, uv)) != TXFI_EMPTY)
         level--;
     return int(level);
 }
@@ -58,24 +58,24 @@ int txf_resident_level(uint id, vec2 uv)
 
 vec4 txfi_trilinear(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, bool samples, bool requests)
 {
-    uvec4 head = txfi_head(id);
-    vec2 across = dx * vec2(head.xy);
-    vec2 down = dy * vec2(head.xy);
-    txfi_site site = txfi_site_at(id, head, uv, 0.5 * log2(max(dot(across, across), dot(down, down))) + bias);
+    txfi_texture_head head = txfi_head(id);
+    vec2 across = dx * head.size;
+    vec2 down = dy * head.size;
+    txfi_site site = txfi_site_at(id, head, uv, 0.5 * log2(max(dot(across, across), dot(down, down))) + (bias + TXFI_LOD_SLACK));
     if (requests)
         txfi_request(site, dx, dy, true);
-    return samples ? txfi_straighten(txfi_sample(site), head.z) : vec4(0.0);
+    return samples ? txfi_straighten(txfi_sample(site), head.flags) : vec4(0.0);
 }
 
 // Hardware anisotropy would reach past any border, so these are taps of our own along the footprint.
 vec4 txfi_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_taps, bool samples, bool requests)
 {
-    uvec4 head = txfi_head(id);
-    float across = length(dx * vec2(head.xy));
-    float down = length(dy * vec2(head.xy));
+    txfi_texture_head head = txfi_head(id);
+    float across = length(dx * head.size);
+    float down = length(dy * head.size);
     float ratio = max(across, down) / max(min(across, down), 1.0);
     ratio = ratio > 1.0 && max_taps > 1.0 ? min(ratio, min(max_taps, 16.0)) : 1.0;
-    float lod = log2(max(across, down) / ratio) + bias;
+    float lod = log2(max(across, down) / ratio) + (bias + TXFI_LOD_SLACK);
     // The taps draw together as the ratio falls, so that their number changes unseen.
     float taps = ceil(ratio - 0.125);
     vec2 stride = taps > 1.0 ? (across > down ? dx : dy) * ((1.0 - 1.0 / ratio) / (taps - 1.0)) : vec2(0.0);
@@ -88,7 +88,7 @@ vec4 txfi_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_
         if (samples)
             sum += txfi_sample(site);
     }
-    return txfi_straighten(sum / taps, head.z);
+    return txfi_straighten(sum / taps, head.flags);
 }
 
 // Shows what is resident, and asks for nothing.

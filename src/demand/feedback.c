@@ -81,7 +81,7 @@ static void take_wants(txf_streamer *streamer, const txf_gpu_feedback *returned,
     uint32_t count = 0;
     float per_frame = 1.0F / (float)frames;
     for (uint32_t i = 0; i < places; i++) {
-        if (wants[i].key[1] == TXFI_EMPTY)
+        if (wants[i].unseen)
             continue;
         prefetch(streamer, &wants[TXFI_MIN(i + PREFETCH_AHEAD, places - 1)]);
         returning->turned_away += take_want(streamer, &wants[i], per_frame) == TXFI_WANT_TURNED_AWAY;

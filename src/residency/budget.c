@@ -39,7 +39,8 @@ static void fill_defaults(txf_streamer_desc *desc)
         any_share |= desc->pool_shares[pool];
     desc->pool_shares[TXF_POOL_BC7] += !any_share;
     desc->upload_bytes_per_frame = or_default(desc->upload_bytes_per_frame, 8 * TXFI_MIB);
-    desc->max_textures = or_default(desc->max_textures, TXFI_MIN(budget / 16 / TXF_RECORD_BYTES, 65536));
+    desc->max_textures =
+        or_default(desc->max_textures, TXFI_MIN(budget / 16 / TXF_CELL_BYTES / TXFI_TEXTURE_CELLS, 65536));
     desc->max_pages = or_default(desc->max_pages, txfi_clamp(budget / 2048, 64, 1U << 20));
     desc->max_wants = TXFI_MAX(or_default(desc->max_wants, txfi_clamp(budget / 4096, 256, 32768)), 16);
     desc->max_loads = or_default(desc->max_loads, 1024);
@@ -74,10 +75,11 @@ static txf_result check_desc(const txf_streamer *streamer)
         return refuse(streamer, TXF_ERROR_ARGUMENT, "layer_size must be at least 136");
     if (desc->frames_in_flight > TXFI_MAX_FRAMES || desc->max_loads > MAX_LOADS || desc->threads > MAX_THREADS)
         return refuse(streamer, TXF_ERROR_LIMIT, "at most 8 frames in flight, 65,536 loads and 1,024 threads");
-    uint32_t records = backend->limits.buffer_bytes / TXF_RECORD_BYTES;
-    if (desc->max_textures >= TXFI_MIN(records, 1U << TXFI_LEVEL_SHIFT) - 8 || desc->max_pages > 1U << 24 ||
-        desc->max_wants > 1U << 22 || txfi_power_of_two(2 * desc->max_pages) > records ||
-        txfi_power_of_two(2 * desc->max_wants) * desc->frames_in_flight > records)
+    uint32_t cells = backend->limits.buffer_bytes / TXF_CELL_BYTES;
+    if (desc->max_textures >= TXFI_MIN(cells / TXFI_TEXTURE_CELLS, 1U << TXFI_LEVEL_SHIFT) - 8 ||
+        desc->max_pages > 1U << 24 || desc->max_wants > 1U << 22 ||
+        txfi_power_of_two(2 * desc->max_pages) * TXFI_PAGE_CELLS > cells ||
+        (txfi_power_of_two(2 * desc->max_wants) + 16) * desc->frames_in_flight > cells)
         return refuse(streamer, TXF_ERROR_LIMIT, "max_textures, max_pages or max_wants is more than a table can hold");
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         if (desc->pool_shares[pool] && !(backend->limits.pools >> pool & 1))
@@ -238,8 +240,8 @@ txf_result txfi_budget_init(txf_streamer *streamer)
     if (result != TXF_OK)
         return result;
     streamer->layout = (txf_gpu_layout){
-        .texture_records = txfi_round_up(desc->max_textures + 1, 8),
-        .page_records = txfi_power_of_two(2 * desc->max_pages),
+        .texture_cells = txfi_round_up((desc->max_textures + 1) * TXFI_TEXTURE_CELLS, 16),
+        .page_cells = txfi_power_of_two(2 * desc->max_pages) * TXFI_PAGE_CELLS,
         .want_capacity = txfi_power_of_two(2 * desc->max_wants),
         .readbacks = desc->frames_in_flight,
     };

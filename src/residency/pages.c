@@ -25,9 +25,9 @@ txf_result txfi_pages_init(txf_streamer *streamer)
 
     txf_result result = txfi_index_init(&streamer->by_key, allocator, txfi_power_of_two(capacity + capacity / 2));
     if (result == TXF_OK)
-        result = txfi_index_init(&streamer->by_content, allocator, streamer->layout.page_records);
+        result = txfi_index_init(&streamer->by_content, allocator, streamer->layout.page_cells / TXFI_PAGE_CELLS);
     if (result == TXF_OK)
-        result = txfi_index_init(&streamer->entries, allocator, streamer->layout.page_records);
+        result = txfi_index_init(&streamer->entries, allocator, streamer->layout.page_cells / TXFI_PAGE_CELLS);
     return result;
 }
 

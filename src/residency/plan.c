@@ -5,12 +5,19 @@
 #include "residency/records.h"
 
 #include <string.h>
+#include <texflow/tables.h>
 
 enum {
-    RECORD_WRITE_BYTES = TXF_RECORD_BYTES + sizeof(uint32_t),
-    // For every four copies, five table writes.
-    BYTES_PER_FOUR_COPIES = 4 * sizeof(txf_gpu_copy) + (size_t)5 * RECORD_WRITE_BYTES,
+    // A base page's record takes two cells, and fades and evictions need some too.
+    CELLS_PER_FOUR_COPIES = 9,
+    BYTES_PER_FOUR_COPIES = 4 * sizeof(txf_gpu_copy) + CELLS_PER_FOUR_COPIES * (TXF_CELL_BYTES + sizeof(uint32_t)),
 };
+
+// Records are numbered through both tables: the textures', then the pages'.
+static uint32_t texture_records(const txf_streamer *streamer)
+{
+    return streamer->layout.texture_cells / TXFI_TEXTURE_CELLS;
+}
 
 static void empty_slot_lists(uint32_t lists[TXF_POOL_COUNT])
 {
@@ -26,17 +33,16 @@ txf_result txfi_plan_init(txf_streamer *streamer, uint32_t first_byte, uint32_t 
     planner->region_bytes = bytes / streamer->desc.frames_in_flight / 16 * 16;
     uint32_t groups = (planner->region_bytes - 16) / BYTES_PER_FOUR_COPIES;
     planner->max_copies = 4 * groups;
-    planner->max_records = 5 * groups;
+    planner->max_cells = CELLS_PER_FOUR_COPIES * groups;
     for (uint32_t i = 0; i < TXFI_MAX_FRAMES; i++) {
         empty_slot_lists(planner->regions[i].slots);
         planner->regions[i].chunks = TXF_NONE;
     }
     empty_slot_lists(planner->retiring);
 
-    uint32_t words = txfi_divide_up(streamer->layout.texture_records + streamer->layout.page_records, 64);
-    planner->dirty_word_count = txfi_divide_up(words, 64);
+    uint32_t words = txfi_divide_up(texture_records(streamer) + streamer->layout.page_cells / TXFI_PAGE_CELLS, 64);
     planner->dirty = txfi_allocate_zeroed(allocator, words, sizeof(uint64_t));
-    planner->dirty_words = txfi_allocate_zeroed(allocator, planner->dirty_word_count, sizeof(uint64_t));
+    planner->dirty_words = txfi_allocate_zeroed(allocator, txfi_divide_up(words, 64), sizeof(uint64_t));
     planner->copies = txfi_allocate(allocator, planner->max_copies, sizeof(txf_gpu_copy));
     planner->moves = txfi_allocate(allocator, TXFI_MAX_MOVES, sizeof(txf_gpu_move));
     return planner->dirty && planner->dirty_words && planner->copies && planner->moves ? TXF_OK : TXF_ERROR_MEMORY;
@@ -70,7 +76,7 @@ bool txfi_plan_has_room(const txf_streamer *streamer)
 {
     // One change writes the records of a page's children too, in every plane.
     const txfi_planner *planner = &streamer->planner;
-    return planner->dirty_count + TXFI_MIN(planner->max_records / 4, 1024) < planner->max_records;
+    return planner->dirty_cells + TXFI_MIN(planner->max_cells / 4, 2048) < planner->max_cells;
 }
 
 bool txfi_plan_can_upload(const txf_streamer *streamer, uint32_t copies, uint32_t bytes)
@@ -100,41 +106,63 @@ void txfi_plan_retire_slot(txf_streamer *streamer, uint32_t pool, uint32_t slot)
     txfi_pool_retire(&streamer->pools[pool], slot, &streamer->planner.retiring[pool]);
 }
 
-static void mark_dirty(txfi_planner *planner, uint32_t record)
+static void mark_dirty(txfi_planner *planner, uint32_t record, uint32_t cells)
 {
     uint32_t word = record / 64;
     uint64_t bit = UINT64_C(1) << record % 64;
-    planner->dirty_count += !(planner->dirty[word] & bit);
+    planner->dirty_cells += planner->dirty[word] & bit ? 0 : cells;
     planner->dirty[word] |= bit;
     planner->dirty_words[word / 64] |= UINT64_C(1) << word % 64;
 }
 
 void txfi_plan_write_texture(txf_streamer *streamer, uint32_t id)
 {
-    mark_dirty(&streamer->planner, id);
+    mark_dirty(&streamer->planner, id, TXFI_TEXTURE_CELLS);
 }
 
 void txfi_plan_write_entry(txf_streamer *streamer, uint32_t place)
 {
-    mark_dirty(&streamer->planner, streamer->layout.texture_records + place);
+    mark_dirty(&streamer->planner, texture_records(streamer) + place, TXFI_PAGE_CELLS);
+}
+
+// Returns its cells.
+static uint32_t write_record(const txf_streamer *streamer, uint32_t record, uint32_t *indices, uint8_t *cells)
+{
+    uint32_t first = record * TXFI_TEXTURE_CELLS;
+    uint32_t count = TXFI_TEXTURE_CELLS;
+    if (record < texture_records(streamer)) {
+        txfi_record_of_texture(streamer, record, cells);
+    } else {
+        txfi_record_of_entry(streamer, record - texture_records(streamer), cells);
+        first = streamer->layout.texture_cells + (record - texture_records(streamer)) * TXFI_PAGE_CELLS;
+        count = TXFI_PAGE_CELLS;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        indices[i] = first + i;
+    return count;
 }
 
 // In rising order, which keeps the page table's probe runs whole even when some records must wait.
-static void list_dirty(txfi_planner *planner, uint32_t *indices, uint32_t count)
+// Returns the cells written.
+static uint32_t write_dirty(txf_streamer *streamer, uint32_t *indices, uint8_t *cells)
 {
-    planner->dirty_count -= count;
-    for (uint32_t group = 0; count > 0; group++) {
+    txfi_planner *planner = &streamer->planner;
+    uint32_t count = 0;
+    for (uint32_t group = 0; count < planner->dirty_cells && count + TXFI_PAGE_CELLS <= planner->max_cells;) {
         uint64_t *words = &planner->dirty_words[group];
-        while (*words && count > 0) {
-            uint32_t word = group * 64 + (uint32_t)__builtin_ctzll(*words);
-            uint64_t bits = planner->dirty[word];
-            for (; bits && count > 0; bits &= bits - 1, count--)
-                *indices++ = word * 64 + (uint32_t)__builtin_ctzll(bits);
-            planner->dirty[word] = bits;
-            if (!bits)
-                *words &= *words - 1;
+        if (!*words) {
+            group++;
+            continue;
         }
+        uint32_t word = group * 64 + (uint32_t)__builtin_ctzll(*words);
+        uint32_t record = word * 64 + (uint32_t)__builtin_ctzll(planner->dirty[word]);
+        count += write_record(streamer, record, indices + count, cells + (size_t)count * TXF_CELL_BYTES);
+        planner->dirty[word] &= planner->dirty[word] - 1;
+        if (!planner->dirty[word])
+            *words &= *words - 1;
     }
+    planner->dirty_cells -= count;
+    return count;
 }
 
 static txf_gpu_list take_list(uint32_t *offset, uint32_t count, uint32_t item_bytes)
@@ -165,19 +193,19 @@ static void send_lists(txf_streamer *streamer, txf_plan *plan)
     plan->moves = planner->moves;
     plan->move_count = planner->move_count;
 
-    uint32_t count = TXFI_MIN(planner->dirty_count, planner->max_records);
-    plan->record_indices = take_list(&offset, count, sizeof(uint32_t));
-    plan->records = take_list(&offset, count, TXF_RECORD_BYTES);
-    uint32_t *indices = (uint32_t *)(streamer->mapping.staging + plan->record_indices.offset);
-    list_dirty(planner, indices, count);
-    txfi_records_write(streamer, indices, count, streamer->mapping.staging + plan->records.offset);
+    uint32_t most = TXFI_MIN(planner->dirty_cells, planner->max_cells);
+    plan->cell_indices = take_list(&offset, most, sizeof(uint32_t));
+    plan->cells = take_list(&offset, most, TXF_CELL_BYTES);
+    plan->cells.count = plan->cell_indices.count =
+        write_dirty(streamer, (uint32_t *)(streamer->mapping.staging + plan->cell_indices.offset),
+                    streamer->mapping.staging + plan->cells.offset);
 
     txfi_plan_region *region = &planner->regions[planner->next_region];
     planner->next_region = (planner->next_region + 1) % streamer->desc.frames_in_flight;
     region->frame = streamer->frame;
     region->chunks = txfi_staging_end_frame(&streamer->staging);
     // While any record is out of date, it may be the one that names a retiring slot.
-    if (planner->dirty_count == 0) {
+    if (planner->dirty_cells == 0) {
         memcpy(region->slots, planner->retiring, sizeof region->slots);
         empty_slot_lists(planner->retiring);
     }
@@ -211,7 +239,7 @@ void txfi_plan_submit(txf_streamer *streamer, txf_plan *plan, bool with_lists)
     streamer->stats.frame_uploads = streamer->stats.frame_upload_bytes = 0;
     if (with_lists)
         send_lists(streamer, plan);
-    if (streamer->planner.dirty_count > 0)
+    if (streamer->planner.dirty_cells > 0)
         txfi_disturb(streamer);
     streamer->desc.backend.submit(streamer->desc.backend.user, plan);
 }

@@ -5,7 +5,8 @@
 #include <string.h>
 
 typedef struct texture_record {
-    uint32_t width, height, flags;
+    float width, height;
+    uint32_t flags;
     float finest_level;
     uint32_t mean, base_place, fade_ms, base_level;
 } texture_record;
@@ -13,10 +14,12 @@ typedef struct texture_record {
 typedef struct page_record {
     uint32_t key[2], flags, fade_ms;
     float origin[2], parent_origin[2];
+    float size[2], parent_size[2];
 } page_record;
 
-_Static_assert(sizeof(texture_record) == TXF_RECORD_BYTES && sizeof(page_record) == TXF_RECORD_BYTES,
-               "the table buffer holds records of one size");
+_Static_assert(sizeof(texture_record) / TXF_CELL_BYTES == TXFI_TEXTURE_CELLS &&
+                   sizeof(page_record) / TXF_CELL_BYTES == TXFI_PAGE_CELLS,
+               "the shaders' records are these");
 
 static uint32_t flag_if(uint32_t condition, uint32_t flag)
 {
@@ -39,8 +42,8 @@ static texture_record describe_texture(const txf_streamer *streamer, uint32_t id
 
     const txfi_texture *first = texture - texture->plane;
     texture_record record = {
-        .width = texture->width,
-        .height = texture->height,
+        .width = (float)texture->width,
+        .height = (float)texture->height,
         .flags = flag_if(texture->flags & TXF_TEXTURE_WRAP_U, TXFI_TEXTURE_WRAP_U) |
                  flag_if(texture->flags & TXF_TEXTURE_WRAP_V, TXFI_TEXTURE_WRAP_V) |
                  flag_if(texture->flags & TXF_TEXTURE_PREMULTIPLIED, TXFI_TEXTURE_PREMULTIPLIED) |
@@ -74,8 +77,10 @@ typedef struct location {
     bool borderless;
 } location;
 
-static location locate(const txf_streamer *streamer, const txfi_page *page, float origin[2])
+static location locate(const txf_streamer *streamer, const txfi_page *page, float origin[2], float size[2])
 {
+    size[0] = (float)txf_level_size(streamer->textures[page->id].width, page->level);
+    size[1] = (float)txf_level_size(streamer->textures[page->id].height, page->level);
     txf_gpu_place place = txfi_pool_place(&streamer->pools[page->pool], page->slot);
     txf_rect rect = txfi_page_rect(streamer, page);
     origin[0] = (float)(place.x * (int32_t)TXF_BLOCK_SIZE - rect.x);
@@ -95,8 +100,8 @@ static page_record describe_page(const txf_streamer *streamer, uint32_t index)
         .key = {page->id | (uint32_t)page->level << TXFI_LEVEL_SHIFT, page->tile},
         .fade_ms = leader->fade_ms,
     };
-    location own = locate(streamer, page, record.origin);
-    location above = locate(streamer, parent, record.parent_origin);
+    location own = locate(streamer, page, record.origin, record.size);
+    location above = locate(streamer, parent, record.parent_origin, record.parent_size);
     record.flags =
         own.layer | above.layer << TXFI_PAGE_PARENT_LAYER_SHIFT | flag_if(own.borderless, TXFI_PAGE_BORDERLESS) |
         flag_if(above.borderless, TXFI_PAGE_PARENT_BORDERLESS) |
@@ -106,16 +111,14 @@ static page_record describe_page(const txf_streamer *streamer, uint32_t index)
     return record;
 }
 
-void txfi_records_write(const txf_streamer *streamer, const uint32_t *indices, uint32_t count, uint8_t *out)
+void txfi_record_of_texture(const txf_streamer *streamer, uint32_t id, uint8_t *out)
 {
-    uint32_t first_entry = streamer->layout.texture_records;
-    for (uint32_t i = 0; i < count; i++, out += TXF_RECORD_BYTES) {
-        if (indices[i] < first_entry) {
-            texture_record record = describe_texture(streamer, indices[i]);
-            memcpy(out, &record, sizeof record);
-        } else {
-            page_record record = describe_page(streamer, streamer->entries.places[indices[i] - first_entry].page);
-            memcpy(out, &record, sizeof record);
-        }
-    }
+    texture_record record = describe_texture(streamer, id);
+    memcpy(out, &record, sizeof record);
+}
+
+void txfi_record_of_entry(const txf_streamer *streamer, uint32_t place, uint8_t *out)
+{
+    page_record record = describe_page(streamer, streamer->entries.places[place].page);
+    memcpy(out, &record, sizeof record);
 }

@@ -4,7 +4,8 @@
 
 #include "residency/state.h"
 
-// Writes TXF_RECORD_BYTES for each index into the table buffer.
-void txfi_records_write(const txf_streamer *streamer, const uint32_t *indices, uint32_t count, uint8_t *out);
+// These write TXFI_TEXTURE_CELLS and TXFI_PAGE_CELLS cells.
+void txfi_record_of_texture(const txf_streamer *streamer, uint32_t id, uint8_t *out);
+void txfi_record_of_entry(const txf_streamer *streamer, uint32_t place, uint8_t *out);
 
 #endif

@@ -136,7 +136,7 @@ typedef struct txfi_planner {
     txfi_plan_region regions[TXFI_MAX_FRAMES];
     uint32_t next_region;
     uint32_t first_byte, region_bytes;
-    uint32_t max_copies, max_records;
+    uint32_t max_copies, max_cells;
 
     txf_gpu_copy *copies; // Base pages from the front, the others from the back.
     uint32_t base_copies, page_copies, bytes;
@@ -145,7 +145,7 @@ typedef struct txfi_planner {
     uint32_t retiring[TXF_POOL_COUNT]; // Slots that the GPU's tables may still name.
 
     uint64_t *dirty, *dirty_words; // A bit for each record, and a bit for each word of those.
-    uint32_t dirty_count, dirty_word_count;
+    uint32_t dirty_cells;
 } txfi_planner;
 
 typedef struct txfi_idle_list {

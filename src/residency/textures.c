@@ -36,7 +36,7 @@ static void append_ids(txf_streamer *streamer, txfi_id_list *list, txfi_id_list 
 
 void txfi_textures_recycle_ids(txf_streamer *streamer)
 {
-    for (uint32_t i = 0; i < TXF_MAX_PLANES && streamer->planner.dirty_count == 0; i++) {
+    for (uint32_t i = 0; i < TXF_MAX_PLANES && streamer->planner.dirty_cells == 0; i++) {
         if (streamer->removed_ids[i].first != TXF_NONE)
             append_ids(streamer, &streamer->free_ids[i], streamer->removed_ids[i]);
         streamer->removed_ids[i].first = TXF_NONE;

@@ -46,7 +46,7 @@ enum {
     TXFI_PUSH_WORDS = 5,
     TXFI_WORKGROUP_SIZE = 256,
     // The first pipelines scatter pages, one for each pool.
-    TXFI_PIPELINE_RECORDS = TXF_POOL_COUNT,
+    TXFI_PIPELINE_CELLS = TXF_POOL_COUNT,
     TXFI_PIPELINE_COMPACT,
     TXFI_PIPELINE_COUNT,
 };

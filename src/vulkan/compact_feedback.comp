@@ -1,5 +1,5 @@
 #version 450
-// Moves the feedback set's wants into a list in host memory, and leaves the set empty.
+// Moves the feedback set's wants into a list in host memory, and readies the set for the next frame.
 // A second dispatch, of one workgroup, then does the same for the header.
 #include "transfer.glsl"
 
@@ -19,6 +19,7 @@ layout(set = 0, binding = 4, std430) restrict writeonly buffer readbacks {
 layout(push_constant) uniform constants {
     uint readback_offset;
     uint places; // 0 for the header.
+    bool keep_keys;
 };
 
 shared uint group_count;
@@ -38,13 +39,15 @@ void main()
 
     uint place = gl_GlobalInvocationID.x;
     uvec4 want = place < places ? wants[place] : uvec4(TXFI_EMPTY);
-    uint rank = want.x != TXFI_EMPTY ? atomicAdd(group_count, 1U) : 0U;
+    bool seen = want.w == 0U;
+    uint rank = seen ? atomicAdd(group_count, 1U) : 0U;
     barrier();
     if (gl_LocalInvocationIndex == 0U && group_count > 0U)
         group_first = atomicAdd(count, group_count) + 1U;
     barrier();
-    if (want.x != TXFI_EMPTY) {
+    if (seen)
         returned[header + 1U + group_first + rank] = want;
-        wants[place] = uvec4(TXFI_EMPTY);
-    }
+    // Clearing a key may hide a later one of its run. That is then claimed again, and its old place clears next time.
+    if (want.x != TXFI_EMPTY)
+        wants[place] = uvec4(seen && keep_keys ? want.xy : uvec2(TXFI_EMPTY), uvec2(TXFI_EMPTY));
 }

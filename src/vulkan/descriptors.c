@@ -70,11 +70,11 @@ static VkDescriptorBufferInfo whole_buffer(const txf_vulkan *vulkan, txfi_buffer
 static VkDescriptorBufferInfo records(const txf_vulkan *vulkan, txf_binding table)
 {
     bool pages = table == TXF_BINDING_PAGES;
-    VkDeviceSize texture_bytes = (VkDeviceSize)vulkan->layout.texture_records * TXF_RECORD_BYTES;
+    VkDeviceSize texture_bytes = (VkDeviceSize)vulkan->layout.texture_cells * TXF_CELL_BYTES;
     return (VkDescriptorBufferInfo){
         .buffer = vulkan->buffers[TXFI_BUFFER_TABLES].handle,
         .offset = TXFI_PARAMS_BYTES + (pages ? texture_bytes : 0),
-        .range = pages ? (VkDeviceSize)vulkan->layout.page_records * TXF_RECORD_BYTES : texture_bytes,
+        .range = pages ? (VkDeviceSize)vulkan->layout.page_cells * TXF_CELL_BYTES : texture_bytes,
     };
 }
 

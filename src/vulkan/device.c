@@ -16,8 +16,8 @@ static const uint32_t scatter_64_bits[] =
 static const uint32_t scatter_32_bits[] =
 #include "scatter_32_bits.spv.h"
     ;
-static const uint32_t scatter_records[] =
-#include "scatter_records.comp.spv.h"
+static const uint32_t scatter_cells[] =
+#include "scatter_cells.comp.spv.h"
     ;
 static const uint32_t compact_feedback[] =
 #include "compact_feedback.comp.spv.h"
@@ -163,7 +163,7 @@ static VkResult create_objects(txf_vulkan *vulkan)
         [TXF_POOL_BC4] = {scatter_64_bits, sizeof scatter_64_bits},
         [TXF_POOL_BC5] = {scatter_128_bits, sizeof scatter_128_bits},
         [TXF_POOL_RGBA8] = {scatter_32_bits, sizeof scatter_32_bits},
-        [TXFI_PIPELINE_RECORDS] = {scatter_records, sizeof scatter_records},
+        [TXFI_PIPELINE_CELLS] = {scatter_cells, sizeof scatter_cells},
         [TXFI_PIPELINE_COMPACT] = {compact_feedback, sizeof compact_feedback},
     };
     for (uint32_t i = 0; i < TXFI_PIPELINE_COUNT && result == VK_SUCCESS && vulkan->desc.method == TXF_VULKAN_COMPUTE;

@@ -62,10 +62,10 @@ static VkExtent3D extent_of(uint32_t blocks_across, uint32_t blocks_down)
 static void clear_buffers(const txf_vulkan *vulkan, VkCommandBuffer commands)
 {
     VkBuffer tables = vulkan->buffers[TXFI_BUFFER_TABLES].handle;
-    VkDeviceSize texture_bytes = (VkDeviceSize)vulkan->layout.texture_records * TXF_RECORD_BYTES;
+    VkDeviceSize texture_bytes = (VkDeviceSize)vulkan->layout.texture_cells * TXF_CELL_BYTES;
     vulkan->vk.CmdFillBuffer(commands, tables, TXFI_PARAMS_BYTES, texture_bytes, 0);
     vulkan->vk.CmdFillBuffer(commands, tables, TXFI_PARAMS_BYTES + texture_bytes,
-                             (VkDeviceSize)vulkan->layout.page_records * TXF_RECORD_BYTES, UINT32_MAX);
+                             (VkDeviceSize)vulkan->layout.page_cells * TXF_CELL_BYTES, UINT32_MAX);
     vulkan->vk.CmdFillBuffer(commands, vulkan->buffers[TXFI_BUFFER_FEEDBACK].handle, 0, VK_WHOLE_SIZE, UINT32_MAX);
 }
 
@@ -148,20 +148,20 @@ static void copy_pages(const txf_vulkan *vulkan, VkCommandBuffer commands, txf_g
     }
 }
 
-static void copy_records(const txf_vulkan *vulkan, VkCommandBuffer commands)
+static void copy_cells(const txf_vulkan *vulkan, VkCommandBuffer commands)
 {
     const txf_plan *plan = &vulkan->plan;
-    const uint32_t *indices = staged(vulkan, plan->record_indices);
+    const uint32_t *indices = staged(vulkan, plan->cell_indices);
     VkBufferCopy regions[REGIONS_PER_COMMAND];
-    for (uint32_t i = 0, count = 0; i < plan->records.count;) {
+    for (uint32_t i = 0, count = 0; i < plan->cells.count;) {
         uint32_t run = 1;
-        while (i + run < plan->records.count && indices[i + run] == indices[i] + run)
+        while (i + run < plan->cells.count && indices[i + run] == indices[i] + run)
             run++;
-        regions[count++] = (VkBufferCopy){plan->records.offset + (VkDeviceSize)i * TXF_RECORD_BYTES,
-                                          TXFI_PARAMS_BYTES + (VkDeviceSize)indices[i] * TXF_RECORD_BYTES,
-                                          (VkDeviceSize)run * TXF_RECORD_BYTES};
+        regions[count++] = (VkBufferCopy){plan->cells.offset + (VkDeviceSize)i * TXF_CELL_BYTES,
+                                          TXFI_PARAMS_BYTES + (VkDeviceSize)indices[i] * TXF_CELL_BYTES,
+                                          (VkDeviceSize)run * TXF_CELL_BYTES};
         i += run;
-        if (count < REGIONS_PER_COMMAND && i < plan->records.count)
+        if (count < REGIONS_PER_COMMAND && i < plan->cells.count)
             continue;
         vulkan->vk.CmdCopyBuffer(commands, vulkan->buffers[TXFI_BUFFER_STAGING].handle,
                                  vulkan->buffers[TXFI_BUFFER_TABLES].handle, count, regions);
@@ -183,12 +183,12 @@ static void scatter(const txf_vulkan *vulkan, VkCommandBuffer commands)
             dispatch(vulkan, commands, pool, vulkan->images.pools[pool].layer_sets[layer], constants, workgroups);
         }
     }
-    if (plan->records.count == 0)
+    if (plan->cells.count == 0)
         return;
-    uint32_t constants[TXFI_PUSH_WORDS] = {plan->record_indices.offset, plan->records.offset, plan->records.count,
-                                           vulkan->layout.texture_records};
-    dispatch(vulkan, commands, TXFI_PIPELINE_RECORDS, vulkan->images.transfer_set, constants,
-             txfi_divide_up(2 * plan->records.count, TXFI_WORKGROUP_SIZE));
+    uint32_t constants[TXFI_PUSH_WORDS] = {plan->cell_indices.offset, plan->cells.offset, plan->cells.count,
+                                           vulkan->layout.texture_cells};
+    dispatch(vulkan, commands, TXFI_PIPELINE_CELLS, vulkan->images.transfer_set, constants,
+             txfi_divide_up(plan->cells.count, TXFI_WORKGROUP_SIZE));
 }
 
 void txf_vulkan_record_uploads(txf_vulkan *vulkan, VkCommandBuffer commands)
@@ -213,7 +213,7 @@ void txf_vulkan_record_uploads(txf_vulkan *vulkan, VkCommandBuffer commands)
     } else {
         copy_pages(vulkan, commands, plan->base_copies);
         copy_pages(vulkan, commands, plan->page_copies);
-        copy_records(vulkan, commands);
+        copy_cells(vulkan, commands);
     }
     if (!vulkan->desc.host_barriers)
         barrier(vulkan, commands, own_scope(), shared_scope(vulkan));
@@ -228,7 +228,8 @@ void txf_vulkan_record_feedback(txf_vulkan *vulkan, VkCommandBuffer commands)
     if (!vulkan->desc.host_barriers)
         barrier(vulkan, commands, shared_scope(vulkan), own_scope());
     if (vulkan->desc.method == TXF_VULKAN_COMPUTE) {
-        uint32_t wants[TXFI_PUSH_WORDS] = {plan->readback * bytes, vulkan->layout.want_capacity};
+        uint32_t wants[TXFI_PUSH_WORDS] = {plan->readback * bytes, vulkan->layout.want_capacity,
+                                           plan->params.phase_mask == 0};
         uint32_t header[TXFI_PUSH_WORDS] = {plan->readback * bytes};
         dispatch(vulkan, commands, TXFI_PIPELINE_COMPACT, vulkan->images.transfer_set, wants,
                  txfi_divide_up(vulkan->layout.want_capacity, TXFI_WORKGROUP_SIZE));

@@ -44,7 +44,7 @@ VkDeviceSize txfi_buffer_bytes(const txf_gpu_layout *layout, txfi_buffer_kind ki
 {
     switch (kind) {
     case TXFI_BUFFER_TABLES:
-        return TXFI_PARAMS_BYTES + ((VkDeviceSize)layout->texture_records + layout->page_records) * TXF_RECORD_BYTES;
+        return TXFI_PARAMS_BYTES + ((VkDeviceSize)layout->texture_cells + layout->page_cells) * TXF_CELL_BYTES;
     case TXFI_BUFFER_FEEDBACK: return txf_gpu_feedback_bytes(layout);
     case TXFI_BUFFER_STAGING: return layout->staging_bytes;
     default: return (VkDeviceSize)txf_gpu_feedback_bytes(layout) * layout->readbacks;

@@ -15,8 +15,8 @@ static size_t block_count(txf_pool_extent extent)
 static uint64_t measure(void *user, const txf_gpu_layout *layout)
 {
     (void)user;
-    uint64_t bytes = (uint64_t)(layout->texture_records + layout->page_records) * TXF_RECORD_BYTES +
-                     layout->staging_bytes + (uint64_t)(layout->readbacks + 1) * txf_gpu_feedback_bytes(layout);
+    uint64_t bytes = (uint64_t)(layout->texture_cells + layout->page_cells) * TXF_CELL_BYTES + layout->staging_bytes +
+                     (uint64_t)(layout->readbacks + 1) * txf_gpu_feedback_bytes(layout);
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         // Padded, as drivers do.
         txf_pool_extent extent = layout->pools[pool];
@@ -28,19 +28,19 @@ static uint64_t measure(void *user, const txf_gpu_layout *layout)
 
 static size_t table_bytes(const fake_gpu *gpu)
 {
-    return (size_t)(gpu->layout.texture_records + gpu->layout.page_records) * TXF_RECORD_BYTES;
+    return (size_t)(gpu->layout.texture_cells + gpu->layout.page_cells) * TXF_CELL_BYTES;
 }
 
 static txf_result allocate(void *user, const txf_gpu_layout *layout, txf_gpu_mapping *mapping)
 {
     fake_gpu *gpu = user;
     gpu->layout = *layout;
-    gpu->records = calloc(1, table_bytes(gpu));
-    gpu->last_records = calloc(1, table_bytes(gpu));
+    gpu->cells = calloc(1, table_bytes(gpu));
+    gpu->last_cells = calloc(1, table_bytes(gpu));
     gpu->staging = malloc(layout->staging_bytes);
     gpu->readbacks = calloc(layout->readbacks, txf_gpu_feedback_bytes(layout));
     gpu->wants = malloc(layout->want_capacity * sizeof *gpu->wants);
-    memset(gpu->records + layout->texture_records, 0xff, (size_t)layout->page_records * TXF_RECORD_BYTES);
+    memset(gpu->cells + layout->texture_cells * 4, 0xff, (size_t)layout->page_cells * TXF_CELL_BYTES);
     memset(gpu->wants, 0xff, layout->want_capacity * sizeof *gpu->wants);
     *mapping = (txf_gpu_mapping){gpu->staging, gpu->readbacks};
     return TXF_OK;
@@ -76,7 +76,7 @@ static void submit(void *user, const txf_plan *plan)
     hash_bytes(gpu, frame->moves, plan->move_count * sizeof(txf_gpu_move));
     hash_bytes(gpu, gpu->staging + plan->base_copies.offset, plan->base_copies.count * sizeof(txf_gpu_copy));
     hash_bytes(gpu, gpu->staging + plan->page_copies.offset, plan->page_copies.count * sizeof(txf_gpu_copy));
-    hash_bytes(gpu, gpu->staging + plan->records.offset, (size_t)plan->records.count * TXF_RECORD_BYTES);
+    hash_bytes(gpu, gpu->staging + plan->cells.offset, (size_t)plan->cells.count * TXF_CELL_BYTES);
 }
 
 static void release(void *user)
@@ -84,8 +84,8 @@ static void release(void *user)
     fake_gpu *gpu = user;
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
         free(gpu->blocks[pool]);
-    free(gpu->records);
-    free(gpu->last_records);
+    free(gpu->cells);
+    free(gpu->last_cells);
     free(gpu->staging);
     free(gpu->readbacks);
     free(gpu->wants);
@@ -167,17 +167,29 @@ static void carry_out(fake_gpu *gpu, const fake_frame *frame)
             write_block(block_at(gpu, move->to, i % move->width, i / move->width), from->tag, plan->frame);
         }
     }
-    memcpy(gpu->last_records, gpu->records, table_bytes(gpu));
-    const uint32_t *indices = (const uint32_t *)(gpu->staging + plan->record_indices.offset);
-    for (uint32_t i = 0; i < plan->records.count; i++)
-        memcpy(gpu->records[indices[i]], gpu->staging + plan->records.offset + (size_t)i * TXF_RECORD_BYTES,
-               TXF_RECORD_BYTES);
+    memcpy(gpu->last_cells, gpu->cells, table_bytes(gpu));
+    const uint32_t *indices = (const uint32_t *)(gpu->staging + plan->cell_indices.offset);
+    for (uint32_t i = 0; i < plan->cells.count; i++)
+        memcpy(gpu->cells + indices[i] * 4, gpu->staging + plan->cells.offset + (size_t)i * TXF_CELL_BYTES,
+               TXF_CELL_BYTES);
 }
 
-static const uint32_t *find_page(const fake_gpu *gpu, uint32_t (*records)[8], uint32_t key0, uint32_t key1)
+static uint32_t entry_cell(const fake_gpu *gpu, uint32_t place)
+{
+    return gpu->layout.texture_cells + place * TXFI_PAGE_CELLS % gpu->layout.page_cells;
+}
+
+static uint32_t side(const uint32_t *texture, uint32_t axis)
+{
+    float texels = 0;
+    memcpy(&texels, &texture[axis], sizeof texels);
+    return (uint32_t)texels;
+}
+
+static const uint32_t *find_page(const fake_gpu *gpu, const uint32_t *cells, uint32_t key0, uint32_t key1)
 {
     for (uint32_t place = TXFI_HASH(key0, key1) >> gpu->params.entry_shift;; place++) {
-        const uint32_t *entry = records[gpu->layout.texture_records + place % gpu->layout.page_records];
+        const uint32_t *entry = cells + entry_cell(gpu, place) * 4;
         if (entry[0] == TXFI_EMPTY || (entry[0] == key0 && entry[1] == key1))
             return entry[0] == TXFI_EMPTY ? NULL : entry;
     }
@@ -185,12 +197,12 @@ static const uint32_t *find_page(const fake_gpu *gpu, uint32_t (*records)[8], ui
 
 const uint32_t *fake_gpu_texture(const fake_gpu *gpu, uint32_t id)
 {
-    return gpu->records[id];
+    return gpu->cells + id * TXFI_TEXTURE_CELLS * 4;
 }
 
 const uint32_t *fake_gpu_page(const fake_gpu *gpu, uint32_t id, uint32_t level, uint32_t x, uint32_t y)
 {
-    return find_page(gpu, gpu->records, id | level << TXFI_LEVEL_SHIFT, x | y << TXFI_TILE_SHIFT);
+    return find_page(gpu, gpu->cells, id | level << TXFI_LEVEL_SHIFT, x | y << TXFI_TILE_SHIFT);
 }
 
 float fake_gpu_weight(const fake_gpu *gpu, uint32_t id, uint32_t level, uint32_t x, uint32_t y)
@@ -228,16 +240,21 @@ typedef struct shown_page {
 // Checks the corners, which any misplacement or overlap disturbs.
 static void check_page(fake_gpu *gpu, const txf_plan *plan, shown_page page)
 {
-    const uint32_t *texture = gpu->records[page.id];
+    const uint32_t *texture = fake_gpu_texture(gpu, page.id);
     for (uint32_t corner = 0; corner < 4; corner++) {
         uint32_t x = corner & 1 ? page.rect.width / 4 - 1 : 0;
         uint32_t y = corner & 2 ? page.rect.height / 4 - 1 : 0;
         fake_block *block = block_at(gpu, page.place, x, y);
         if (page.role != PARENT)
             name_block(gpu, plan, block, page.role);
-        fake_sight sight = {
-            page.id,    texture[0], texture[1], page.level, page.rect.x + (int32_t)x * 4, page.rect.y + (int32_t)y * 4,
-            block->tag, plan->frame};
+        fake_sight sight = {page.id,
+                            side(texture, 0),
+                            side(texture, 1),
+                            page.level,
+                            page.rect.x + (int32_t)x * 4,
+                            page.rect.y + (int32_t)y * 4,
+                            block->tag,
+                            plan->frame};
         gpu->check_block(gpu->user, &sight);
     }
 }
@@ -251,7 +268,7 @@ static shown_page page_at(const uint32_t *texture, fake_want key, const uint32_t
 {
     float corner[2];
     memcpy(corner, origin, sizeof corner);
-    txf_rect rect = txf_page_rect(texture[0], texture[1], key.level, key.x, key.y);
+    txf_rect rect = txf_page_rect(side(texture, 0), side(texture, 1), key.level, key.x, key.y);
     txf_gpu_place place = {(uint16_t)(((int32_t)corner[0] + rect.x) / 4), (uint16_t)(((int32_t)corner[1] + rect.y) / 4),
                            (uint16_t)layer, pool_of(texture)};
     return (shown_page){key.id, key.level, rect, place, PARENT};
@@ -260,27 +277,28 @@ static shown_page page_at(const uint32_t *texture, fake_want key, const uint32_t
 uint64_t fake_gpu_first_tag(const fake_gpu *gpu, fake_want key)
 {
     const uint32_t *entry = fake_gpu_page(gpu, key.id, key.level, key.x, key.y);
-    return block_at(gpu, page_at(gpu->records[key.id], key, entry + 4, entry[2] & TXFI_PAGE_LAYER).place, 0, 0)->tag;
+    return block_at(gpu, page_at(fake_gpu_texture(gpu, key.id), key, entry + 4, entry[2] & TXFI_PAGE_LAYER).place, 0, 0)
+        ->tag;
 }
 
 static void check_entry(fake_gpu *gpu, const txf_plan *plan, const uint32_t *entry, bool whole)
 {
     fake_want key = {entry[0] & ((1U << TXFI_LEVEL_SHIFT) - 1), entry[0] >> TXFI_LEVEL_SHIFT, entry[1] & 0xffff,
                      entry[1] >> 16, 0};
-    const uint32_t *texture = gpu->records[key.id];
-    bool reachable = key.level < (texture[2] & TXFI_TEXTURE_PAGED_LEVELS) &&
-                     find_page(gpu, gpu->records, entry[0], entry[1]) == entry;
+    const uint32_t *texture = fake_gpu_texture(gpu, key.id);
+    bool reachable =
+        key.level < (texture[2] & TXFI_TEXTURE_PAGED_LEVELS) && find_page(gpu, gpu->cells, entry[0], entry[1]) == entry;
     assert_true(reachable || !whole);
     if (!reachable)
         return;
     shown_page page = page_at(texture, key, entry + 4, entry[2] & TXFI_PAGE_LAYER);
-    const uint32_t *before = find_page(gpu, gpu->last_records, entry[0], entry[1]);
+    const uint32_t *before = find_page(gpu, gpu->last_cells, entry[0], entry[1]);
     page.role = before && before[4] == entry[4] && before[5] == entry[5] ? WAS_HERE : NEW_HERE;
     check_page(gpu, plan, page);
 
     key.level++;
-    key.x = TXFI_MIN(key.x / 2, txf_level_tiles(texture[0], key.level) - 1);
-    key.y = TXFI_MIN(key.y / 2, txf_level_tiles(texture[1], key.level) - 1);
+    key.x = TXFI_MIN(key.x / 2, txf_level_tiles(side(texture, 0), key.level) - 1);
+    key.y = TXFI_MIN(key.y / 2, txf_level_tiles(side(texture, 1), key.level) - 1);
     assert_true(!whole || key.level == texture[7] || fake_gpu_page(gpu, key.id, key.level, key.x, key.y));
     check_page(gpu, plan, page_at(texture, key, entry + 6, entry[2] >> TXFI_PAGE_PARENT_LAYER_SHIFT));
 }
@@ -288,19 +306,20 @@ static void check_entry(fake_gpu *gpu, const txf_plan *plan, const uint32_t *ent
 static void check_tables(fake_gpu *gpu, const txf_plan *plan, bool whole)
 {
     for (uint32_t id = 0; id < gpu->params.texture_limit; id++) {
-        const uint32_t *texture = gpu->records[id];
+        const uint32_t *texture = fake_gpu_texture(gpu, id);
         if (!(texture[2] & TXFI_TEXTURE_HAS_BASE))
             continue;
         uint32_t mask = (1U << TXFI_PLACE_BITS) - 1;
         txf_gpu_place place = {(uint16_t)(texture[5] & mask), (uint16_t)(texture[5] >> TXFI_PLACE_BITS & mask),
                                (uint16_t)(texture[5] >> 2 * TXFI_PLACE_BITS), pool_of(texture)};
-        bool kept = (gpu->last_records[id][2] & TXFI_TEXTURE_HAS_BASE) && gpu->last_records[id][5] == texture[5];
+        const uint32_t *before = gpu->last_cells + id * TXFI_TEXTURE_CELLS * 4;
+        bool kept = (before[2] & TXFI_TEXTURE_HAS_BASE) && before[5] == texture[5];
         check_page(gpu, plan,
-                   (shown_page){id, texture[7], txf_page_rect(texture[0], texture[1], texture[7], 0, 0), place,
-                                kept ? WAS_HERE : NEW_HERE});
+                   (shown_page){id, texture[7], txf_page_rect(side(texture, 0), side(texture, 1), texture[7], 0, 0),
+                                place, kept ? WAS_HERE : NEW_HERE});
     }
-    for (uint32_t place = 0; place < gpu->layout.page_records; place++) {
-        const uint32_t *entry = gpu->records[gpu->layout.texture_records + place];
+    for (uint32_t place = 0; place < gpu->layout.page_cells / TXFI_PAGE_CELLS; place++) {
+        const uint32_t *entry = gpu->cells + entry_cell(gpu, place) * 4;
         if (entry[0] != TXFI_EMPTY)
             check_entry(gpu, plan, entry, whole);
     }
@@ -311,7 +330,7 @@ static void check_tables(fake_gpu *gpu, const txf_plan *plan, bool whole)
 // As feedback.glsl does.
 static void request(fake_gpu *gpu, fake_want want)
 {
-    const uint32_t *texture = gpu->records[TXFI_MIN(want.id, gpu->params.texture_limit)];
+    const uint32_t *texture = fake_gpu_texture(gpu, TXFI_MIN(want.id, gpu->params.texture_limit));
     uint32_t key[2] = {want.id | want.level << TXFI_LEVEL_SHIFT, want.x | want.y << TXFI_TILE_SHIFT};
     if (want.level >= (texture[2] & TXFI_TEXTURE_PAGED_LEVELS)) {
         if (((texture[2] & TXFI_TEXTURE_BASE_FINAL) && !gpu->params.report_base) || (texture[2] & TXFI_TEXTURE_REMOVED))
@@ -338,8 +357,8 @@ void fake_gpu_retire(fake_gpu *gpu, uint64_t frame_index)
         const fake_frame *frame = &gpu->queue[++gpu->retired % FAKE_QUEUE];
         const txf_plan *plan = &frame->plan;
         carry_out(gpu, frame);
-        if (plan->records.offset > 0)
-            gpu->behind = plan->records.count == gpu->max_records;
+        if (plan->cells.offset > 0)
+            gpu->behind = plan->cells.count + TXFI_PAGE_CELLS > gpu->max_cells;
         check_tables(gpu, plan, !gpu->behind);
         for (uint32_t i = 0; i < frame->want_count; i++)
             request(gpu, frame->wants[i]);

@@ -39,14 +39,14 @@ typedef struct fake_gpu {
     void (*check_block)(void *user, const fake_sight *sight);
     void *user;
     bool refuses_resize;
-    uint32_t max_records; // A plan with this many may have left some for later.
+    uint32_t max_cells; // A plan with this many may have left some for later.
     bool behind;
     uint32_t suspects;
 
     txf_gpu_layout layout;
     txf_pool_extent extents[TXF_POOL_COUNT]; // As of the last retired frame.
     fake_block *blocks[TXF_POOL_COUNT];
-    uint32_t (*records)[8], (*last_records)[8];
+    uint32_t *cells, *last_cells; // Four words each.
     uint8_t *staging, *readbacks;
     txf_gpu_want *wants;
     bool overflowed;

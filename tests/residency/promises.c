@@ -257,7 +257,7 @@ static void a_frame_touches_only_what_is_seen(void **state)
         world_settle(w);
         records[run] = world_stats(w).wanted + w->pages_loaded;
         world_frames(w, 2);
-        assert_int_equal(w->gpu.queue[w->frame % FAKE_QUEUE].plan.records.count, 0);
+        assert_int_equal(w->gpu.queue[w->frame % FAKE_QUEUE].plan.cells.count, 0);
         world_destroy(w);
     }
     assert_int_equal(records[0], records[1]);

@@ -97,7 +97,7 @@ world *world_create(txf_streamer_desc desc)
     desc.allocator = test_allocator(&w->heap);
     desc.log = (txf_log){count_message, w};
     assert_int_equal(txf_streamer_create(&desc, &w->streamer), TXF_OK);
-    w->gpu.max_records = w->streamer->planner.max_records;
+    w->gpu.max_cells = w->streamer->planner.max_cells;
     return w;
 }
 
