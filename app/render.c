@@ -10,7 +10,6 @@
 
 enum {
     FRAME_NS = 16666667,
-    LONGEST_WAIT_NS = 500000000,
     // While loads run, they get this many times the time that frames take.
     LOAD_SHARE = 8,
     // A view in which nothing has happened for this many frames will not become ready.
@@ -35,12 +34,12 @@ static bool run_frame(job *work, frame_kind kind)
 }
 
 // A frame has nothing to do until a load finishes, and little until many have. So this thread runs loads too,
-// and sleeps if the others have taken them all.
+// and sleeps if the others have taken them all. The sleep is bounded, as a finished load may be waiting for frames.
 static void run_loads(job *work, uint64_t frame_ns)
 {
     if (work->scene.stats.loading == 0 || wall_work(&work->scene, LOAD_SHARE * frame_ns))
         return;
-    uint64_t until_ns = wall_clock_ns() + LONGEST_WAIT_NS;
+    uint64_t until_ns = wall_clock_ns() + LOAD_SHARE * frame_ns + FRAME_NS;
     const struct timespec until = {(time_t)(until_ns / NS_PER_SECOND), (long)(until_ns % NS_PER_SECOND)};
     (void)sem_clockwait(&work->finished_loads, CLOCK_MONOTONIC, &until);
 }
