@@ -43,6 +43,8 @@ TXF_API txf_result txf_images_describe(txf_images *images, const char *path, txf
 
 /// True if the name ends, in any case, in the extension of a format that texflow reads.
 TXF_API bool txf_images_has_extension(const char *name);
+/// True if that extension is one of a camera RAW file.
+TXF_API bool txf_images_has_raw_extension(const char *name);
 
 typedef struct txf_images_stats {
     uint64_t decoded;                  ///< Files decoded, in whole or in part. Each counts once.

@@ -7,3 +7,5 @@ add_library(texflow::bake ALIAS texflow-bake)
 target_include_directories(texflow-bake PRIVATE ..)
 target_link_libraries(texflow-bake PUBLIC texflow
     PRIVATE texflow-jpeg-reduced PkgConfig::IMAGE_LIBRARIES PkgConfig::XXHASH Threads::Threads m)
+
+include(decoding.cmake)

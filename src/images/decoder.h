@@ -26,7 +26,9 @@ typedef struct txfi_header {
     bool grey, alpha;
     uint32_t orientation;    // As in EXIF. 0 if the file has none.
     txfi_colour_tags colour; // Its profile lives until `start`.
+    txfi_bytes preview;      // An embedded thumbnail, as a file of its own. Empty if there is none.
     uint32_t max_shift;      // It can decode at 1 / 2^shift of the size, for any shift up to this.
+    uint8_t margin[4];       // By shift: how often that decode must be halved before its colours are sharp.
     bool quick_half;         // Half the size takes much less time than the whole.
     uint64_t least_bytes;    // No whole file of this size in pixels is shorter.
     uint64_t memory;         // About the most that decoding holds.
@@ -48,8 +50,11 @@ typedef struct txfi_decoder {
     const txf_allocator *allocator;
     txfi_spares *spares;
     txfi_reader reader;
+    uint32_t wait_ms; // The longest that one call may wait for the helper program. It begins as 1.
 
-    void *state; // The format's own.
+    const char *format; // As in txf_file_info. NULL until it is known.
+    bool waiting;       // The last call did nothing but wait for the helper program.
+    void *state;        // The format's own.
     txfi_header header;
     txfi_fault fault;  // Why a call failed.
     txfi_fault damage; // Set if rows were given that the file holds only in part.
@@ -61,7 +66,8 @@ typedef struct txfi_decoder {
 typedef struct txfi_codec {
     // Sees the first bytes of the file: 4 KiB, unless it is shorter.
     bool (*recognise)(const uint8_t *bytes, size_t size);
-    // Fills in `header`, holding little memory, whatever size the file claims.
+    // Fills in `header`, holding little memory, whatever size the file claims. TXF_ERROR_AGAIN, with no fault set,
+    // asks for another call.
     txf_result (*open)(txfi_decoder *decoder);
     // The sides become the stored ones over 2^shift, rounded up: the last pixel may reach past the picture.
     txf_result (*start)(txfi_decoder *decoder, uint32_t shift);

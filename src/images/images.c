@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static void release_image(void *user, uint64_t key)
 {
@@ -88,16 +87,6 @@ txf_result txf_images_describe(txf_images *images, const char *path, txf_texture
     desc->source = &images->source;
     desc->key = (uintptr_t)image;
     return TXF_OK;
-}
-
-bool txf_images_has_extension(const char *name)
-{
-    static const char extensions[][6] = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng"};
-    const char *dot = strrchr(name, '.');
-    for (size_t i = 0; dot && i < TXFI_COUNT(extensions); i++)
-        if (strcasecmp(dot, extensions[i]) == 0)
-            return true;
-    return false;
 }
 
 void txf_images_get_stats(txf_images *images, txf_images_stats *out)

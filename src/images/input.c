@@ -64,7 +64,22 @@ static txf_result read_file(void *user, uint64_t offset, void *bytes, size_t siz
 
 txfi_input txfi_file_input(txfi_file *file)
 {
-    return (txfi_input){.read = read_file, .user = file, .size = file->size};
+    return (txfi_input){.read = read_file, .user = file, .size = file->size, .file = file};
+}
+
+static txf_result read_memory(void *user, uint64_t offset, void *bytes, size_t size, size_t *got, txfi_fault *fault)
+{
+    (void)fault;
+    const txfi_bytes *from = user;
+    *got = offset < from->size ? TXFI_MIN(size, from->size - (size_t)offset) : 0;
+    if (*got > 0)
+        memcpy(bytes, from->data + offset, *got);
+    return TXF_OK;
+}
+
+txfi_input txfi_bytes_input(txfi_bytes *bytes)
+{
+    return (txfi_input){.read = read_memory, .user = bytes, .size = bytes->size};
 }
 
 void txfi_reader_start(txfi_reader *reader, txfi_input input)

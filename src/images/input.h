@@ -9,7 +9,17 @@ typedef struct txfi_input {
     txf_result (*read)(void *user, uint64_t offset, void *bytes, size_t size, size_t *got, txfi_fault *fault);
     void *user;
     uint64_t size;
+    // Set if the bytes are the whole of an open file, which the helper program can then read for itself.
+    const struct txfi_file *file;
 } txfi_input;
+
+typedef struct txfi_bytes {
+    const uint8_t *data;
+    size_t size;
+} txfi_bytes;
+
+// Valid while `bytes` stays in its place.
+txfi_input txfi_bytes_input(txfi_bytes *bytes);
 
 typedef struct txfi_file {
     int descriptor; // Negative when closed.

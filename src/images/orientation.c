@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-uint32_t txfi_exif_orientation(const uint8_t *block, size_t size)
+uint32_t txfi_exif_read(const uint8_t *block, size_t size, txfi_bytes *thumbnail)
 {
     if (size < sizeof TXFI_EXIF_PREFIX || size > UINT_MAX ||
         memcmp(block, TXFI_EXIF_PREFIX, sizeof TXFI_EXIF_PREFIX) != 0)
@@ -23,6 +23,10 @@ uint32_t txfi_exif_orientation(const uint8_t *block, size_t size)
         value = exif_get_short(entry->data, exif_data_get_byte_order(exif));
     else if (entry && entry->format == EXIF_FORMAT_LONG && entry->size >= 4)
         value = exif_get_long(entry->data, exif_data_get_byte_order(exif));
+    // libexif gives a copy of the thumbnail, and not its place.
+    const uint8_t *place = thumbnail && exif->data ? memmem(block, size, exif->data, exif->size) : NULL;
+    if (place)
+        *thumbnail = (txfi_bytes){place, exif->size};
     exif_data_unref(exif);
     return value <= 8 ? value : 0;
 }

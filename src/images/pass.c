@@ -143,6 +143,8 @@ txfi_progress txfi_pass_run(txfi_pass *pass, uint64_t until, txf_page *page)
         pass->work += picture->decoder.work - before + WORK_PER_ROW;
         if (row)
             take_in(pass, row);
+        else if (picture->decoder.waiting)
+            break;
     }
     return TXFI_PROGRESS_PAUSED;
 }

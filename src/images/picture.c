@@ -30,11 +30,11 @@ static txf_result check_limits(txfi_decoder *decoder)
     return TXF_OK;
 }
 
-txf_result txfi_picture_open(txfi_picture *picture, txfi_input input, txfi_spares *spares,
-                             const txf_allocator *allocator)
+txf_result txfi_picture_begin(txfi_picture *picture, txfi_input input, txfi_spares *spares,
+                              const txf_allocator *allocator)
 {
     const txfi_codec *const codecs[] = {&txfi_jpeg_codec, &txfi_png_codec};
-    *picture = (txfi_picture){.decoder.allocator = allocator, .decoder.spares = spares};
+    *picture = (txfi_picture){.decoder.allocator = allocator, .decoder.spares = spares, .decoder.wait_ms = 1};
     txfi_decoder *decoder = &picture->decoder;
     txfi_reader_start(&decoder->reader, input);
     if (txfi_reader_fill(&decoder->reader, &decoder->fault) != TXF_OK)
@@ -47,13 +47,29 @@ txf_result txfi_picture_open(txfi_picture *picture, txfi_input input, txfi_spare
             picture->codec = codecs[i];
     if (!picture->codec)
         return txfi_fault_set(&decoder->fault, TXF_ERROR_UNSUPPORTED, "not a JPEG or PNG file");
-    if (picture->codec->open(decoder) != TXF_OK)
-        return decoder->fault.result;
+    return txfi_picture_continue(picture);
+}
+
+txf_result txfi_picture_continue(txfi_picture *picture)
+{
+    txfi_decoder *decoder = &picture->decoder;
+    txf_result result = picture->codec->open(decoder);
+    if (result != TXF_OK)
+        return result;
 
     picture->orientation = txfi_orientation_of(decoder->header.orientation);
     picture->width = picture->orientation.transposed ? decoder->header.height : decoder->header.width;
     picture->height = picture->orientation.transposed ? decoder->header.width : decoder->header.height;
     return check_limits(decoder);
+}
+
+txf_result txfi_picture_open(txfi_picture *picture, txfi_input input, txfi_spares *spares,
+                             const txf_allocator *allocator)
+{
+    txf_result result = txfi_picture_begin(picture, input, spares, allocator);
+    while (result == TXF_ERROR_AGAIN)
+        result = txfi_picture_continue(picture);
+    return result;
 }
 
 txf_result txfi_picture_start(txfi_picture *picture, txfi_colours *colours, uint32_t shift, bool data)

@@ -22,6 +22,11 @@ typedef struct txfi_picture {
 // Reads the header, and refuses what is past the limits. Call txfi_picture_close whatever the result.
 txf_result txfi_picture_open(txfi_picture *picture, txfi_input input, txfi_spares *spares,
                              const txf_allocator *allocator);
+// The same in bounded steps, for the helper program takes a while over a header. While the result is TXF_ERROR_AGAIN,
+// which sets no fault, call txfi_picture_continue. The picture and its input must stay in their places.
+txf_result txfi_picture_begin(txfi_picture *picture, txfi_input input, txfi_spares *spares,
+                              const txf_allocator *allocator);
+txf_result txfi_picture_continue(txfi_picture *picture);
 // Begins decoding at 1 / 2^shift of the size. For `data`, what the file says of its colours is ignored.
 txf_result txfi_picture_start(txfi_picture *picture, txfi_colours *colours, uint32_t shift, bool data);
 // Does a bounded amount of work. Sets `*row` to the next of `row_count` stored rows, or to NULL if that needs more.

@@ -95,7 +95,7 @@ static txf_result read_orientation(txfi_decoder *decoder, const stream *from)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     memcpy(block, TXFI_EXIF_PREFIX, sizeof TXFI_EXIF_PREFIX);
     memcpy(block + sizeof TXFI_EXIF_PREFIX, tiff, size);
-    decoder->header.orientation = txfi_exif_orientation(block, sizeof TXFI_EXIF_PREFIX + size);
+    decoder->header.orientation = txfi_exif_read(block, sizeof TXFI_EXIF_PREFIX + size, NULL);
     txfi_release(decoder->allocator, block);
     return TXF_OK;
 }
@@ -179,6 +179,7 @@ static txf_result png_open(txfi_decoder *decoder)
     if (!state)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     decoder->state = state;
+    decoder->format = "png";
     txf_result result = open_stream(decoder, &state->streams[LAST_PASS], &decoder->reader);
     return result == TXF_OK ? describe(decoder, state) : result;
 }
