@@ -17,12 +17,10 @@ typedef struct txf_gpu_params {
     uint32_t texture_limit;              ///< The record here is never a texture, so bad ids are clamped to it.
     uint32_t entry_shift;                ///< A page's hash >> this is its first place in the page table.
     uint32_t want_shift;                 ///< Likewise in the feedback set.
-    uint32_t area_threshold;             ///< A pixel is counted when its hash is below this.
     uint32_t phase_mask, phase;          ///< This frame takes the wants with (hash & mask) == phase.
     uint32_t report_base;                ///< Not 0 when base pages compete for room, so their use is reported.
     uint32_t time_ms;
     float fade_per_ms;
-    uint32_t padding[3];
 } txf_gpu_params;
 
 /// One wanted page. The feedback set is a header of this size and then `want_capacity` of these. An empty
@@ -101,7 +99,7 @@ typedef struct txf_plan {
     uint64_t written_layers[TXF_POOL_COUNT];
     const txf_gpu_move *moves;
     uint32_t move_count;
-    txf_gpu_list cell_indices; ///< uint32_t, rising: the cells of the table buffer to write.
+    txf_gpu_list cell_indices; ///< uint32_t: the cells of the table buffer to write.
     txf_gpu_list cells;        ///< What to write there.
 
     /// After the frame's draws, return the feedback set to this readback and empty it. TXF_NONE: leave it.

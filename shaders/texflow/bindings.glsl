@@ -52,7 +52,6 @@ layout(set = TXF_SET, binding = TXF_BINDING_PARAMS, std140) uniform TXF_NAME_PAR
     uint txfi_texture_limit;
     uint txfi_entry_shift;
     uint txfi_want_shift;
-    uint txfi_area_threshold;
     uint txfi_phase_mask;
     uint txfi_phase;
     uint txfi_report_base;
@@ -73,9 +72,10 @@ struct txfi_texture_tail {
     uint base_level;
 };
 
+// Whole vectors, since some compilers load a struct member by member.
 struct txfi_texture_record {
-    txfi_texture_head head;
-    txfi_texture_tail tail;
+    uvec4 head;
+    uvec4 tail;
 };
 
 struct txfi_entry {
@@ -104,13 +104,15 @@ layout(set = TXF_SET, binding = TXF_BINDING_POOLS) uniform sampler2DArray TXF_NA
 
 txfi_texture_head txfi_head(uint id)
 {
-    return txfi_textures[min(id, txfi_texture_limit)].head;
+    uvec4 words = txfi_textures[min(id, txfi_texture_limit)].head;
+    return txfi_texture_head(uintBitsToFloat(words.xy), words.z, uintBitsToFloat(words.w));
 }
 
 // For an id that is not bad.
 txfi_texture_tail txfi_tail(uint id)
 {
-    return txfi_textures[id].tail;
+    uvec4 words = txfi_textures[id].tail;
+    return txfi_texture_tail(words.x, words.y, words.z, words.w);
 }
 
 bool txfi_is_bad(uint id, uint flags)

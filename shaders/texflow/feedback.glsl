@@ -68,34 +68,28 @@ uint txfi_is_unreported(uvec2 key, uint hash)
     return want.x ^ key.x | want.y ^ key.y | want.w;
 }
 
-// Nearly every pixel only reads: atomics at every pixel would cost many times the sample.
-void txfi_request(txfi_site site, vec2 dx, vec2 dy, bool may_count)
+// The low bits of the coordinates pick the pixels that measure screen area, in any stage.
+bool txfi_is_counted(txfi_site site)
 {
-    // The low bits of the coordinates pick the pixels that measure screen area, in any stage.
     uvec2 bits = floatBitsToUint(site.uv);
-    uint lottery = may_count ? bits.x * 0x2c1b3c6dU + (bits.y * 0x297a2d39U + 0x80000000U) : TXFI_EMPTY;
-    bool counted = lottery < txfi_area_threshold;
-    uint unreported = txfi_is_unreported(site.key, site.hash);
-    if (unreported == 0U && !counted)
-        return;
+    return bits.x * 0x2c1b3c6dU + bits.y * 0x297a2d39U > TXFI_EMPTY - TXFI_EMPTY / TXFI_PIXELS_PER_SAMPLE;
+}
 
+// For the few pixels that find their page unreported, or are counted. Atomics at every pixel would cost many times
+// the sample. `footprint` is the lesser change of the coordinates from one pixel to the next, squared.
+void txfi_request(txfi_site site, float footprint, bool unreported, bool counted)
+{
     uvec2 key = site.key;
     if (!txfi_is_paged(site)) {
         if (!txfi_needs_base(site))
             return;
         // The size may be unknown, so this says how large the picture is on screen. NaN gives 0.
-        float size_log2 = -0.5 * log2(min(dot(dx, dx), dot(dy, dy)));
+        float size_log2 = -0.5 * log2(footprint);
         key = txfi_key(site.id, TXFI_LEVEL_BASE, uvec2(size_log2 > 0.0 ? ceil(min(size_log2, TXFI_MAX_LOD)) : 0.0, 0.0));
-        unreported = txfi_is_unreported(key, TXFI_HASH(key.x, key.y));
+        unreported = txfi_is_unreported(key, TXFI_HASH(key.x, key.y)) != 0U;
     }
-    if (unreported != 0U || counted)
+    if (unreported || counted)
         txfi_report(key, TXFI_HASH(key.x, key.y), counted);
-}
-
-#else
-
-void txfi_request(txfi_site site, vec2 dx, vec2 dy, bool may_count)
-{
 }
 
 #endif

@@ -61,7 +61,7 @@ void txfi_add_page(inout vec4 sum, txfi_site site, txfi_page page)
 {
     bvec2 wraps = txfi_wraps(site.head.flags);
     uint fetches = page.spread > 0.0 ? 16U : 4U;
-    for (uint i = 0U; i < fetches; i++) {
+    for (uint i = 0U; i < fetches;) {
         vec2 position = site.uv * page.size + mix(vec2(-page.spread), vec2(page.spread), bvec2(i & 4U, i & 8U));
         if (page.spread > 0.0)
             position = mix(position, mod(position, page.size), wraps);
@@ -71,7 +71,8 @@ void txfi_add_page(inout vec4 sum, txfi_site site, txfi_page page)
         vec2 weights = mix(1.0 - abs(beyond), abs(beyond), far);
         position = mix(inside, page.size - inside, far);
         sum += page.weight * weights.x * weights.y * txfi_fetch(site.head.flags, page.origin + position, page.layer);
-        i |= beyond == vec2(0.0) ? 3U : 0U;
+        uint needless = (beyond.x == 0.0 ? 1U : 0U) | (beyond.y == 0.0 ? 2U : 0U);
+        i = (i | needless) + 1U & ~needless;
     }
 }
 
@@ -136,14 +137,14 @@ vec4 txfi_sample_any(txfi_site site)
     return sum;
 }
 
-// The usual case takes one look-up: the page is at its first place in the table, and nothing is fading.
-// Its tests are gathered in one word, since && would become branches.
-vec4 txfi_sample(txfi_site site)
+// The usual case takes one look-up: the page is at its first place in the table, and nothing is fading. In any other
+// case `unusual` is not 0, and the colour means nothing. The tests share a word, since && would become branches.
+vec4 txfi_sample_usual(txfi_site site, out uint unusual)
 {
-    txfi_entry entry = txfi_pages[txfi_is_paged(site) ? site.hash >> txfi_entry_shift : 0U];
+    txfi_entry entry = txfi_pages[site.hash >> txfi_entry_shift];
     uint flags = entry.head.z;
-    uint unusual = entry.head.x ^ site.key.x | entry.head.y ^ site.key.y |
-                   flags & (TXFI_PAGE_FADING_IN | TXFI_PAGE_FADING_OUT | TXFI_PAGE_PARENT_FADING);
+    unusual = entry.head.x ^ site.key.x | entry.head.y ^ site.key.y |
+              flags & (TXFI_PAGE_FADING_IN | TXFI_PAGE_FADING_OUT | TXFI_PAGE_PARENT_FADING);
     vec4 positions = site.uv.xyxy * entry.sizes;
     if ((flags & TXFI_PAGE_PARENT_BORDERLESS) != 0U) {
         vec4 insets = vec2((flags & TXFI_PAGE_BORDERLESS) != 0U ? 0.5 : 0.0, 0.5).xxyy;
@@ -152,10 +153,9 @@ vec4 txfi_sample(txfi_site site)
         unusual |= floatBitsToUint(beyond.x + beyond.y);
         positions = inside;
     }
-    if (unusual != 0U || !txfi_is_paged(site))
-        return txfi_sample_any(site);
     positions += entry.origins;
-    vec4 fine = txfi_fetch(site.head.flags, positions.xy, float(flags & TXFI_PAGE_LAYER));
-    vec4 coarse = txfi_fetch(site.head.flags, positions.zw, float(flags >> TXFI_PAGE_PARENT_LAYER_SHIFT));
+    // Small whole numbers are exact in the top half of a float, and the rest of the word rounds away.
+    vec4 fine = txfi_fetch(site.head.flags, positions.xy, uintBitsToFloat(entry.head.w));
+    vec4 coarse = txfi_fetch(site.head.flags, positions.zw, uintBitsToFloat(entry.head.w << 16U));
     return mix(fine, coarse, site.lod - float(site.level));
 }

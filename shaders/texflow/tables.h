@@ -35,11 +35,11 @@
 // A base page's place: x | y << 12 | layer << 24, in blocks.
 #define TXFI_PLACE_BITS 12U
 
-// A page's record: its key, these flags, the time at which its fade began; then, as floats, where texel (0, 0) of its
+// A page's record: its key; these flags; while it fades the time at which that began, and otherwise its layer and its
+// parent's, each as the top half of a float; then, as floats, where texel (0, 0) of its
 // level would lie in the pool, and the same for its parent; then the sizes of the two levels.
 #define TXFI_PAGE_CELLS 3U
 #define TXFI_PAGE_LAYER 0xffU
-#define TXFI_PAGE_PARENT_LAYER_SHIFT 24U
 #define TXFI_PAGE_FADING_IN 0x100U
 #define TXFI_PAGE_FADING_OUT 0x200U
 #define TXFI_PAGE_PARENT_FADING 0x400U

@@ -56,15 +56,39 @@ int txf_resident_level(uint id, vec2 uv)
 // Sampling. `dx` and `dy` are the change of `uv` from one pixel to the next, and `bias` is added to the level.
 // Results are in linear light, with straight alpha. A bad id samples magenta.
 
+// One trilinear tap. All that is rare shares one branch, so that the usual case runs straight through.
+vec4 txfi_tap(txfi_site site, vec2 dx, vec2 dy, bool samples, bool requests, bool may_count)
+{
+    uint unusual = 0U;
+    uint unreported = 0U;
+    bool counted = false;
+    vec4 colour = vec4(0.0);
+    if (samples)
+        colour = txfi_sample_usual(site, unusual);
+#ifdef TXFI_HAS_FEEDBACK
+    if (requests) {
+        unreported = txfi_is_unreported(site.key, site.hash);
+        counted = txfi_is_counted(site) && may_count;
+    }
+#endif
+    if ((unusual | unreported) != 0U || counted) {
+#ifdef TXFI_HAS_FEEDBACK
+        if (unreported != 0U || counted)
+            txfi_request(site, min(dot(dx, dx), dot(dy, dy)), unreported != 0U, counted);
+#endif
+        if (unusual != 0U)
+            colour = txfi_sample_any(site);
+    }
+    return colour;
+}
+
 vec4 txfi_trilinear(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, bool samples, bool requests)
 {
     txfi_texture_head head = txfi_head(id);
     vec2 across = dx * head.size;
     vec2 down = dy * head.size;
-    txfi_site site = txfi_site_at(id, head, uv, 0.5 * log2(max(dot(across, across), dot(down, down))) + (bias + TXFI_LOD_SLACK));
-    if (requests)
-        txfi_request(site, dx, dy, true);
-    return samples ? txfi_straighten(txfi_sample(site), head.flags) : vec4(0.0);
+    float lod = 0.5 * log2(max(dot(across, across), dot(down, down))) + (bias + TXFI_LOD_SLACK);
+    return txfi_straighten(txfi_tap(txfi_site_at(id, head, uv, lod), dx, dy, samples, requests, true), head.flags);
 }
 
 // Hardware anisotropy would reach past any border, so these are taps of our own along the footprint.
@@ -83,10 +107,7 @@ vec4 txfi_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_
     vec4 sum = vec4(0.0);
     for (float tap = 0.0; tap < taps; tap++) {
         txfi_site site = txfi_site_at(id, head, uv + stride * (tap - 0.5 * (taps - 1.0)), lod);
-        if (requests)
-            txfi_request(site, dx, dy, tap == 0.0);
-        if (samples)
-            sum += txfi_sample(site);
+        sum += txfi_tap(site, dx, dy, samples, requests, tap == 0.0);
     }
     return txfi_straighten(sum / taps, head.flags);
 }

@@ -139,7 +139,6 @@ void txfi_feedback_plan(txf_streamer *streamer, txf_plan *plan)
         open->phases = feedback->phases;
     }
     plan->params.want_shift = 32 - txfi_log2(streamer->layout.want_capacity);
-    plan->params.area_threshold = UINT32_MAX / TXFI_PIXELS_PER_SAMPLE;
     plan->params.phase_mask = open->phases - 1;
     plan->params.phase = open->phase;
     plan->params.report_base = txfi_bases_compete(streamer);

@@ -13,10 +13,11 @@ enum {
     BYTES_PER_FOUR_COPIES = 4 * sizeof(txf_gpu_copy) + CELLS_PER_FOUR_COPIES * (TXF_CELL_BYTES + sizeof(uint32_t)),
 };
 
-// Records are numbered through both tables: the textures', then the pages'.
-static uint32_t texture_records(const txf_streamer *streamer)
+// Records are numbered through both tables, the pages' first: when some must wait, a texture's old pages are gone
+// before its new size shows.
+static uint32_t page_records(const txf_streamer *streamer)
 {
-    return streamer->layout.texture_cells / TXFI_TEXTURE_CELLS;
+    return streamer->layout.page_cells / TXFI_PAGE_CELLS;
 }
 
 static void empty_slot_lists(uint32_t lists[TXF_POOL_COUNT])
@@ -40,7 +41,7 @@ txf_result txfi_plan_init(txf_streamer *streamer, uint32_t first_byte, uint32_t 
     }
     empty_slot_lists(planner->retiring);
 
-    uint32_t words = txfi_divide_up(texture_records(streamer) + streamer->layout.page_cells / TXFI_PAGE_CELLS, 64);
+    uint32_t words = txfi_divide_up(page_records(streamer) + streamer->layout.texture_cells / TXFI_TEXTURE_CELLS, 64);
     planner->dirty = txfi_allocate_zeroed(allocator, words, sizeof(uint64_t));
     planner->dirty_words = txfi_allocate_zeroed(allocator, txfi_divide_up(words, 64), sizeof(uint64_t));
     planner->copies = txfi_allocate(allocator, planner->max_copies, sizeof(txf_gpu_copy));
@@ -117,25 +118,25 @@ static void mark_dirty(txfi_planner *planner, uint32_t record, uint32_t cells)
 
 void txfi_plan_write_texture(txf_streamer *streamer, uint32_t id)
 {
-    mark_dirty(&streamer->planner, id, TXFI_TEXTURE_CELLS);
+    mark_dirty(&streamer->planner, page_records(streamer) + id, TXFI_TEXTURE_CELLS);
 }
 
 void txfi_plan_write_entry(txf_streamer *streamer, uint32_t place)
 {
-    mark_dirty(&streamer->planner, texture_records(streamer) + place, TXFI_PAGE_CELLS);
+    mark_dirty(&streamer->planner, place, TXFI_PAGE_CELLS);
 }
 
 // Returns its cells.
 static uint32_t write_record(const txf_streamer *streamer, uint32_t record, uint32_t *indices, uint8_t *cells)
 {
-    uint32_t first = record * TXFI_TEXTURE_CELLS;
-    uint32_t count = TXFI_TEXTURE_CELLS;
-    if (record < texture_records(streamer)) {
-        txfi_record_of_texture(streamer, record, cells);
+    uint32_t first = streamer->layout.texture_cells + record * TXFI_PAGE_CELLS;
+    uint32_t count = TXFI_PAGE_CELLS;
+    if (record < page_records(streamer)) {
+        txfi_record_of_entry(streamer, record, cells);
     } else {
-        txfi_record_of_entry(streamer, record - texture_records(streamer), cells);
-        first = streamer->layout.texture_cells + (record - texture_records(streamer)) * TXFI_PAGE_CELLS;
-        count = TXFI_PAGE_CELLS;
+        txfi_record_of_texture(streamer, record - page_records(streamer), cells);
+        first = (record - page_records(streamer)) * TXFI_TEXTURE_CELLS;
+        count = TXFI_TEXTURE_CELLS;
     }
     for (uint32_t i = 0; i < count; i++)
         indices[i] = first + i;

@@ -12,7 +12,7 @@ typedef struct texture_record {
 } texture_record;
 
 typedef struct page_record {
-    uint32_t key[2], flags, fade_ms;
+    uint32_t key[2], flags, fade_or_layers;
     float origin[2], parent_origin[2];
     float size[2], parent_size[2];
 } page_record;
@@ -72,6 +72,13 @@ static texture_record describe_texture(const txf_streamer *streamer, uint32_t id
     return record;
 }
 
+static uint32_t float_bits(uint32_t value)
+{
+    float number = (float)value;
+    memcpy(&value, &number, sizeof value);
+    return value;
+}
+
 typedef struct location {
     uint32_t layer;
     bool borderless;
@@ -98,16 +105,18 @@ static page_record describe_page(const txf_streamer *streamer, uint32_t index)
     const txfi_page *parent = &streamer->pages[txfi_page_plane(streamer, leader->parent, page->id)];
     page_record record = {
         .key = {page->id | (uint32_t)page->level << TXFI_LEVEL_SHIFT, page->tile},
-        .fade_ms = leader->fade_ms,
     };
     location own = locate(streamer, page, record.origin, record.size);
     location above = locate(streamer, parent, record.parent_origin, record.parent_size);
     record.flags =
-        own.layer | above.layer << TXFI_PAGE_PARENT_LAYER_SHIFT | flag_if(own.borderless, TXFI_PAGE_BORDERLESS) |
+        own.layer | flag_if(own.borderless, TXFI_PAGE_BORDERLESS) |
         flag_if(above.borderless, TXFI_PAGE_PARENT_BORDERLESS) |
         flag_if(leader->state & TXFI_FADING_IN, TXFI_PAGE_FADING_IN) |
         flag_if(leader->state & TXFI_FADING_OUT, TXFI_PAGE_FADING_OUT) |
         flag_if(streamer->pages[leader->parent].state & (TXFI_FADING_IN | TXFI_FADING_OUT), TXFI_PAGE_PARENT_FADING);
+    record.fade_or_layers = leader->state & (TXFI_FADING_IN | TXFI_FADING_OUT)
+                                ? leader->fade_ms
+                                : float_bits(own.layer) | float_bits(above.layer) >> 16;
     return record;
 }
 

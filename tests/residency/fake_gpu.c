@@ -300,7 +300,11 @@ static void check_entry(fake_gpu *gpu, const txf_plan *plan, const uint32_t *ent
     key.x = TXFI_MIN(key.x / 2, txf_level_tiles(side(texture, 0), key.level) - 1);
     key.y = TXFI_MIN(key.y / 2, txf_level_tiles(side(texture, 1), key.level) - 1);
     assert_true(!whole || key.level == texture[7] || fake_gpu_page(gpu, key.id, key.level, key.x, key.y));
-    check_page(gpu, plan, page_at(texture, key, entry + 6, entry[2] >> TXFI_PAGE_PARENT_LAYER_SHIFT));
+    if (entry[2] & (TXFI_PAGE_FADING_IN | TXFI_PAGE_FADING_OUT))
+        return;
+    uint32_t layers[2] = {entry[3], entry[3] << 16};
+    assert_int_equal(side(layers, 0), entry[2] & TXFI_PAGE_LAYER);
+    check_page(gpu, plan, page_at(texture, key, entry + 6, side(layers, 1)));
 }
 
 static void check_tables(fake_gpu *gpu, const txf_plan *plan, bool whole)

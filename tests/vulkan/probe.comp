@@ -1,0 +1,45 @@
+#version 450
+// Answers a list of samples with every function of the include.
+#include <texflow/texflow.glsl>
+
+layout(local_size_x = 64) in;
+
+struct probe {
+    vec2 uv, dx, dy;
+    float bias, max_taps;
+    uint id;
+    int resident_level;
+    float aspect;
+    uint failed;
+    vec4 colour, mean;
+};
+
+layout(set = 1, binding = 0, std430) buffer probe_list {
+    probe probes[];
+};
+
+layout(push_constant) uniform constants {
+    uint count;
+    bool requests;
+};
+
+void main()
+{
+    uint i = gl_GlobalInvocationID.x;
+    if (i >= count)
+        return;
+    probe p = probes[i];
+    if (p.max_taps > 0.0) {
+        if (requests)
+            txf_request_anisotropic(p.id, p.uv, p.dx, p.dy, p.bias, p.max_taps);
+        probes[i].colour = txf_sample_anisotropic(p.id, p.uv, p.dx, p.dy, p.bias, p.max_taps);
+    } else {
+        if (requests)
+            txf_request(p.id, p.uv, p.dx, p.dy, p.bias);
+        probes[i].colour = txf_sample(p.id, p.uv, p.dx, p.dy, p.bias);
+    }
+    probes[i].mean = txf_mean(p.id);
+    probes[i].aspect = txf_aspect(p.id);
+    probes[i].failed = uint(txf_failed(p.id));
+    probes[i].resident_level = txf_resident_level(p.id, p.uv);
+}

@@ -1,0 +1,365 @@
+// The shader include and both upload methods, against plain filtering on the CPU, under the validation layer.
+#include "pattern.h"
+#include "support/rig.h"
+#include "support/test.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PROBES = 1024, MIB = 1 << 20 };
+
+// Devices place a texel to 1/256, and neighbouring texels here differ by up to everything.
+#define TOLERANCE 0.02
+
+static const uint32_t probe_code[] =
+#include "probe.comp.spv.h"
+    ;
+
+typedef struct probe {
+    float uv[2], dx[2], dy[2];
+    float bias, max_taps;
+    uint32_t id;
+    int32_t resident_level;
+    float aspect;
+    uint32_t failed;
+    float colour[4], mean[4];
+} probe;
+
+typedef struct fixture {
+    rig rig;
+    host_pipeline pipeline;
+    host_buffer buffer;
+    probe *probes;
+    const pattern *targets[MAX_PROBES];
+    double lods[MAX_PROBES];
+    struct {
+        uint32_t count, requests;
+    } push;
+    uint64_t random;
+} fixture;
+
+static void ignore_message(void *user, txf_message id, const char *text)
+{
+    (void)user;
+    (void)id;
+    (void)text;
+}
+
+static void open_fixture(fixture *test, txf_vulkan_method method, txf_streamer_desc desc)
+{
+    *test = (fixture){.push.requests = true, .random = method};
+    desc.log.write = ignore_message;
+    assert_true(rig_open(&test->rig, (host_device_desc){.validate = true}, (txf_vulkan_desc){.method = method}, desc));
+    host_pipeline_desc pipeline = {.compute = HOST_SHADER(probe_code),
+                                   .shared_layout = txf_vulkan_set_layout(test->rig.vulkan),
+                                   .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
+                                   .binding_count = 1,
+                                   .push_bytes = sizeof test->push};
+    assert_true(host_pipeline_create(&test->rig.gpu, &pipeline, &test->pipeline));
+    assert_true(host_buffer_create(&test->rig.gpu, MAX_PROBES * sizeof(probe), VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
+                                   HOST_MEMORY_MAPPED, &test->buffer));
+    host_pipeline_set_buffer(&test->rig.gpu, &test->pipeline, 0, &test->buffer);
+    test->probes = test->buffer.mapped;
+}
+
+static void close_fixture(fixture *test)
+{
+    host_pipeline_destroy(&test->rig.gpu, &test->pipeline);
+    host_buffer_destroy(&test->rig.gpu, &test->buffer);
+    rig_close(&test->rig);
+    assert_int_equal(test->rig.gpu.validation_messages, 0);
+}
+
+static void run_frame(fixture *test, bool wait)
+{
+    assert_true(rig_begin(&test->rig));
+    VkCommandBuffer commands = test->rig.frames.commands;
+    host_pipeline_bind(commands, &test->pipeline, txf_vulkan_set(test->rig.vulkan), &test->push);
+    vkCmdDispatch(commands, MAX_PROBES / 64, 1, 1);
+    // The feedback pass's last barrier makes the answers visible to the CPU too.
+    assert_true(rig_end(&test->rig, wait));
+}
+
+static void settle(fixture *test)
+{
+    uint64_t since = test->rig.frames.index + 1;
+    do {
+        assert_true(test->rig.frames.index < since + 1000);
+        run_frame(test, false);
+    } while (!txf_streamer_ready(test->rig.streamer, since));
+    assert_true(host_frames_finish(&test->rig.frames));
+}
+
+static txf_stats stats_of(const fixture *test)
+{
+    txf_stats stats;
+    txf_streamer_stats(test->rig.streamer, &stats);
+    return stats;
+}
+
+static probe *add_probe(fixture *test, const pattern *at, double u, double v, double lod)
+{
+    assert_true(test->push.count < MAX_PROBES);
+    test->targets[test->push.count] = at;
+    test->lods[test->push.count] = lod;
+    probe *added = &test->probes[test->push.count++];
+    *added = (probe){.uv = {(float)u, (float)v},
+                     .dx = {(float)(exp2(lod) / at->width), 0},
+                     .dy = {0, (float)(exp2(lod) / at->height)},
+                     .id = at->texture.id};
+    return added;
+}
+
+static double unit(fixture *test)
+{
+    return test_below(&test->random, 1 << 20) / (double)(1 << 20);
+}
+
+// Most lie within a texel or two of an edge of a tile or of the level.
+static double random_coordinate(fixture *test, uint32_t size, uint32_t level)
+{
+    double side = txf_level_size(size, level);
+    double near = (unit(test) * 3 - 1.5) / side;
+    switch (test_below(&test->random, 4)) {
+    case 0: return unit(test) * 3 - 1;
+    case 1: return test_below(&test->random, 2) + near;
+    default: return test_below(&test->random, txf_level_tiles(size, level)) * TXF_TILE_SIZE / side + near;
+    }
+}
+
+static void add_random_probes(fixture *test, const pattern *at, uint32_t count)
+{
+    uint32_t base = txf_level_fitting(at->width, at->height, TXF_BASE_SIZE);
+    while (count-- > 0) {
+        double lod = unit(test) * (base + 0.5) - 0.5;
+        uint32_t level = (uint32_t)fmax(lod, 0) + test_below(&test->random, 2);
+        double u = random_coordinate(test, at->width, level);
+        probe *added = add_probe(test, at, u, random_coordinate(test, at->height, level), lod - 0.25);
+        added->bias = 0.25F;
+        test->lods[test->push.count - 1] = lod;
+    }
+}
+
+static void assert_colour(const float got[4], colour expected, const pattern *of)
+{
+    for (int i = 0; i < 4; i++) {
+        double scale = i < 3 && (of->flags & TXF_TEXTURE_PREMULTIPLIED) ? expected.channel[3] : 1;
+        assert_float_equal(got[i], (float)(expected.channel[i] / scale), (float)TOLERANCE);
+    }
+}
+
+static void assert_probes_are_sharp(const fixture *test)
+{
+    for (uint32_t i = 0; i < test->push.count; i++) {
+        const probe *answer = &test->probes[i];
+        const pattern *of = test->targets[i];
+        assert_colour(answer->colour,
+                      pattern_trilinear(of, (double)answer->uv[0], (double)answer->uv[1], test->lods[i]), of);
+        assert_colour(answer->mean, pattern_decode(of, of->mean), of);
+        assert_float_equal(answer->aspect * (float)of->height / (float)of->width, 1, 1e-5);
+        assert_in_range(answer->resident_level, 0, (uint32_t)fmax(test->lods[i] + 0.01, 0));
+    }
+}
+
+static void samples_match_plain_filtering(void **state)
+{
+    pattern patterns[] = {
+        {.width = 257, .height = 1023, .format = TXF_FORMAT_RGBA8, .flags = TXF_TEXTURE_WRAP},
+        {.width = 515, .height = 130, .format = TXF_FORMAT_RGBA8_SRGB},
+        {.width = 1000, .height = 3, .format = TXF_FORMAT_RGBA8, .flags = TXF_TEXTURE_WRAP_V},
+        {.width = 93,
+         .height = 70,
+         .format = TXF_FORMAT_RGBA8_SRGB,
+         .flags = TXF_TEXTURE_WRAP_U | TXF_TEXTURE_PREMULTIPLIED},
+        {.width = 8191, .height = 259, .format = TXF_FORMAT_RGBA8},
+        {.width = 512, .height = 512, .format = TXF_FORMAT_BC7_SRGB, .flags = TXF_TEXTURE_WRAP},
+        {.width = 1024, .height = 512, .format = TXF_FORMAT_BC7},
+        {.width = 512, .height = 256, .format = TXF_FORMAT_BC4, .flags = TXF_TEXTURE_WRAP_U},
+        {.width = 256, .height = 512, .format = TXF_FORMAT_BC5},
+    };
+    fixture test;
+    // Small layers, so that pages and their parents lie in different ones.
+    open_fixture(
+        &test, *(txf_vulkan_method *)*state,
+        (txf_streamer_desc){.budget_bytes = 40 * MIB, .pool_shares = {2, 1, 1, 12}, .layer_size = 600, .fade_ms = 40});
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        patterns[i].mean = 0xc0305070U + (uint32_t)i;
+        assert_int_equal(pattern_add(test.rig.streamer, &patterns[i]), TXF_OK);
+        add_random_probes(&test, &patterns[i], 110);
+    }
+    settle(&test);
+    assert_int_equal(stats_of(&test).limited, 0);
+    assert_probes_are_sharp(&test);
+    close_fixture(&test);
+}
+
+static void pages_survive_moves_overflow_and_new_budgets(void **state)
+{
+    fixture test;
+    open_fixture(&test, *(txf_vulkan_method *)*state,
+                 (txf_streamer_desc){.budget_bytes = 4 * MIB, .max_wants = 32, .fade_ms = TXF_NONE, .grace_ms = 1});
+    pattern *patterns = calloc(300, sizeof *patterns);
+    for (uint32_t i = 0; i < 300; i++) {
+        patterns[i] =
+            (pattern){.width = 64U << i % 2, .height = 64, .format = TXF_FORMAT_BC7, .mean = i, .flags = i % 4};
+        assert_int_equal(pattern_add(test.rig.streamer, &patterns[i]), TXF_OK);
+        add_probe(&test, &patterns[i], unit(&test), unit(&test), 0.5);
+    }
+    settle(&test);
+    assert_true(stats_of(&test).feedback_phases > 2);
+    assert_probes_are_sharp(&test);
+
+    // Those that stay in view were loaded all over the pool. A much smaller one must gather them.
+    test.push.count = 0;
+    for (uint32_t i = 0; i < 300; i += 15)
+        add_probe(&test, &patterns[i], unit(&test), unit(&test), 0.5);
+    for (int frame = 0; frame < 100; frame++)
+        run_frame(&test, false);
+    uint64_t uploads = stats_of(&test).uploads;
+    assert_int_equal(txf_streamer_set_budget(test.rig.streamer, 3 * MIB / 2), TXF_OK);
+    settle(&test);
+    assert_true(stats_of(&test).gpu_bytes <= 3 * MIB / 2);
+    assert_probes_are_sharp(&test);
+    assert_int_equal(txf_streamer_set_budget(test.rig.streamer, 8 * MIB), TXF_OK);
+    settle(&test);
+    assert_true(stats_of(&test).gpu_bytes > 7 * MIB && stats_of(&test).uploads == uploads && stats_of(&test).moves > 0);
+    assert_probes_are_sharp(&test);
+    close_fixture(&test);
+    free(patterns);
+}
+
+static void anisotropic_taps_lie_along_the_footprint(void **state)
+{
+    (void)state;
+    fixture test;
+    open_fixture(&test, TXF_VULKAN_AUTOMATIC,
+                 (txf_streamer_desc){.budget_bytes = 16 * MIB, .pool_shares = {0, 0, 0, 1}, .fade_ms = TXF_NONE});
+    pattern floor = {.width = 700, .height = 700, .format = TXF_FORMAT_RGBA8, .flags = TXF_TEXTURE_WRAP};
+    assert_int_equal(pattern_add(test.rig.streamer, &floor), TXF_OK);
+    for (int i = 0; i < 200; i++) {
+        // Twelve times as long as it is wide, for eight taps at most.
+        probe *added = add_probe(&test, &floor, random_coordinate(&test, 700, 1), unit(&test), 1);
+        added->dx[0] *= 12;
+        added->max_taps = 8;
+    }
+    settle(&test);
+    for (uint32_t i = 0; i < test.push.count; i++) {
+        const probe *answer = &test.probes[i];
+        colour mean = {{0}};
+        for (int tap = 0; tap < 8; tap++) {
+            colour value = pattern_trilinear(&floor, (double)answer->uv[0] + (tap - 3.5) * 3 / 700,
+                                             (double)answer->uv[1], log2(3));
+            for (int channel = 0; channel < 4; channel++)
+                mean.channel[channel] += value.channel[channel] / 8;
+        }
+        assert_colour(answer->colour, mean, &floor);
+    }
+    close_fixture(&test);
+}
+
+static void nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean(void **state)
+{
+    (void)state;
+    fixture test;
+    open_fixture(&test, TXF_VULKAN_AUTOMATIC,
+                 (txf_streamer_desc){.budget_bytes = 8 * MIB, .pool_shares = {0, 0, 0, 1}, .fade_ms = 3200});
+    pattern photo = {.width = 256, .height = 200, .format = TXF_FORMAT_RGBA8, .mean = 0xff808080};
+    assert_int_equal(pattern_add(test.rig.streamer, &photo), TXF_OK);
+    for (int i = 0; i < 1000; i++)
+        add_probe(&test, &photo, 0.43, 0.61, i / 100.0);
+    // Six levels fade in together, each by 1/200 in a frame.
+    float last = 128 / 255.0F;
+    for (int frame = 0; frame < 230; frame++) {
+        run_frame(&test, true);
+        assert_float_equal(test.probes[0].colour[0], last, 0.02);
+        last = test.probes[0].colour[0];
+    }
+    assert_colour(test.probes[0].colour, pattern_trilinear(&photo, 0.43, 0.61, 0), &photo);
+    for (int i = 1; i < 1000; i++)
+        assert_float_equal(test.probes[i].colour[1], test.probes[i - 1].colour[1], 0.02);
+    assert_float_equal(test.probes[800].colour[1], 128 / 255.0, 1e-3);
+
+    // Two levels below the base page, a pixel averages some sixteen of its texels, so it moves little.
+    double spread[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        test.push.count = 0;
+        while (test.push.count < 500)
+            add_probe(&test, &photo, unit(&test), unit(&test), 5 + 2 * i);
+        run_frame(&test, true);
+        for (uint32_t at = 0; at < 500; at++)
+            spread[i] += pow((double)(test.probes[at].colour[0] - test.probes[499 - at].colour[0]), 2);
+    }
+    assert_true(spread[1] < spread[0] / 3);
+    close_fixture(&test);
+}
+
+static void bad_ids_and_bad_numbers_are_harmless(void **state)
+{
+    (void)state;
+    fixture test;
+    open_fixture(&test, TXF_VULKAN_AUTOMATIC, (txf_streamer_desc){.budget_bytes = 4 * MIB, .fade_ms = TXF_NONE});
+    pattern good = {.width = 4096, .height = 4096, .format = TXF_FORMAT_BC7, .mean = 0xff102030};
+    pattern broken = {.width = 64, .height = 64, .broken = true};
+    pattern removed = {.width = 64, .height = 64};
+    assert_true(pattern_add(test.rig.streamer, &good) == TXF_OK && pattern_add(test.rig.streamer, &broken) == TXF_OK &&
+                pattern_add(test.rig.streamer, &removed) == TXF_OK);
+    const uint32_t bad_ids[] = {removed.texture.id, 3, 1U << 27, UINT32_MAX};
+    for (int i = 0; i < 4; i++)
+        add_probe(&test, &removed, 0.5, 0.5, 0)->id = bad_ids[i];
+    add_probe(&test, &broken, 0.5, 0.5, 0);
+    add_probe(&test, &good, 0.5, 0.5, 9);
+    for (int i = 0; i < 4; i++) {
+        probe *added = add_probe(&test, &good, 0.5, 0.5, 0);
+        added->dx[0] = added->dy[1] = i % 2 ? NAN : INFINITY;
+        added->max_taps = i < 2 ? 0 : 16;
+    }
+    settle(&test);
+    assert_int_equal(txf_texture_remove(test.rig.streamer, removed.texture), TXF_OK);
+    settle(&test);
+    for (int i = 0; i < 4; i++) {
+        const probe *answer = &test.probes[i];
+        assert_memory_equal(answer->colour, ((float[]){1, 0, 1, 1}), sizeof answer->colour);
+        assert_true(answer->resident_level == -1 && answer->aspect == 1 && !answer->failed);
+        assert_colour(test.probes[6 + i].colour, pattern_decode(&good, good.mean), &good);
+    }
+    assert_true(test.probes[4].failed && test.probes[4].resident_level == -1);
+    assert_int_equal(test.probes[5].resident_level, 9);
+
+    add_probe(&test, &good, (double)NAN, (double)INFINITY, 0);
+    add_probe(&test, &good, -1e30, 1e30, -100)->max_taps = NAN;
+    settle(&test);
+    close_fixture(&test);
+}
+
+static void sampling_alone_requests_nothing(void **state)
+{
+    (void)state;
+    fixture test;
+    open_fixture(&test, TXF_VULKAN_AUTOMATIC, (txf_streamer_desc){.budget_bytes = MIB});
+    pattern photo = {.width = 64, .height = 64};
+    assert_int_equal(pattern_add(test.rig.streamer, &photo), TXF_OK);
+    add_probe(&test, &photo, 0.5, 0.5, 0);
+    test.push.requests = false;
+    settle(&test);
+    assert_int_equal(stats_of(&test).loads, 0);
+    assert_colour(test.probes[0].colour, pattern_decode(&photo, 0xff808080), &photo);
+    close_fixture(&test);
+}
+
+int main(void)
+{
+    txf_vulkan_method compute = TXF_VULKAN_COMPUTE;
+    txf_vulkan_method copies = TXF_VULKAN_COPIES;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(samples_match_plain_filtering, &compute),
+        cmocka_unit_test_prestate(samples_match_plain_filtering, &copies),
+        cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &compute),
+        cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &copies),
+        cmocka_unit_test(anisotropic_taps_lie_along_the_footprint),
+        cmocka_unit_test(nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean),
+        cmocka_unit_test(bad_ids_and_bad_numbers_are_harmless),
+        cmocka_unit_test(sampling_alone_requests_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
