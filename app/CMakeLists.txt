@@ -2,9 +2,6 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(GLFW REQUIRED IMPORTED_TARGET glfw3>=3.3)
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 
-# The core has a function of this name too, and the two would clash in any program that links both.
-target_compile_definitions(texflow-bake PRIVATE txfi_jobs_init=txfi_image_jobs_init)
-
 add_subdirectory(gpu)
 
 add_library(texflow-cli STATIC cli/message.c cli/options.c cli/output.c cli/parse.c)

@@ -32,7 +32,7 @@ static bool put_pages(txf_streamer *streamer)
 static double time_round(rig *test, const host_timer *timer)
 {
     if (!put_pages(test->streamer) || !rig_update(test))
-        return NAN;
+        return (double)NAN;
     VkCommandBuffer commands = test->frames.commands;
     host_timer_reset(commands, timer);
     host_timer_mark(commands, timer, 0);

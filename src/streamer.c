@@ -27,7 +27,7 @@ txf_result txf_streamer_create(const txf_streamer_desc *desc, txf_streamer **out
     if (streamer)
         streamer->desc = *desc;
     txf_result (*const parts[])(txf_streamer *) = {txfi_budget_init, txfi_textures_init, txfi_pages_init,
-                                                   txfi_feedback_init, txfi_jobs_init};
+                                                   txfi_feedback_init, txfi_loads_init};
     for (size_t i = 0; i < TXFI_COUNT(parts) && result == TXF_OK; i++)
         result = parts[i](streamer);
     if (result == TXF_OK) {
@@ -44,7 +44,7 @@ void txf_streamer_destroy(txf_streamer *streamer)
 {
     if (!streamer)
         return;
-    txfi_jobs_free(streamer);
+    txfi_loads_free(streamer);
     txfi_feedback_free(streamer);
     txfi_pages_free(streamer);
     txfi_textures_free(streamer);

@@ -45,7 +45,9 @@ typedef struct txf_streamer_desc {
     uint32_t feedback_interval; ///< Feedback is the union of this many frames. 0 selects 1.
     uint32_t stale_ms;          ///< A request that is not repeated for this long is dropped. 0 selects 750.
     uint32_t grace_ms;          ///< A page counts as in use for this long after it was seen. 0 selects 333.
-    uint32_t fade_ms;           ///< Detail fades in and out over this time. 0 selects 250; TXF_NONE, at once.
+    /// A page that nothing has wanted for this long is released; base pages stay. 0: only when room is needed.
+    uint32_t release_ms;
+    uint32_t fade_ms; ///< Detail fades in and out over this time. 0 selects 250; TXF_NONE, at once.
 
     /// Threads that run loads. 0 selects txf_cpu_count(). TXF_NONE starts none: call txf_streamer_work.
     uint32_t threads;

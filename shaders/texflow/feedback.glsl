@@ -2,24 +2,11 @@
 #if !defined(TXF_NO_FEEDBACK) && (defined(GL_FRAGMENT_SHADER) || defined(GL_COMPUTE_SHADER))
 #define TXFI_HAS_FEEDBACK
 
-// txf_gpu_want.
-struct txfi_want {
-    uvec2 key;
-    uint samples;
-    uint unseen;
-};
-
-layout(set = TXF_SET, binding = TXF_BINDING_FEEDBACK, std430) buffer TXF_NAME_FEEDBACK {
+layout(set = TXF_SET, binding = TXF_BINDING_FEEDBACK, std430) restrict buffer TXF_NAME_FEEDBACK {
     uint txfi_want_count;
     uint txfi_wants_complete;
     uvec2 txfi_header_padding;
-    txfi_want txfi_wants[];
-};
-
-// The same memory, for the test that every pixel makes. It may lag, which only means a needless report.
-layout(set = TXF_SET, binding = TXF_BINDING_FEEDBACK, std430) readonly buffer txfi_feedback_cells {
-    uvec4 txfi_feedback_header;
-    uvec4 txfi_cached_wants[];
+    uvec4 txfi_wants[]; // txf_gpu_want: key, samples, unseen.
 };
 
 // A key's words are claimed one after the other. Whoever loses either moves on, so a place holds a whole key.
@@ -33,16 +20,16 @@ void txfi_report(uvec2 key, uint hash, bool counted)
         return;
     uint place = hash >> txfi_want_shift;
     for (uint probe = 0U; probe < TXFI_WANT_PROBES; probe++) {
-        uvec2 held = txfi_wants[place].key;
+        uvec2 held = txfi_wants[place].xy;
         if (held.x == TXFI_EMPTY)
-            held.x = atomicCompSwap(txfi_wants[place].key.x, TXFI_EMPTY, key.x);
+            held.x = atomicCompSwap(txfi_wants[place].x, TXFI_EMPTY, key.x);
         if (held.x == TXFI_EMPTY || held.x == key.x) {
             if (held.y == TXFI_EMPTY)
-                held.y = atomicCompSwap(txfi_wants[place].key.y, TXFI_EMPTY, key.y);
+                held.y = atomicCompSwap(txfi_wants[place].y, TXFI_EMPTY, key.y);
             if (held.y == TXFI_EMPTY || held.y == key.y) {
-                txfi_wants[place].unseen = 0U;
+                txfi_wants[place].w = 0U;
                 if (counted)
-                    atomicAdd(txfi_wants[place].samples, 1U);
+                    atomicAdd(txfi_wants[place].z, 1U);
                 return;
             }
         }
@@ -64,7 +51,7 @@ bool txfi_needs_base(txfi_site site)
 // 0 if this frame has reported the key.
 uint txfi_is_unreported(uvec2 key, uint hash)
 {
-    uvec4 want = txfi_cached_wants[hash >> txfi_want_shift];
+    uvec4 want = txfi_wants[hash >> txfi_want_shift];
     return want.x ^ key.x | want.y ^ key.y | want.w;
 }
 

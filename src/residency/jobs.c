@@ -7,7 +7,7 @@
 
 #include <xxhash.h>
 
-enum { REQUESTS_PER_LOAD = 8, MIN_REQUESTS = 256, DEFAULT_PAGES_PER_LOAD = 16 };
+enum { REQUESTS_PER_LOAD = 8, MIN_REQUESTS = 256, DEFAULT_PAGES_PER_LOAD = 16, SLOW_LEVEL_TEXELS = 1 << 24 };
 
 static uint32_t job_index(const txf_streamer *streamer, const txfi_job *job)
 {
@@ -34,7 +34,7 @@ static void hash_pages(txfi_load *run)
     }
 }
 
-txf_result txfi_jobs_init(txf_streamer *streamer)
+txf_result txfi_loads_init(txf_streamer *streamer)
 {
     const txf_streamer_desc *desc = &streamer->desc;
     streamer->opened_end = &streamer->opened;
@@ -80,7 +80,7 @@ static void leave_ring(txf_streamer *streamer, txfi_job *job)
     job->run.source = NULL;
 }
 
-void txfi_jobs_free(txf_streamer *streamer)
+void txfi_loads_free(txf_streamer *streamer)
 {
     if (streamer->scheduler) {
         for (uint32_t id = 0; id < streamer->texture_limit; id++) {
@@ -151,14 +151,18 @@ static txfi_job *open_job(txf_streamer *streamer, uint32_t id, txfi_lane lane)
     return job;
 }
 
-static bool takes_more_pages(const txf_streamer *streamer, const txfi_job *job)
+static bool takes_page(const txf_streamer *streamer, const txfi_job *job, const txfi_page *page)
 {
     const txf_source *source = job->run.source;
     if (!job->open)
         return false;
-    // One slow file must not hold all of staging.
+    // A load arrives whole, so a level that is slow to read must not hold back the coarser ones.
+    const txf_load *load = &job->run.load;
+    bool is_slow = (uint64_t)(load->width >> page->level) * (load->height >> page->level) > SLOW_LEVEL_TEXELS;
+    // Nor may one file hold all of staging.
     if (source->in_order)
-        return job->bytes < streamer->staging.chunk_count * streamer->staging.chunk_bytes / 4 &&
+        return (!is_slow || page->level >= load->pages->level) &&
+               job->bytes < streamer->staging.chunk_count * streamer->staging.chunk_bytes / 4 &&
                job->pages < request_capacity(streamer) / (4 * TXF_MAX_PLANES);
     return job->pages < (source->pages_per_load ? source->pages_per_load : DEFAULT_PAGES_PER_LOAD);
 }
@@ -270,7 +274,7 @@ txfi_start_result txfi_page_start_load(txf_streamer *streamer, uint32_t record, 
     const txfi_texture *texture = &streamer->textures[page->id];
     txfi_job *job = &streamer->jobs[texture->job];
     hint_size(streamer, job, page);
-    bool needs_job = !takes_more_pages(streamer, job);
+    bool needs_job = !takes_page(streamer, job, page);
     if (needs_job && texture->job && texture->source->in_order)
         return TXFI_START_LATER;
     if (needs_job &&
@@ -297,7 +301,7 @@ void txfi_jobs_start_queue(txf_streamer *streamer)
     uint32_t started = 0;
     for (uint32_t i = 0; i < streamer->queue_count; i++) {
         const txfi_page *page = &streamer->pages[streamer->queue[i]];
-        bool blank = page->tier == 0 && !(page->state & TXFI_RESIDENT) && page->failures == 0;
+        bool blank = page->tier == 0 && !(page->state & TXFI_RESIDENT) && page->failures == 0 && page->area > 0;
         txfi_start_result result =
             txfi_page_start_load(streamer, streamer->queue[i], blank ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL);
         if (result == TXFI_START_NO_MORE)

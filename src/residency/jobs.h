@@ -4,9 +4,9 @@
 
 #include "residency/state.h"
 
-txf_result txfi_jobs_init(txf_streamer *streamer);
+txf_result txfi_loads_init(txf_streamer *streamer);
 // Cancels every load, waits for them, and releases every texture's source.
-void txfi_jobs_free(txf_streamer *streamer);
+void txfi_loads_free(txf_streamer *streamer);
 
 typedef enum txfi_start_result {
     TXFI_STARTED,

@@ -140,6 +140,18 @@ static void evict_idle(txf_streamer *streamer)
     }
 }
 
+static void release_long_idle(txf_streamer *streamer)
+{
+    while (streamer->desc.release_ms > 0 && txfi_plan_has_room(streamer)) {
+        uint32_t record = oldest_idle(streamer, TXFI_POOL_SETS - 1);
+        // It went idle when its grace ended.
+        if (!record || (uint64_t)(streamer->now.ms - streamer->pages[record].seen.ms) + streamer->desc.grace_ms <
+                           streamer->desc.release_ms)
+            return;
+        txfi_page_evict(streamer, record);
+    }
+}
+
 // What the pages granted so far would take, tightly packed.
 typedef struct tally {
     uint32_t slabs[TXF_POOL_COUNT];
@@ -240,6 +252,7 @@ void txfi_share_room(txf_streamer *streamer)
 {
     for (uint32_t tier = 0; tier < TXF_MAX_LEVELS; tier++)
         streamer->stats.tiers[tier].denied = 0;
+    release_long_idle(streamer);
     claim_for_queue(streamer);
     streamer->busy |= trim_bases(streamer);
     evict_idle(streamer);

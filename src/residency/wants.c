@@ -134,13 +134,15 @@ static void drop_want(txf_streamer *streamer, uint32_t record)
         txfi_job_page_unwanted(page);
     if (page->tier == 0 && (page->state & TXFI_RESIDENT))
         streamer->textures[page->id].seen = streamer->now;
+    page->seen = streamer->now;
     txfi_page_clear(page, TXFI_WANTED | TXFI_DENIED | TXFI_BLOCKED);
     streamer->stats.tiers[page->tier].wanted--;
     // Its parent is still wanted, so stays.
     txfi_page_settle_alone(streamer, record);
 }
 
-// Finer pages first: each adds its area to its parent's. A dropped want leaves a 0 in the list.
+// Finer pages first: each adds its area to its parent's. A request that has left the view has none, so that it waits
+// behind all that is in view. A dropped want leaves a 0 in the list.
 static void gather_areas(txf_streamer *streamer)
 {
     txfi_page *pages = streamer->pages;
@@ -152,7 +154,7 @@ static void gather_areas(txf_streamer *streamer)
             uint32_t patience = state & TXFI_RESIDENT ? streamer->desc.grace_ms : streamer->desc.stale_ms;
             if (txfi_has_lapsed(streamer, page->seen, patience))
                 state &= ~(uint32_t)TXFI_SEEN;
-            else
+            else if ((state & (TXFI_RESIDENT | TXFI_LOADING)) || !txfi_has_lapsed(streamer, page->seen, 0))
                 area += page->least_area + TXFI_MAX(page->held_samples - NOISE_SAMPLES, 0) * TXFI_PIXELS_PER_SAMPLE;
         }
         page->state = (uint16_t)(state & ~(uint32_t)(TXFI_NEEDED_BELOW | TXFI_DENIED | TXFI_BLOCKED));
@@ -179,7 +181,7 @@ static int32_t eighths_of_log2(float value)
 // Screen pixels for each texel, times priority, so that equal ranks mean equal blur.
 static uint16_t rank_of(const txf_streamer *streamer, const txfi_page *page)
 {
-    if (page->tier == 0)
+    if (page->tier == 0 && page->area > 0)
         return (uint16_t)(FIRST_BASE_RANK + TXFI_MIN(page->tile, TXFI_RANKS - 1 - FIRST_BASE_RANK));
     int32_t rank = TXFI_RANKS / 2 + eighths_of_log2(page->area * page->worth);
     // A page that has its room keeps it against all but a clearly better one: that is what lets a view settle.
@@ -187,8 +189,6 @@ static uint16_t rank_of(const txf_streamer *streamer, const txfi_page *page)
     if (page->state & (TXFI_RESIDENT | TXFI_LOADING))
         rank += RANKS_PER_DOUBLING -
                 ((page->state & TXFI_SEEN) && streamer->now.tick - page->seen.tick >= streamer->stats.feedback_phases);
-    else if ((page->state & TXFI_SEEN) && txfi_has_lapsed(streamer, page->seen, 0))
-        rank -= 2 * RANKS_PER_DOUBLING;
     return (uint16_t)TXFI_MIN(txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, FIRST_BASE_RANK - 1),
                               streamer->pages[page->parent].rank);
 }

@@ -129,7 +129,7 @@ static const void *staged(const txf_vulkan *vulkan, txf_gpu_list list)
     return (const uint8_t *)vulkan->buffers[TXFI_BUFFER_STAGING].block.mapped + list.offset;
 }
 
-static void copy_pages(const txf_vulkan *vulkan, VkCommandBuffer commands, txf_gpu_list list)
+static void copy_pages(const txf_vulkan *vulkan, VkCommandBuffer commands, txf_gpu_list list, uint32_t *issued)
 {
     const txf_gpu_copy *copies = staged(vulkan, list);
     VkBufferImageCopy regions[REGIONS_PER_COMMAND];
@@ -141,6 +141,9 @@ static void copy_pages(const txf_vulkan *vulkan, VkCommandBuffer commands, txf_g
                                                .imageExtent = extent_of(copy->width, copy->height)};
         if (count < REGIONS_PER_COMMAND && i + 1 < list.count && copy[1].to.pool == copy->to.pool)
             continue;
+        // No two regions overlap, but the validation layer misjudges those of separate commands to compressed images.
+        if ((*issued)++ > 0)
+            barrier(vulkan, commands, own_scope(), own_scope());
         vulkan->vk.CmdCopyBufferToImage(commands, vulkan->buffers[TXFI_BUFFER_STAGING].handle,
                                         vulkan->images.pools[copy->to.pool].handle, VK_IMAGE_LAYOUT_GENERAL, count,
                                         regions);
@@ -211,8 +214,9 @@ void txf_vulkan_record_uploads(txf_vulkan *vulkan, VkCommandBuffer commands)
     if (vulkan->desc.method == TXF_VULKAN_COMPUTE) {
         scatter(vulkan, commands);
     } else {
-        copy_pages(vulkan, commands, plan->base_copies);
-        copy_pages(vulkan, commands, plan->page_copies);
+        uint32_t issued = 0;
+        copy_pages(vulkan, commands, plan->base_copies, &issued);
+        copy_pages(vulkan, commands, plan->page_copies, &issued);
         copy_cells(vulkan, commands);
     }
     if (!vulkan->desc.host_barriers)

@@ -57,6 +57,39 @@ static void a_blank_outranks_every_refinement(void **state)
     world_destroy(w);
 }
 
+static void blanks_that_have_left_the_view_wait_behind_it(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = 8 * TXFI_MIB, .max_loads = 8, .stale_ms = 60000});
+    w->steps = 4;
+    for (int i = 0; i < 500; i++)
+        world_look(w, world_add(w, 256, 256), 5, 0, 0, 0);
+    world_frames(w, 5);
+    world_look_away(w);
+    world_look_at_level(w, &w->pictures[499], 0);
+    world_frames(w, 40);
+    assert_true(world_status(w, &w->pictures[499]).resident_level == 0 && world_stats(w).blank > 400);
+    world_destroy(w);
+}
+
+static void a_slow_level_does_not_hold_back_coarser_ones(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = 8 * TXFI_MIB});
+    w->source.in_order = true;
+    picture *giant = world_add(w, 30000, 26000);
+    giant->slow = true;
+    world_look(w, giant, 0, 100, 100, 30);
+    const uint32_t levels[] = {12, 3, 2, 1, 0};
+    for (size_t i = 0; i < TXFI_COUNT(levels); i++) {
+        world_frames(w, 8);
+        world_wake(w);
+        world_frames(w, 2);
+        assert_int_equal(world_status(w, giant).resident_level, levels[i]);
+    }
+    world_destroy(w);
+}
+
 static void base_pages_stay_while_they_fit(void **state)
 {
     (void)state;
@@ -408,6 +441,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mean_then_base_then_detail),
         cmocka_unit_test(a_blank_outranks_every_refinement),
+        cmocka_unit_test(blanks_that_have_left_the_view_wait_behind_it),
+        cmocka_unit_test(a_slow_level_does_not_hold_back_coarser_ones),
         cmocka_unit_test(base_pages_stay_while_they_fit),
         cmocka_unit_test(base_pages_in_view_displace_those_out_of_it),
         cmocka_unit_test(nothing_is_loaded_to_be_dropped),

@@ -208,6 +208,7 @@ static uint64_t run_seed(uint64_t seed)
     desc.layer_size = below(&r, 2) * (300 + below(&r, 600));
     desc.feedback_interval = 1 + below(&r, 2);
     desc.fade_ms = below(&r, 2) ? TXF_NONE : 100;
+    desc.release_ms = below(&r, 2) * 1000;
     r.w = world_create(desc);
     r.w->source.in_order = below(&r, 2);
     r.w->source.pages_per_load = below(&r, 4);

@@ -257,6 +257,29 @@ static void the_budget_can_change(void **state)
     world_destroy(w);
 }
 
+static void idle_pages_are_released_but_flickering_reloads_nothing(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = 8 * TXFI_MIB, .release_ms = 5000});
+    picture *photo = world_add(w, 512, 512);
+    world_look_at_level(w, photo, 0);
+    world_settle(w);
+    uint32_t loads = photo->loads;
+    for (uint32_t away = 1; away <= 300; away = away * 3 + 2) {
+        world_look_away(w);
+        world_frames(w, away);
+        world_look_at_level(w, photo, 0);
+        world_frames(w, 3);
+    }
+    world_look_away(w);
+    world_frames(w, 4900 / 16);
+    assert_true(photo->loads == loads && world_stats(w).evictions == 0);
+    world_frames(w, 200 / 16);
+    assert_int_equal(world_status(w, photo).resident_level, 6);
+    assert_int_equal(world_stats(w).resident_bytes, 64);
+    world_destroy(w);
+}
+
 static void feedback_can_come_less_often(void **state)
 {
     (void)state;
@@ -373,6 +396,7 @@ int main(void)
         cmocka_unit_test(warm_up_reaches_its_level_and_no_further),
         cmocka_unit_test(base_pages_can_be_put_with_no_load),
         cmocka_unit_test(the_budget_can_change),
+        cmocka_unit_test(idle_pages_are_released_but_flickering_reloads_nothing),
         cmocka_unit_test(feedback_can_come_less_often),
         cmocka_unit_test(bad_arguments_are_refused),
         cmocka_unit_test(create_survives_running_out_of_memory),

@@ -14,7 +14,7 @@ static uint32_t address(int64_t at, uint32_t size, bool wraps)
 static uint32_t texel(const pattern *of, uint32_t level, int64_t x, int64_t y)
 {
     uint32_t grain = txf_format_pool(of->format) == TXF_POOL_RGBA8 ? 1 : TXF_BLOCK_SIZE;
-    uint64_t state = (uint64_t)level << 58 ^ (uint64_t)of->width << 46 ^
+    uint64_t state = (uint64_t)level << 58 ^ (uint64_t)of->texture.id << 46 ^
                      (uint64_t)(address(y, txf_level_size(of->height, level), of->flags & TXF_TEXTURE_WRAP_V) / grain)
                          << 23 ^
                      address(x, txf_level_size(of->width, level), of->flags & TXF_TEXTURE_WRAP_U) / grain;

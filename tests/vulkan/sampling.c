@@ -278,7 +278,7 @@ static void nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean(void 
     assert_colour(test.probes[0].colour, pattern_trilinear(&photo, 0.43, 0.61, 0), &photo);
     for (int i = 1; i < 1000; i++)
         assert_float_equal(test.probes[i].colour[1], test.probes[i - 1].colour[1], 0.02);
-    assert_float_equal(test.probes[800].colour[1], 128 / 255.0, 1e-3);
+    assert_float_equal(test.probes[800].colour[1], (128 / 255.0F), 1e-3F);
 
     // Two levels below the base page, a pixel averages some sixteen of its texels, so it moves little.
     double spread[2] = {0};
