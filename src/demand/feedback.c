@@ -9,7 +9,7 @@ enum {
     MAX_PHASES = 4096, // TXFI_PHASE has twelve bits.
     // So that a want survives the frames of a jitter pattern in which it is not seen, at any frame rate.
     MIN_LAPSE_TICKS = 8,
-    PREFETCH_AHEAD = 16,
+    PREFETCH_AHEAD = 12,
 };
 
 // The frames whose wants come back together.
@@ -68,10 +68,9 @@ static txfi_want_result take_want(txf_streamer *streamer, const txf_gpu_want *wa
     return txfi_want_page(streamer, key, samples);
 }
 
-static void prefetch(const txf_streamer *streamer, const txf_gpu_want *want)
+static const txfi_index_place *first_place(const txf_streamer *streamer, const txf_gpu_want *want)
 {
-    const txfi_index *index = &streamer->by_key;
-    __builtin_prefetch(&index->places[txfi_index_first(index, TXFI_HASH(want->key[0], want->key[1]))]);
+    return &streamer->by_key.places[txfi_index_first(&streamer->by_key, TXFI_HASH(want->key[0], want->key[1]))];
 }
 
 static void take_wants(txf_streamer *streamer, const txf_gpu_feedback *returned, uint32_t frames, cycle *returning)
@@ -83,7 +82,10 @@ static void take_wants(txf_streamer *streamer, const txf_gpu_feedback *returned,
     for (uint32_t i = 0; i < places; i++) {
         if (wants[i].unseen)
             continue;
-        prefetch(streamer, &wants[TXFI_MIN(i + PREFETCH_AHEAD, places - 1)]);
+        // Each want costs two cache misses, one after the other, unless both are started early.
+        __builtin_prefetch(first_place(streamer, &wants[TXFI_MIN(i + 2 * PREFETCH_AHEAD, places - 1)]));
+        __builtin_prefetch(
+            &streamer->pages[first_place(streamer, &wants[TXFI_MIN(i + PREFETCH_AHEAD, places - 1)])->page]);
         returning->turned_away += take_want(streamer, &wants[i], per_frame) == TXFI_WANT_TURNED_AWAY;
         count++;
     }

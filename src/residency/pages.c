@@ -12,11 +12,13 @@ txf_result txfi_pages_init(txf_streamer *streamer)
     // Each resident page may be the only one under its base page, which then needs a record too.
     uint32_t capacity = 2 * streamer->desc.max_pages + WAITING_PER_WANT * streamer->desc.max_wants + SPARE_RECORDS;
     streamer->page_capacity = capacity;
-    streamer->pages = txfi_allocate(allocator, capacity + 1, sizeof *streamer->pages);
+    streamer->page_memory = txfi_allocate(allocator, capacity + 2, sizeof *streamer->pages);
     uint32_t *lists = txfi_allocate(allocator, capacity, 4 * sizeof *lists);
     streamer->wanted = lists;
-    if (!streamer->pages || !lists)
+    if (!streamer->page_memory || !lists)
         return TXF_ERROR_MEMORY;
+    streamer->pages =
+        (txfi_page *)((char *)streamer->page_memory + -(uintptr_t)streamer->page_memory % _Alignof(txfi_page));
     streamer->fading = lists + capacity;
     streamer->queue = lists + (size_t)2 * capacity;
     streamer->scratch = lists + (size_t)3 * capacity;
@@ -34,7 +36,7 @@ txf_result txfi_pages_init(txf_streamer *streamer)
 void txfi_pages_free(txf_streamer *streamer)
 {
     const txf_allocator *allocator = &streamer->desc.allocator;
-    txfi_release(allocator, streamer->pages);
+    txfi_release(allocator, streamer->page_memory);
     txfi_release(allocator, streamer->wanted);
     txfi_index_free(&streamer->by_key, allocator);
     txfi_index_free(&streamer->by_content, allocator);

@@ -6,18 +6,17 @@
 #include "residency/pages.h"
 #include "residency/placement.h"
 #include "residency/plan.h"
+#include "residency/wants.h"
 
 #include <string.h>
 
 // Bounds a frame's search for base pages that are out of view.
 enum { TRIM_STEPS = 4096 };
 
-// Highest rank first. It is stable, so a parent still comes before its children.
-static void sort_by_rank(const txf_streamer *streamer, const uint32_t *records, uint32_t count, uint32_t *out)
+// Highest rank first. It is stable, so a parent still comes before its children. `starts` comes in as counts.
+static void sort_by_rank(const txf_streamer *streamer, const uint32_t *records, uint32_t count,
+                         uint32_t starts[TXFI_RANKS], uint32_t *out)
 {
-    uint32_t starts[TXFI_RANKS] = {0};
-    for (uint32_t i = 0; i < count; i++)
-        starts[streamer->pages[records[i]].rank]++;
     for (uint32_t rank = TXFI_RANKS, start = 0; rank-- > 0;) {
         uint32_t size = starts[rank];
         starts[rank] = start;
@@ -25,6 +24,15 @@ static void sort_by_rank(const txf_streamer *streamer, const uint32_t *records, 
     }
     for (uint32_t i = 0; i < count; i++)
         out[starts[streamer->pages[records[i]].rank]++] = records[i];
+}
+
+static void sort_queue(txf_streamer *streamer)
+{
+    uint32_t ranks[TXFI_RANKS] = {0};
+    for (uint32_t i = 0; i < streamer->queue_count; i++)
+        ranks[streamer->pages[streamer->queue[i]].rank]++;
+    sort_by_rank(streamer, streamer->queue, streamer->queue_count, ranks, streamer->scratch);
+    memcpy(streamer->queue, streamer->scratch, streamer->queue_count * sizeof *streamer->queue);
 }
 
 static void claim_for_queue(txf_streamer *streamer)
@@ -208,7 +216,9 @@ static void grant_by_rank(txf_streamer *streamer)
         counts.slabs[pool] = txfi_divide_up(bases->live, bases->slots);
         counts.free_slots[pool][TXFI_BASE_CLASS] = (uint16_t)(counts.slabs[pool] * bases->slots - bases->live);
     }
-    sort_by_rank(streamer, streamer->wanted, streamer->wanted_count, streamer->scratch);
+    uint32_t ranks[TXFI_RANKS] = {0};
+    txfi_wants_rank_all(streamer, ranks);
+    sort_by_rank(streamer, streamer->wanted, streamer->wanted_count, ranks, streamer->scratch);
     for (uint32_t i = 0; i < streamer->wanted_count; i++) {
         uint32_t record = streamer->scratch[i];
         txfi_page *page = &streamer->pages[record];
@@ -265,10 +275,8 @@ void txfi_share_room(txf_streamer *streamer)
     }
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
         txfi_pool_choose_drains(&streamer->pools[pool]);
-    if (streamer->queue_count > 1) {
-        sort_by_rank(streamer, streamer->queue, streamer->queue_count, streamer->scratch);
-        memcpy(streamer->queue, streamer->scratch, streamer->queue_count * sizeof *streamer->queue);
-    }
+    if (streamer->queue_count > 1)
+        sort_queue(streamer);
     for (uint32_t i = 0; i < streamer->queue_count && !streamer->busy; i++)
         streamer->busy = streamer->pages[streamer->queue[i]].failures == 0;
 }

@@ -73,8 +73,8 @@ enum txfi_page_state {
 // which has a record only while it has something to say. Further planes have records of their own, chained to
 // the first, and use only the fields that place them.
 typedef struct txfi_page {
-    uint32_t id;
-    uint32_t tile; // The key's second word. For a base page, log2 of the largest size that was wanted.
+    _Alignas(64) uint32_t id; // What every frame reads lies in one cache line.
+    uint32_t tile;            // The key's second word. For a base page, log2 of the largest size that was wanted.
     uint16_t state;
     uint8_t level, tier;
     uint32_t parent; // For a further plane: the first plane's record.
@@ -183,6 +183,7 @@ struct txf_streamer {
     uint32_t trim_cursor, warm_cursor, warm_size, warm_count;
     uint32_t *revisits, revisit_count; // Textures whose warm-up goes on first.
 
+    void *page_memory;
     txfi_page *pages; // Record 0 is never used.
     uint32_t page_capacity, page_count, pages_touched, first_free_page;
     txfi_index by_key, by_content, entries;

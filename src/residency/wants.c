@@ -11,6 +11,7 @@ enum {
     FIRST_BASE_RANK = TXFI_RANKS - 32, // A blank texture outranks every refinement.
     NOISE_SAMPLES = 2,                 // Counts this low are mostly chance.
     FOLLOWED_SIGHTINGS = 8,
+    PREFETCH_AHEAD = 16,
 };
 
 static void add_to_wanted(txf_streamer *streamer, uint32_t record)
@@ -141,33 +142,53 @@ static void drop_want(txf_streamer *streamer, uint32_t record)
     txfi_page_settle_alone(streamer, record);
 }
 
-// Finer pages first: each adds its area to its parent's. A request that has left the view has none, so that it waits
-// behind all that is in view. A dropped want leaves a 0 in the list.
-static void gather_areas(txf_streamer *streamer)
+// Its own screen area. A request that has left the view has none, so that it waits behind all that is in view.
+static float own_area(const txf_streamer *streamer, const txfi_page *page, uint32_t *state)
+{
+    if (txfi_has_lapsed(streamer, page->seen, 0)) {
+        uint32_t patience = *state & TXFI_RESIDENT ? streamer->desc.grace_ms : streamer->desc.stale_ms;
+        if (txfi_has_lapsed(streamer, page->seen, patience))
+            *state &= ~(uint32_t)TXFI_SEEN;
+        if (!(*state & TXFI_SEEN) || !(*state & (TXFI_RESIDENT | TXFI_LOADING)))
+            return 0;
+    }
+    return page->least_area + TXFI_MAX(page->held_samples - NOISE_SAMPLES, 0) * TXFI_PIXELS_PER_SAMPLE;
+}
+
+// The frame's one pass over every want, finer pages first: each adds its area to its parent's.
+// Leaves those that are not yet final in the scratch list, and returns their number.
+static uint32_t gather_areas(txf_streamer *streamer)
 {
     txfi_page *pages = streamer->pages;
+    uint32_t *wanted = streamer->wanted;
+    uint32_t first_kept = streamer->wanted_count;
+    uint32_t unfinished = 0;
     for (uint32_t i = streamer->wanted_count; i-- > 0;) {
-        txfi_page *page = &pages[streamer->wanted[i]];
+        __builtin_prefetch(&pages[wanted[i > PREFETCH_AHEAD ? i - PREFETCH_AHEAD : 0]]);
+        uint32_t record = wanted[i];
+        txfi_page *page = &pages[record];
         uint32_t state = page->state;
         float area = state & TXFI_NEEDED_BELOW ? page->area : 0;
-        if (state & TXFI_SEEN) {
-            uint32_t patience = state & TXFI_RESIDENT ? streamer->desc.grace_ms : streamer->desc.stale_ms;
-            if (txfi_has_lapsed(streamer, page->seen, patience))
-                state &= ~(uint32_t)TXFI_SEEN;
-            else if ((state & (TXFI_RESIDENT | TXFI_LOADING)) || !txfi_has_lapsed(streamer, page->seen, 0))
-                area += page->least_area + TXFI_MAX(page->held_samples - NOISE_SAMPLES, 0) * TXFI_PIXELS_PER_SAMPLE;
-        }
+        if (state & TXFI_SEEN)
+            area += own_area(streamer, page, &state);
         page->state = (uint16_t)(state & ~(uint32_t)(TXFI_NEEDED_BELOW | TXFI_DENIED | TXFI_BLOCKED));
         page->area = area;
         if (!(state & (TXFI_SEEN | TXFI_NEEDED_BELOW))) {
-            drop_want(streamer, streamer->wanted[i]);
-            streamer->wanted[i] = 0;
-        } else if (page->parent) {
+            drop_want(streamer, record);
+            continue;
+        }
+        wanted[--first_kept] = record;
+        if ((state & (TXFI_RESIDENT | TXFI_OUTDATED | TXFI_LOADING)) != TXFI_RESIDENT)
+            streamer->scratch[unfinished++] = record;
+        if (page->parent) {
             txfi_page *parent = &pages[page->parent];
             parent->area = (parent->state & TXFI_NEEDED_BELOW ? parent->area : 0) + area;
             parent->state |= TXFI_NEEDED_BELOW;
         }
     }
+    streamer->wanted_count -= first_kept;
+    memmove(wanted, wanted + first_kept, streamer->wanted_count * sizeof *wanted);
+    return unfinished;
 }
 
 // A float's top bits are its logarithm, near enough.
@@ -179,18 +200,27 @@ static int32_t eighths_of_log2(float value)
 }
 
 // Screen pixels for each texel, times priority, so that equal ranks mean equal blur.
-static uint16_t rank_of(const txf_streamer *streamer, const txfi_page *page)
+static uint32_t rank_of(const txf_streamer *streamer, const txfi_page *page)
 {
     if (page->tier == 0 && page->area > 0)
-        return (uint16_t)(FIRST_BASE_RANK + TXFI_MIN(page->tile, TXFI_RANKS - 1 - FIRST_BASE_RANK));
+        return FIRST_BASE_RANK + TXFI_MIN(page->tile, TXFI_RANKS - 1 - FIRST_BASE_RANK);
     int32_t rank = TXFI_RANKS / 2 + eighths_of_log2(page->area * page->worth);
     // A page that has its room keeps it against all but a clearly better one: that is what lets a view settle.
-    // Among equals, the one that the last cycle did not name goes first.
+    // Among equals, one that the last cycle did not name goes first.
+    bool missed = (page->state & TXFI_SEEN) && streamer->now.tick - page->seen.tick >= streamer->stats.feedback_phases;
     if (page->state & (TXFI_RESIDENT | TXFI_LOADING))
-        rank += RANKS_PER_DOUBLING -
-                ((page->state & TXFI_SEEN) && streamer->now.tick - page->seen.tick >= streamer->stats.feedback_phases);
-    return (uint16_t)TXFI_MIN(txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, FIRST_BASE_RANK - 1),
-                              streamer->pages[page->parent].rank);
+        rank += RANKS_PER_DOUBLING - missed;
+    return txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, FIRST_BASE_RANK - 1);
+}
+
+void txfi_wants_rank_all(txf_streamer *streamer, uint32_t counts[TXFI_RANKS])
+{
+    for (uint32_t i = 0; i < streamer->wanted_count; i++) {
+        txfi_page *page = &streamer->pages[streamer->wanted[i]];
+        uint32_t rank = rank_of(streamer, page);
+        page->rank = (uint16_t)TXFI_MIN(rank, streamer->pages[page->parent].rank);
+        counts[page->rank]++;
+    }
 }
 
 static void queue_if_needed(txf_streamer *streamer, uint32_t record)
@@ -208,19 +238,13 @@ static void queue_if_needed(txf_streamer *streamer, uint32_t record)
 
 void txfi_wants_survey(txf_streamer *streamer)
 {
-    gather_areas(streamer);
-    uint32_t kept = 0;
     streamer->queue_count = 0;
     streamer->busy = false;
-    for (uint32_t i = 0; i < streamer->wanted_count; i++) {
-        uint32_t record = streamer->wanted[i];
-        if (!record)
-            continue;
-        streamer->wanted[kept++] = record;
-        txfi_page *page = &streamer->pages[record];
-        page->rank = rank_of(streamer, page);
-        if ((page->state & (TXFI_RESIDENT | TXFI_OUTDATED | TXFI_LOADING)) != TXFI_RESIDENT)
-            queue_if_needed(streamer, record);
+    for (uint32_t i = gather_areas(streamer); i-- > 0;) {
+        txfi_page *page = &streamer->pages[streamer->scratch[i]];
+        const txfi_page *parent = &streamer->pages[page->parent];
+        uint32_t rank = rank_of(streamer, page);
+        page->rank = (uint16_t)(parent->state & TXFI_RESIDENT ? rank : TXFI_MIN(rank, parent->rank));
+        queue_if_needed(streamer, streamer->scratch[i]);
     }
-    streamer->wanted_count = kept;
 }

@@ -14,7 +14,9 @@ txfi_want_result txfi_want_page(txf_streamer *streamer, txfi_page_key key, float
 // The picture is about 2^`size_log2` pixels across.
 txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t size_log2, float samples);
 
-// Drops the wants that have lapsed, ranks the rest, and queues those that need a load.
+// Drops the wants that have lapsed, and ranks and queues those that need a load.
 void txfi_wants_survey(txf_streamer *streamer);
+// After the survey: ranks every want, none above its parent, and adds up how many have each rank.
+void txfi_wants_rank_all(txf_streamer *streamer, uint32_t counts[TXFI_RANKS]);
 
 #endif
