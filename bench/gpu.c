@@ -1,7 +1,14 @@
 #include "gpu.h"
 
-#include "gpu_wall.h"
 #include "host.h"
+
+static txf_step refuse_load(void *user, txf_load *load)
+{
+    (void)user;
+    return txf_load_fail(load, TXF_ERROR_UNSUPPORTED, "this benchmark has only base pages");
+}
+
+const txf_source bench_no_source = {.step = refuse_load};
 
 bool bench_gpu(bench *run)
 {

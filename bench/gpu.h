@@ -4,7 +4,13 @@
 
 #include "bench.h"
 
+#include <texflow/source.h>
+
+// For textures whose base pages are put, and of which nothing finer is in view. Its loads fail.
+extern const txf_source bench_no_source;
+
 bool bench_gpu_sample(bench *run);
 bool bench_gpu_upload(bench *run);
+bool bench_gpu_wall(bench *run);
 
 #endif

@@ -7,22 +7,15 @@
 
 enum { PAGES = 65536, MAX_ROUNDS = 15, BUSY_FRAMES = 200 };
 
-static txf_step refuse_load(void *user, txf_load *load)
-{
-    (void)user;
-    return txf_load_fail(load, TXF_ERROR_UNSUPPORTED, "the upload benchmark loads nothing");
-}
-
 static bool put_pages(txf_streamer *streamer)
 {
-    static const txf_source source = {.step = refuse_load};
     uint32_t blocks[16];
     for (uint32_t i = 0; i < PAGES; i++) {
         for (uint32_t word = 0; word < 16; word++)
             blocks[word] = (i * 16 + word) * 0x9e3779b1U | 0x40U;
         txf_texture texture;
         txf_base_page page = {.width = 4000, .height = 3000, .mean = i, .data = blocks};
-        if (txf_texture_add(streamer, &(txf_texture_desc){.source = &source}, &texture) != TXF_OK ||
+        if (txf_texture_add(streamer, &(txf_texture_desc){.source = &bench_no_source}, &texture) != TXF_OK ||
             txf_texture_put_base(streamer, texture, &page) != TXF_OK)
             return false;
     }
