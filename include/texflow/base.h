@@ -54,6 +54,7 @@ typedef enum txf_message {
     TXF_MESSAGE_DAMAGED,     ///< A picture is shown, but part of it is missing.
     TXF_MESSAGE_SETUP,       ///< Why a create or resize call failed.
     TXF_MESSAGE_STORAGE,     ///< A cache or temporary file cannot be used. Work goes on without it.
+    TXF_MESSAGE_SCAN,        ///< A path is missing, or a folder cannot be read. The scan goes on.
 } txf_message;
 
 /// Zeroed selects standard error.

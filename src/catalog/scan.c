@@ -1,0 +1,173 @@
+// The files that a walk finds, put in order and given names that differ.
+#include "catalog/scan.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+enum { WALK_PER_STEP = 400, FILES_PER_STEP = 8192, STAT_COST = 128 };
+
+static bool keep_copy(void *user, const txfi_found *found, txfi_named *item)
+{
+    txf_scan *scan = user;
+    item->path = txfi_strings_copy(&scan->strings, &scan->spec.desc.allocator, found->path);
+    return item->path != NULL;
+}
+
+txf_result txf_scan_create(const txf_scan_desc *desc, txf_scan **out)
+{
+    *out = NULL;
+    txfi_spec spec;
+    txf_result result = txfi_spec_init(&spec, desc);
+    txf_scan *scan = result == TXF_OK ? txfi_allocate(&spec.desc.allocator, 1, sizeof *scan) : NULL;
+    if (!scan) {
+        txfi_spec_finish(&spec);
+        return result == TXF_OK ? TXF_ERROR_MEMORY : result;
+    }
+    *scan = (txf_scan){.spec = spec, .keep = keep_copy, .user = scan};
+    scan->walk = txfi_walk_create(&scan->spec, &scan->stats);
+    if (!scan->walk) {
+        txf_scan_destroy(scan);
+        return TXF_ERROR_MEMORY;
+    }
+    *out = scan;
+    return TXF_OK;
+}
+
+void txf_scan_destroy(txf_scan *scan)
+{
+    if (!scan)
+        return;
+    txf_allocator allocator = scan->spec.desc.allocator;
+    txfi_walk_destroy(scan->walk);
+    txfi_names_free(&scan->files, &allocator);
+    txfi_strings_free(&scan->strings, &allocator);
+    txfi_spec_finish(&scan->spec);
+    txfi_release(&allocator, scan);
+}
+
+static void add_file(txf_scan *scan, const txfi_found *found)
+{
+    txfi_named item = {.name_start = found->name_start};
+    if (scan->files.count == TXF_SCAN_MAX_IMAGES)
+        scan->stats.result = TXF_ERROR_LIMIT;
+    else if (!scan->keep(scan->user, found, &item) ||
+             !txfi_names_append(&scan->files, &scan->spec.desc.allocator, item))
+        scan->stats.result = TXF_ERROR_MEMORY;
+}
+
+static void walk_on(txf_scan *scan)
+{
+    bool more = true;
+    for (uint32_t work = 0; more && work < WALK_PER_STEP && scan->stats.result == TXF_OK;) {
+        txfi_found found;
+        more = txfi_walk_next(scan->walk, &found, &work);
+        if (more && found.path) {
+            add_file(scan, &found);
+            more = scan->files.count != scan->spec.desc.max_images;
+        }
+    }
+    if (!more) {
+        txfi_walk_destroy(scan->walk);
+        scan->walk = NULL;
+        scan->phase = TXFI_SCAN_SORTING;
+    }
+}
+
+static void sort_on(txf_scan *scan)
+{
+    txf_result result = txfi_names_sort(&scan->files, &scan->spec.desc.allocator);
+    if (result == TXF_ERROR_AGAIN)
+        return;
+    scan->stats.result = result;
+    scan->next = scan->kept = 0;
+    scan->clashes = scan->renamed = false;
+    scan->phase = scan->spec.desc.paths.count > 1 ? TXFI_SCAN_MERGING : TXFI_SCAN_DONE;
+}
+
+static bool same_name(const txfi_named *first, const txfi_named *second)
+{
+    return strcmp(txfi_name_of(first), txfi_name_of(second)) == 0;
+}
+
+static bool same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return strcmp(first, second) == 0 ||
+           (stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+// Drops a file that was given twice.
+static void merge_on(txf_scan *scan)
+{
+    txfi_named *all = scan->files.items;
+    for (uint32_t work = 0; work < FILES_PER_STEP && scan->next < scan->files.count; work++) {
+        txfi_named item = all[scan->next++];
+        bool clash = scan->kept > 0 && same_name(&item, &all[scan->kept - 1]);
+        work += clash ? STAT_COST : 0;
+        if (!clash || !same_file(item.path, all[scan->kept - 1].path))
+            all[scan->kept++] = item;
+    }
+    if (scan->next == scan->files.count) {
+        scan->files.count = scan->kept;
+        scan->next = 0;
+        scan->phase = TXFI_SCAN_NAMING;
+    }
+}
+
+// Puts one more part of the path in front of the name, if there is one.
+static bool lengthen_name(txfi_named *item)
+{
+    if (item->name_start < 2)
+        return false;
+    const char *slash = memrchr(item->path, '/', item->name_start - 1);
+    item->name_start = slash ? (uint32_t)(slash - item->path) + 1 : 0;
+    return true;
+}
+
+static void name_on(txf_scan *scan)
+{
+    txfi_named *all = scan->files.items;
+    for (uint32_t work = 0; work < FILES_PER_STEP && scan->next < scan->files.count; work++, scan->next++) {
+        bool with_last = scan->clashes;
+        scan->clashes = scan->next + 1 < scan->files.count && same_name(&all[scan->next], &all[scan->next + 1]);
+        if (with_last || scan->clashes)
+            scan->renamed |= lengthen_name(&all[scan->next]);
+    }
+    if (scan->next == scan->files.count)
+        scan->phase = scan->renamed ? TXFI_SCAN_SORTING : TXFI_SCAN_DONE;
+}
+
+txf_step txf_scan_step(txf_scan *scan)
+{
+    switch (scan->phase) {
+    case TXFI_SCAN_WALKING: walk_on(scan); break;
+    case TXFI_SCAN_SORTING: sort_on(scan); break;
+    case TXFI_SCAN_MERGING: merge_on(scan); break;
+    case TXFI_SCAN_NAMING: name_on(scan); break;
+    case TXFI_SCAN_DONE: return TXF_STEP_DONE;
+    }
+    if (scan->stats.result != TXF_OK) {
+        txfi_log(&scan->spec.desc.log, TXF_MESSAGE_SCAN, "cannot go on after %u images: %s", scan->files.count,
+                 txf_result_text(scan->stats.result));
+        scan->files.count = 0;
+        scan->phase = TXFI_SCAN_DONE;
+    }
+    return scan->phase == TXFI_SCAN_DONE ? TXF_STEP_DONE : TXF_STEP_MORE;
+}
+
+void txf_scan_get_stats(const txf_scan *scan, txf_scan_stats *out)
+{
+    *out = scan->stats;
+    out->images = scan->files.count;
+}
+
+txf_image_file txf_scan_file(const txf_scan *scan, uint32_t place)
+{
+    if (scan->phase != TXFI_SCAN_DONE || place >= scan->files.count)
+        return (txf_image_file){0};
+    const txfi_named *item = &scan->files.items[place];
+    return (txf_image_file){item->path, txfi_name_of(item)};
+}

@@ -1,0 +1,24 @@
+// A scan's state, for the catalog, which keeps the paths itself.
+#ifndef TXFI_SCAN_H
+#define TXFI_SCAN_H
+
+#include "catalog/walk.h"
+
+// Sets the `path` of `item` to a copy that outlives the scan, and its `tag` to anything. False if memory runs out.
+typedef bool txfi_scan_keep(void *user, const txfi_found *found, txfi_named *item);
+
+struct txf_scan {
+    txfi_spec spec;
+    txf_scan_stats stats;
+    txfi_scan_keep *keep;
+    void *user;
+    txfi_strings strings;
+    txfi_names files;
+
+    enum { TXFI_SCAN_WALKING, TXFI_SCAN_SORTING, TXFI_SCAN_MERGING, TXFI_SCAN_NAMING, TXFI_SCAN_DONE } phase;
+    txfi_walk *walk;
+    uint32_t next, kept; // Of `files`, while they are merged and named.
+    bool clashes, renamed;
+};
+
+#endif
