@@ -192,8 +192,10 @@ static void every_transparent_layer_is_heard_and_a_hidden_one_is_not(void **stat
     open_renderer(&test);
     pattern layers[LAYERS];
     for (uint32_t i = 0; i < LAYERS; i++) {
-        layers[i] =
-            (pattern){.width = WIDTH << i, .height = HEIGHT << i, .format = TXF_FORMAT_RGBA8, .mean = 0xff004000};
+        layers[i] = (pattern){.width = (uint32_t)WIDTH << i,
+                              .height = (uint32_t)HEIGHT << i,
+                              .format = TXF_FORMAT_RGBA8,
+                              .mean = 0xff004000};
         assert_int_equal(pattern_add(test.rig.streamer, &layers[i]), TXF_OK);
     }
     do {
