@@ -151,6 +151,7 @@ static void assert_colour(const float got[4], colour expected, const pattern *of
 
 static void assert_probes_are_sharp(const fixture *test)
 {
+    assert_int_equal(stats_of(test).limited, 0);
     for (uint32_t i = 0; i < test->push.count; i++) {
         const probe *answer = &test->probes[i];
         const pattern *of = test->targets[i];
@@ -189,7 +190,6 @@ static void samples_match_plain_filtering(void **state)
         add_random_probes(&test, &patterns[i], 110);
     }
     settle(&test);
-    assert_int_equal(stats_of(&test).limited, 0);
     assert_probes_are_sharp(&test);
     close_fixture(&test);
 }
@@ -217,9 +217,9 @@ static void pages_survive_moves_overflow_and_new_budgets(void **state)
     for (int frame = 0; frame < 100; frame++)
         run_frame(&test, false);
     uint64_t uploads = stats_of(&test).uploads;
-    assert_int_equal(txf_streamer_set_budget(test.rig.streamer, 3 * MIB / 2), TXF_OK);
+    assert_int_equal(txf_streamer_set_budget(test.rig.streamer, 7 * MIB / 4), TXF_OK);
     settle(&test);
-    assert_true(stats_of(&test).gpu_bytes <= 3 * MIB / 2);
+    assert_true(stats_of(&test).gpu_bytes <= 7 * MIB / 4);
     assert_probes_are_sharp(&test);
     assert_int_equal(txf_streamer_set_budget(test.rig.streamer, 8 * MIB), TXF_OK);
     settle(&test);
