@@ -15,6 +15,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(GNUInstallDirs)
 include(cmake/compile.cmake)
 include(cmake/shaders.cmake)
 
@@ -23,6 +24,7 @@ find_package(Threads REQUIRED)
 find_package(Vulkan 1.3 REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(helper)
 add_subdirectory(app)
 add_subdirectory(examples)
 add_subdirectory(bench)

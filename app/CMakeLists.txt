@@ -22,3 +22,7 @@ target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-wall-pass texflow-
 add_executable(texflow-command main.c controls.c render.c view.c)
 target_link_libraries(texflow-command PRIVATE texflow-wall Threads::Threads)
 set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+pkg_check_modules(THUMB_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng)
+target_sources(texflow-command PRIVATE thumbs.c thumbs/encode.c thumbs/folder.c)
+target_link_libraries(texflow-command PRIVATE PkgConfig::THUMB_LIBRARIES)

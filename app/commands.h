@@ -5,5 +5,6 @@
 #include "cli/options.h"
 
 extern const command command_view, command_render;
+extern const command command_thumbs;
 
 #endif

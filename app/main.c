@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <string.h>
 
-static const command *const commands[] = {&command_view, &command_render, NULL};
+static const command *const commands[] = {&command_view, &command_render, &command_thumbs, NULL};
 
 static int list_commands(FILE *stream, int status)
 {

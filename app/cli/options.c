@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <texflow/thumbnails.h>
 
 // Reads exactly `count` whole numbers in the option's range, with `separator` between them and nothing else.
 static bool read_numbers(const command_option *option, const char *text, char separator, uint32_t *numbers, int count)
@@ -139,6 +140,36 @@ const command_option option_frame_size = {
     INTO(size, read_size),
     .least = 1,
     .most = 32768,
+};
+const command_option option_thumb_folder = {
+    .name = "output",
+    .letter = 'o',
+    .value = "DIR",
+    .help = "The folder for the thumbnails; it is made if need be",
+    INTO(output, read_text),
+};
+const command_option option_thumb_size = {
+    .name = "size",
+    .value = "N",
+    .help = "Fit each picture inside N by N pixels",
+    .fallback = "256",
+    INTO(thumb_size, read_number),
+    .least = 1,
+    .most = TXF_THUMBNAIL_MAX_SIZE,
+};
+const command_option option_thumb_format = {
+    .name = "format",
+    .value = "jpg|png|ppm", // In the order of thumb_format.
+    .help = "The kind of file to write",
+    .fallback = "jpg",
+    INTO(thumb_format, read_choice),
+};
+const command_option option_thumb_background = {
+    .name = "background",
+    .value = "RRGGBB",
+    .help = "The colour behind transparent pictures, in jpg and ppm",
+    .fallback = "ffffff",
+    INTO(background, read_colour),
 };
 const command_option option_focus = {
     .name = "focus",

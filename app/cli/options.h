@@ -27,6 +27,7 @@ typedef struct settings {
     uint32_t background; // 0xRRGGBB.
     txf_rect region;
     uint32_t backend, stats; // Places among the option's choices, counting from 1.
+    uint32_t thumb_size, thumb_format;
 } settings;
 
 typedef struct command_option {
@@ -46,6 +47,7 @@ extern const command_option *const common_options[];
 extern const command_option option_backend, option_background, option_budget, option_device, option_exclude,
     option_focus, option_frame_size, option_hold, option_include, option_output, option_region, option_stats,
     option_validate;
+extern const command_option option_thumb_background, option_thumb_folder, option_thumb_format, option_thumb_size;
 
 typedef struct command {
     const char *name;

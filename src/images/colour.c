@@ -13,7 +13,7 @@ enum { MAX_IDLE = 16 };
 
 void txfi_colours_init(txfi_colours *colours, const txf_allocator *allocator)
 {
-    *colours = (txfi_colours){.srgb.plain = true, .data.plain = true, .allocator = allocator};
+    *colours = (txfi_colours){.srgb.plain = true, .data.plain = true, .data.data = true, .allocator = allocator};
     txfi_palette_plain(&colours->srgb.palette, true);
     txfi_palette_plain(&colours->data.palette, false);
     pthread_mutex_init(&colours->lock, NULL);
@@ -177,7 +177,8 @@ static txfi_colour *use(txfi_colours *colours, txfi_colour *colour)
 
 txfi_colour *txfi_colour_acquire(txfi_colours *colours, const txfi_header *header)
 {
-    if (!header->colour.profile && header->colour.gamma == 0 && header->colour.chromaticity[1] == 0)
+    if (header->layout == TXFI_LAYOUT_LIGHT ||
+        (!header->colour.profile && header->colour.gamma == 0 && header->colour.chromaticity[1] == 0))
         return &colours->srgb;
     uint64_t key = key_of(header);
     // The work is done outside the lock. If two threads race to do it, one's result is dropped.
@@ -231,10 +232,47 @@ static void transform_row(const txfi_colour *colour, txfi_layout layout, uint8_t
     }
 }
 
+// Leaves light below the knee alone, and bends all that is above it into the rest of the range, with no corner. Each
+// channel is bent by itself, so very bright colours fade to white. NaN is black.
+static float tone_map(float light)
+{
+    const float knee = 0.75F, room = 1 - knee;
+    if (light > knee)
+        return 1 - room * room / (light - knee + room);
+    return light > 0 ? light : 0;
+}
+
+static float clamp_unit(float value)
+{
+    return value > 0 ? TXFI_MIN(value, 1) : 0;
+}
+
+static void encode_light(bool data, uint8_t *row, uint32_t width)
+{
+    txfi_light light[256];
+    uint8_t alphas[TXFI_COUNT(light)];
+    for (size_t done = 0; done < width; done += TXFI_COUNT(light)) {
+        uint32_t run = (uint32_t)TXFI_MIN(width - done, TXFI_COUNT(light));
+        memcpy(light, row + done * sizeof *light, run * sizeof *light);
+        for (size_t i = 0; i < run; i++) {
+            float *channels = light[i].channels;
+            for (size_t c = 0; c < 3; c++)
+                channels[c] = data ? clamp_unit(channels[c]) : tone_map(channels[c]);
+            alphas[i] = (uint8_t)(clamp_unit(channels[3]) * 255 + 0.5F);
+            channels[3] = 1;
+        }
+        txfi_light_encode(light, run, !data, row + 4 * done);
+        for (size_t i = 0; i < run; i++)
+            row[4 * (done + i) + 3] = alphas[i];
+    }
+}
+
 void txfi_colour_row(const txfi_colour *colour, txfi_layout layout, uint8_t *row, uint32_t width)
 {
     if (colour->transform) {
         transform_row(colour, layout, row, width);
+    } else if (layout == TXFI_LAYOUT_LIGHT) {
+        encode_light(colour->data, row, width);
     } else if (layout == TXFI_LAYOUT_RGBA16) {
         for (size_t i = 0; i < (size_t)4 * width; i++)
             row[i] = narrow(row + 2 * i);

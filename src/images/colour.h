@@ -12,6 +12,7 @@
 typedef struct txfi_colour {
     txfi_palette palette;
     bool plain;      // The palette is sRGB's, or that of data: opaque texels can be stored as they are.
+    bool data;       // Samples are numbers, and not colours.
     void *transform; // lcms2's, or NULL.
     uint64_t key;
     uint32_t users;

@@ -2,6 +2,7 @@
 #ifndef TXFI_DECODER_H
 #define TXFI_DECODER_H
 
+#include "images/helper/pool.h"
 #include "images/input.h"
 
 #include <stdatomic.h>
@@ -10,6 +11,7 @@ typedef enum txfi_layout {
     TXFI_LAYOUT_RGBA8,  // Straight alpha. Grey fills red, green and blue.
     TXFI_LAYOUT_RGBA16, // The same, in the machine's byte order.
     TXFI_LAYOUT_CMYK8,  // 255 is no ink, as Adobe stores it.
+    TXFI_LAYOUT_LIGHT,  // Floats of linear light, with no upper bound, and straight alpha.
 } txfi_layout;
 
 // What a file says of its colours. All zero means sRGB.
@@ -38,6 +40,7 @@ typedef struct txfi_header {
 // Decoders that are kept from one file for the next, with the tables that they have built. Zeroed, it is empty.
 typedef struct txfi_spares {
     _Atomic(struct txfi_reduced *) reduced[32];
+    txfi_helpers helpers;
 } txfi_spares;
 
 // A larger decoder is not kept.
@@ -56,6 +59,8 @@ typedef struct txfi_decoder {
     bool waiting;       // The last call did nothing but wait for the helper program.
     void *state;        // The format's own.
     txfi_header header;
+    // Set by an `open` that asks for another call, if the picture is this JPEG file. Unused while `version` is 0.
+    txfi_file inner;
     txfi_fault fault;  // Why a call failed.
     txfi_fault damage; // Set if rows were given that the file holds only in part.
     // Grows with the work done, by about 1 for each pixel's worth of a baseline JPEG.
@@ -78,11 +83,12 @@ typedef struct txfi_codec {
     void (*close)(txfi_decoder *decoder);
 } txfi_codec;
 
-extern const txfi_codec txfi_jpeg_codec, txfi_png_codec;
+extern const txfi_codec txfi_jpeg_codec, txfi_png_codec, txfi_bmp_codec, txfi_psd_codec, txfi_hdr_codec, txfi_tga_codec,
+    txfi_helper_codec;
 
 static inline uint32_t txfi_layout_bytes(txfi_layout layout)
 {
-    return layout == TXFI_LAYOUT_RGBA16 ? 8 : 4;
+    return layout == TXFI_LAYOUT_LIGHT ? 16 : layout == TXFI_LAYOUT_RGBA16 ? 8 : 4;
 }
 
 #endif

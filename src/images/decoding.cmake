@@ -1,2 +1,7 @@
 # Decoders, and thumbnails.
-target_sources(texflow-bake PRIVATE extensions.c preview.c scaler.c thumbnails.c)
+pkg_check_modules(DECODING_LIBRARIES REQUIRED IMPORTED_TARGET stb libisal)
+target_sources(texflow-bake PRIVATE bmp.c extensions.c png_direct.c preview.c scaler.c stb.c thumbnails.c
+    helper/codec.c helper/pool.c helper/protocol.c helper/recognise.c)
+target_link_libraries(texflow-bake PRIVATE PkgConfig::DECODING_LIBRARIES)
+set_source_files_properties(helper/pool.c PROPERTIES
+    COMPILE_DEFINITIONS TXFI_HELPER_FOLDER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/texflow")

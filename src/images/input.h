@@ -35,6 +35,23 @@ txfi_input txfi_file_input(txfi_file *file);
 // The version of what is at `path` now, or 0 if that cannot be told.
 uint64_t txfi_file_version(const char *path);
 
+// Unsigned numbers of up to four bytes.
+static inline uint32_t txfi_big_endian(const uint8_t *bytes, size_t size)
+{
+    uint32_t value = 0;
+    for (size_t i = 0; i < size; i++)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
+static inline uint32_t txfi_little_endian(const uint8_t *bytes, size_t size)
+{
+    uint32_t value = 0;
+    while (size > 0)
+        value = value << 8 | bytes[--size];
+    return value;
+}
+
 typedef struct txfi_reader {
     txfi_input input;
     uint64_t offset; // Of the first byte after those in the buffer.

@@ -33,7 +33,9 @@ static txf_result check_limits(txfi_decoder *decoder)
 txf_result txfi_picture_begin(txfi_picture *picture, txfi_input input, txfi_spares *spares,
                               const txf_allocator *allocator)
 {
-    const txfi_codec *const codecs[] = {&txfi_jpeg_codec, &txfi_png_codec};
+    // TGA has no signature, so it comes last.
+    const txfi_codec *const codecs[] = {&txfi_jpeg_codec, &txfi_png_codec, &txfi_helper_codec, &txfi_bmp_codec,
+                                        &txfi_psd_codec,  &txfi_hdr_codec, &txfi_tga_codec};
     *picture = (txfi_picture){.decoder.allocator = allocator, .decoder.spares = spares, .decoder.wait_ms = 1};
     txfi_decoder *decoder = &picture->decoder;
     txfi_reader_start(&decoder->reader, input);
@@ -46,14 +48,33 @@ txf_result txfi_picture_begin(txfi_picture *picture, txfi_input input, txfi_spar
         if (codecs[i]->recognise(decoder->reader.next, decoder->reader.available))
             picture->codec = codecs[i];
     if (!picture->codec)
-        return txfi_fault_set(&decoder->fault, TXF_ERROR_UNSUPPORTED, "not a JPEG or PNG file");
+        return txfi_fault_set(&decoder->fault, TXF_ERROR_UNSUPPORTED, "not a picture in a format that texflow reads");
     return txfi_picture_continue(picture);
+}
+
+// A camera RAW file shows the JPEG file inside it, which need not say how the camera was held.
+static txf_result open_inner(txfi_picture *picture)
+{
+    txfi_decoder *decoder = &picture->decoder;
+    const char *format = decoder->format;
+    uint32_t orientation = decoder->header.orientation;
+    picture->codec->close(decoder);
+    picture->codec = &txfi_jpeg_codec;
+    decoder->state = NULL;
+    txfi_reader_start(&decoder->reader, txfi_file_input(&decoder->inner));
+    txf_result result = picture->codec->open(decoder);
+    decoder->format = format;
+    if (orientation > 1)
+        decoder->header.orientation = orientation;
+    return result;
 }
 
 txf_result txfi_picture_continue(txfi_picture *picture)
 {
     txfi_decoder *decoder = &picture->decoder;
     txf_result result = picture->codec->open(decoder);
+    if (decoder->inner.version != 0)
+        result = open_inner(picture);
     if (result != TXF_OK)
         return result;
 
@@ -112,7 +133,9 @@ txf_result txfi_picture_read(txfi_picture *picture, const uint8_t **row)
         return decoder->fault.result;
     if (decoded) {
         txfi_colour_row(picture->colour, decoder->header.layout, decoded, picture->row_width);
-        decoder->work += picture->colour->transform ? UINT64_C(8) * picture->row_width : 0;
+        decoder->work += picture->colour->transform || decoder->header.layout == TXFI_LAYOUT_LIGHT
+                             ? UINT64_C(8) * picture->row_width
+                             : 0;
     }
     *row = picture->filler ? picture->filler : decoded;
     picture->rows_read += *row != NULL;
@@ -123,6 +146,8 @@ void txfi_picture_close(txfi_picture *picture)
 {
     if (picture->codec)
         picture->codec->close(&picture->decoder);
+    if (picture->decoder.inner.version != 0)
+        txfi_file_close(&picture->decoder.inner);
     txfi_colour_release(picture->colours, picture->colour);
     txfi_release(picture->decoder.allocator, picture->filler);
 }

@@ -3,7 +3,9 @@
 #include "base/numbers.h"
 #include "images/decoder.h"
 #include "images/orientation.h"
+#include "images/png_direct.h"
 
+#include <isa-l/crc.h>
 #include <math.h>
 #include <png.h>
 #include <string.h>
@@ -12,6 +14,9 @@ enum {
     MAX_DEFLATE_RATIO = 1032,
     WORK_PER_PIXEL = 4,
     STREAM_BYTES = 96 << 10, // Those of libpng and zlib, besides rows.
+    CHUNK_HEAD = 8,
+    CHUNK_FRAME = 12,
+    TAIL_BYTES = 68 << 10, // Room for the largest EXIF data of a JPEG file, and some text after it.
     LAST_PASS = PNG_INTERLACE_ADAM7_PASSES - 1,
     // The earlier passes of an interlaced file, which are half its pixels, are kept in memory up to this size. Above
     // it each has a stream of its own, which inflates everything twice over but holds only a row.
@@ -35,6 +40,9 @@ typedef struct png_state {
     size_t row_bytes;
     uint8_t *row; // If interlaced, two more follow: as a pass has it, and as the passes add up.
     uint32_t y;
+    uint64_t pixels_at; // The offset of the first IDAT chunk.
+    bool is_direct;
+    txfi_png_direct *direct;
 } png_state;
 
 static void on_error(png_structp png, png_const_charp text)
@@ -84,12 +92,8 @@ static txfi_colour_tags colour_tags(const stream *from)
     return tags;
 }
 
-static txf_result read_orientation(txfi_decoder *decoder, const stream *from)
+static txf_result read_orientation(txfi_decoder *decoder, const uint8_t *tiff, size_t size)
 {
-    png_bytep tiff = NULL;
-    png_uint_32 size = 0;
-    if (!png_get_eXIf_1(from->png, from->info, &size, &tiff))
-        return TXF_OK;
     uint8_t *block = txfi_allocate(decoder->allocator, 1, sizeof TXFI_EXIF_PREFIX + size);
     if (!block)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
@@ -98,6 +102,27 @@ static txf_result read_orientation(txfi_decoder *decoder, const stream *from)
     decoder->header.orientation = txfi_exif_read(block, sizeof TXFI_EXIF_PREFIX + size, NULL);
     txfi_release(decoder->allocator, block);
     return TXF_OK;
+}
+
+// Some writers put eXIf after the pixels. Following the chunks would take a read for each, so it is sought among the
+// file's last bytes, and known by its CRC.
+static txf_result read_late_orientation(txfi_decoder *decoder, const png_state *state)
+{
+    const txfi_input *input = &decoder->reader.input;
+    size_t size = (size_t)TXFI_MIN(input->size - TXFI_MIN(state->pixels_at, input->size), TAIL_BYTES);
+    uint8_t *tail = txfi_allocate(decoder->allocator, 1, size + 1);
+    if (!tail)
+        return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
+    txf_result result = input->read(input->user, input->size - size, tail, size, &size, &decoder->fault);
+    const uint8_t *type = result == TXF_OK ? memmem(tail, size, "eXIf", 4) : NULL;
+    if (type && type >= tail + 4) {
+        size_t length = txfi_big_endian(type - 4, 4), room = (size_t)(tail + size - (type - 4));
+        if (room >= CHUNK_FRAME && length <= room - CHUNK_FRAME &&
+            crc32_gzip_refl(0, type, 4 + length) == txfi_big_endian(type + 4 + length, 4))
+            result = read_orientation(decoder, type + 4, length);
+    }
+    txfi_release(decoder->allocator, tail);
+    return result;
 }
 
 static uint64_t earlier_passes_bytes(const txfi_decoder *decoder, const png_state *state)
@@ -126,8 +151,18 @@ static txf_result describe(txfi_decoder *decoder, png_state *state)
         uint64_t kept = earlier_passes_bytes(decoder, state);
         header->memory += kept <= MAX_KEPT_BYTES ? kept : LAST_PASS * header->memory;
     }
+    state->pixels_at = decoder->reader.offset - decoder->reader.available - CHUNK_HEAD;
+    state->is_direct = !state->interlaced && png_get_bit_depth(from->png, from->info) == 8 &&
+                       (type == PNG_COLOR_TYPE_RGB_ALPHA || (type == PNG_COLOR_TYPE_RGB && !header->alpha));
+    if (state->is_direct)
+        header->memory = txfi_png_direct_bytes(header);
     header->least_memory = header->memory;
-    return read_orientation(decoder, from);
+
+    png_bytep tiff = NULL;
+    png_uint_32 size = 0;
+    if (png_get_eXIf_1(from->png, from->info, &size, &tiff))
+        return read_orientation(decoder, tiff, size);
+    return read_late_orientation(decoder, state);
 }
 
 static txf_result open_stream(txfi_decoder *decoder, stream *from, txfi_reader *reader)
@@ -188,6 +223,10 @@ static txf_result png_start(txfi_decoder *decoder, uint32_t shift)
 {
     (void)shift;
     png_state *state = decoder->state;
+    if (state->is_direct) {
+        state->direct = txfi_png_direct_create(decoder, state->pixels_at);
+        return state->direct ? TXF_OK : txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
+    }
     state->row = txfi_allocate(decoder->allocator, state->interlaced ? 3 : 1, state->row_bytes);
     if (state->interlaced && earlier_passes_bytes(decoder, state) <= MAX_KEPT_BYTES)
         state->kept = txfi_allocate(decoder->allocator, 1, (size_t)earlier_passes_bytes(decoder, state));
@@ -302,6 +341,8 @@ static txf_result png_read(txfi_decoder *decoder, uint8_t **row)
 {
     png_state *state = decoder->state;
     *row = NULL;
+    if (state->direct)
+        return txfi_png_direct_read(state->direct, decoder, row);
     if (state->interlaced)
         return approach(decoder, state) ? decoder->fault.result : compose(decoder, state, row);
     if (read_stream(decoder, &state->streams[LAST_PASS], state->row) == TXF_OK)
@@ -316,6 +357,7 @@ static void png_close(txfi_decoder *decoder)
         return;
     for (int pass = 0; pass <= LAST_PASS; pass++)
         png_destroy_read_struct(&state->streams[pass].png, &state->streams[pass].info, NULL);
+    txfi_release(decoder->allocator, state->direct);
     txfi_release(decoder->allocator, state->readers);
     txfi_release(decoder->allocator, state->kept);
     txfi_release(decoder->allocator, state->row);

@@ -42,6 +42,8 @@ txf_result txf_thumbnailer_create(const txf_thumbnailer_desc *desc, txf_thumbnai
     if (!self)
         return TXF_ERROR_MEMORY;
     self->desc = full;
+    self->spares.helpers.program = full.helper;
+    self->spares.helpers.patience_ms = full.helper_patience_ms;
     txfi_colours_init(&self->colours, &self->desc.allocator);
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->changed, NULL);

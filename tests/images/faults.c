@@ -48,7 +48,7 @@ static void test_what_is_no_picture_is_named(void **state)
     test_folder_add(folder, (test_bytes){malloc(1), 0});
     assert_refused(folder, folder->path, TXF_ERROR_TRUNCATED, "empty");
     test_folder_add(folder, (test_bytes){(uint8_t *)strdup("<html>"), 6});
-    assert_refused(folder, folder->path, TXF_ERROR_UNSUPPORTED, "not a JPEG or PNG");
+    assert_refused(folder, folder->path, TXF_ERROR_UNSUPPORTED, "not a picture");
     assert_true(unlink(folder->path) == 0 && mkfifo(folder->path, 0600) == 0);
     assert_refused(folder, folder->path, TXF_ERROR_UNSUPPORTED, "not an ordinary file");
 }

@@ -133,6 +133,19 @@ static bool first_scan_is_enough(const struct jpeg_decompress_struct *jpeg)
     return true;
 }
 
+// Subsampled chroma keeps more terms in a reduced decode, but only as far as both directions can use them, and not from
+// a first scan. Half the resolution one way, as in 4:2:2, does not show. Anything coarser does, on saturated edges.
+static void set_margins(const struct jpeg_decompress_struct *jpeg, uint8_t margin[4])
+{
+    const jpeg_component_info *chroma = &jpeg->comp_info[jpeg->num_components > 1];
+    uint32_t across = txfi_log2((uint32_t)(jpeg->max_h_samp_factor / chroma->h_samp_factor));
+    uint32_t down = txfi_log2((uint32_t)(jpeg->max_v_samp_factor / chroma->v_samp_factor));
+    uint32_t both = TXFI_MIN(across, down), uneven = TXFI_MAX(across, down) - both;
+    memset(margin + 1, uneven > 1 ? (int)uneven : 0, 3);
+    if (jpeg->progressive_mode)
+        margin[3] += (uint8_t)both;
+}
+
 static txf_result describe(txfi_decoder *decoder, jpeg_state *state)
 {
     struct jpeg_decompress_struct *jpeg = &state->jpeg;
@@ -154,6 +167,7 @@ static txf_result describe(txfi_decoder *decoder, jpeg_state *state)
         // A Huffman code has at least a bit. Arithmetic coding has no such floor.
         .least_bytes = blocks / (jpeg->arith_code ? 512 : 8),
     };
+    set_margins(jpeg, header->margin);
     uint64_t band = 512 * TXFI_KIB + UINT64_C(128) * jpeg->image_width;
     header->memory = band + (jpeg_has_multiple_scans(jpeg) ? blocks * sizeof(JBLOCK) : 0);
     header->least_memory = first_scan_is_enough(jpeg) ? band : header->memory;

@@ -2,15 +2,24 @@
 
 #include "base/numbers.h"
 
+#include <sched.h>
+
 static txf_result read_input(void *user, uint64_t offset, void *bytes, size_t size, size_t *got)
 {
     txfi_decoder *decoder = user;
     return decoder->reader.input.read(decoder->reader.input.user, offset, bytes, size, got, &decoder->fault);
 }
 
+// Each CPU looks first in a place of its own, where it is likely to find the decoder that is still in its cache.
+static size_t first_place(void)
+{
+    return (unsigned)sched_getcpu();
+}
+
 static txfi_reduced *take_spare(txfi_spares *spares)
 {
-    for (size_t i = 0; i < TXFI_COUNT(spares->reduced); i++) {
+    for (size_t first = first_place(), turn = 0; turn < TXFI_COUNT(spares->reduced); turn++) {
+        size_t i = (first + turn) % TXFI_COUNT(spares->reduced);
         txfi_reduced *reduced = spares->reduced[i] ? atomic_exchange(&spares->reduced[i], NULL) : NULL;
         if (reduced)
             return reduced;
@@ -59,7 +68,8 @@ void txfi_shortcut_stop(txfi_shortcut *shortcut, txfi_decoder *decoder)
     txfi_reduced *reduced = shortcut->reduced;
     shortcut->reduced = NULL;
     if (reduced && txfi_reduced_bytes(reduced) <= TXFI_SPARE_BYTES) {
-        for (size_t i = 0; i < TXFI_COUNT(decoder->spares->reduced); i++) {
+        for (size_t first = first_place(), turn = 0; turn < TXFI_COUNT(decoder->spares->reduced); turn++) {
+            size_t i = (first + turn) % TXFI_COUNT(decoder->spares->reduced);
             txfi_reduced *none = NULL;
             if (atomic_compare_exchange_strong(&decoder->spares->reduced[i], &none, reduced))
                 return;
@@ -72,4 +82,5 @@ void txfi_spares_finish(txfi_spares *spares)
 {
     for (txfi_reduced *reduced; (reduced = take_spare(spares));)
         txfi_reduced_destroy(reduced);
+    txfi_helpers_finish(&spares->helpers);
 }

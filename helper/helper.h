@@ -1,0 +1,34 @@
+// texflow-decode: the program that runs libvips and LibRaw for the library. images/helper/protocol.h says how they
+// talk.
+#ifndef HELPER_H
+#define HELPER_H
+
+#include "images/decoder.h"
+#include "images/helper/protocol.h"
+
+#include <vips/vips.h>
+
+// The first frame or page, at 1 / 2^shift of its size, rounded up. Its rows are to be read in order. NULL on failure,
+// with the cause in libvips' error buffer.
+VipsImage *load_picture(int file, txfi_helper_format format, uint32_t shift);
+// Whether this libvips has the format's loader.
+bool load_is_possible(txfi_helper_format format);
+// The HEADER note for a picture at full size. Sets `*profile` if it has bytes.
+txfi_note load_describe(VipsImage *picture, txfi_helper_format format, const void **profile);
+
+typedef struct raw_preview {
+    bool is_raw;
+    uint32_t orientation; // As in EXIF.
+    int jpeg;             // A descriptor, or negative.
+    VipsImage *bitmap;    // The preview of a camera that stores it uncompressed, or NULL.
+} raw_preview;
+
+// The largest preview in a camera RAW file.
+raw_preview raw_find_preview(int file);
+
+txfi_layout rows_layout(VipsImage *picture);
+// Sends every row. False on failure, with the cause in libvips' error buffer.
+bool rows_send(int socket, VipsImage *picture, bool premultiplied);
+bool send_bytes(int socket, const void *bytes, size_t size);
+
+#endif
