@@ -2,7 +2,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(texflow
     base/cpu.c base/log.c base/memory.c base/result.c
-    demand/feedback.c schedule/load.c schedule/scheduler.c streamer.c)
+    demand/feedback.c schedule/budget.c schedule/load.c schedule/scheduler.c streamer.c)
 add_library(texflow::texflow ALIAS texflow)
 target_include_directories(texflow PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE . ${PROJECT_SOURCE_DIR}/shaders)
 target_link_libraries(texflow PRIVATE PkgConfig::XXHASH Threads::Threads m)

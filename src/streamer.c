@@ -26,11 +26,14 @@ txf_result txf_streamer_create(const txf_streamer_desc *desc, txf_streamer **out
     txf_result result = streamer ? TXF_OK : TXF_ERROR_MEMORY;
     if (streamer)
         streamer->desc = *desc;
+    if (streamer && desc->jobs.spawn)
+        streamer->desc.threads = TXF_NONE;
     txf_result (*const parts[])(txf_streamer *) = {txfi_budget_init, txfi_textures_init, txfi_pages_init,
                                                    txfi_feedback_init, txfi_loads_init};
     for (size_t i = 0; i < TXFI_COUNT(parts) && result == TXF_OK; i++)
         result = parts[i](streamer);
     if (result == TXF_OK) {
+        txfi_scheduler_use_jobs(streamer->scheduler, desc->jobs);
         *out = streamer;
         return TXF_OK;
     }
@@ -61,6 +64,7 @@ txf_result txf_streamer_update(txf_streamer *streamer, const txf_frame *frame)
     streamer->retired = frame->retired;
     streamer->now.ms = (uint32_t)(frame->time_ns / 1000000);
 
+    txfi_scheduler_poll(streamer->scheduler);
     bool can_plan = txfi_plan_begin(streamer);
     txfi_feedback_read(streamer);
     if (can_plan) {
@@ -86,6 +90,11 @@ txf_result txf_streamer_update(txf_streamer *streamer, const txf_frame *frame)
 bool txf_streamer_work(txf_streamer *streamer)
 {
     return txfi_scheduler_work(streamer->scheduler);
+}
+
+txf_backlog txf_streamer_work_for(txf_streamer *streamer, txf_budget *budget)
+{
+    return txfi_scheduler_work_for(streamer->scheduler, budget);
 }
 
 bool txf_streamer_ready(const txf_streamer *streamer, uint64_t since)

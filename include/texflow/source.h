@@ -5,6 +5,7 @@
 #ifndef TEXFLOW_SOURCE_H
 #define TEXFLOW_SOURCE_H
 
+#include <texflow/budget.h>
 #include <texflow/format.h>
 
 #ifdef __cplusplus
@@ -46,6 +47,9 @@ typedef struct txf_load {
     uint32_t wanted_size;
     bool allow_provisional; ///< Nothing is shown yet, so a quick likeness is welcome.
     txf_page *pages;
+    /// Set for each step: size the step with txf_budget_ask, and return TXF_STEP_MORE if it grants nothing.
+    /// NULL unless the step runs in txf_streamer_work_for.
+    txf_budget *budget;
 
     void *state; ///< The source's own. NULL at the first step.
     /// Set through txf_load_fail. TXF_ERROR_CHANGED makes the streamer forget the size and start afresh.
@@ -58,6 +62,8 @@ typedef enum txf_step {
     TXF_STEP_DONE, ///< Finished, failed or cancelled. `state` is released and nothing writes to the pages.
     TXF_STEP_MORE, ///< Call again soon.
     TXF_STEP_WAIT, ///< Call again after txf_load_wake, or when the load is cancelled.
+    /// The same, or after a pause: a frame, or a millisecond on a thread. For what cannot wake a load, such as a pipe.
+    TXF_STEP_POLL,
 } txf_step;
 
 /// The streamer keeps a pointer to this: it must stay as it is until the last of its textures is released.

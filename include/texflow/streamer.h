@@ -19,6 +19,18 @@ typedef struct txf_texture {
     uint32_t generation;
 } txf_texture;
 
+/// A share of the streamer's work, for the host's job system.
+typedef struct txf_job txf_job;
+
+/// Zeroed: the host has no job system.
+typedef struct txf_job_system {
+    /// There is work: queue a job that calls txf_job_step until it returns false, and return without running it.
+    /// Called on any thread, but never after txf_streamer_destroy has returned.
+    void (*spawn)(void *user, txf_job *job);
+    void *user;
+    uint32_t max_jobs; ///< Queued or running at once. 0 selects txf_cpu_count().
+} txf_job_system;
+
 typedef struct txf_streamer_desc {
     uint32_t struct_size; ///< sizeof this struct, so that fields can be appended.
     txf_backend backend;  ///< Required. See txf_vulkan_backend.
@@ -51,6 +63,7 @@ typedef struct txf_streamer_desc {
 
     /// Threads that run loads. 0 selects txf_cpu_count(). TXF_NONE starts none: call txf_streamer_work.
     uint32_t threads;
+    txf_job_system jobs; ///< If set, it runs the loads, and no thread is started.
     /// May be NULL. Called, on any thread, when a load has finished: an idle host should draw a frame.
     void (*notify)(void *user);
     void *notify_user;
@@ -78,6 +91,21 @@ TXF_API txf_result txf_streamer_update(txf_streamer *streamer, const txf_frame *
 
 /// Runs one step of the most urgent load on the calling thread. False if none could run. Any thread.
 TXF_API bool txf_streamer_work(txf_streamer *streamer);
+
+/// What is left to do after txf_streamer_work_for.
+typedef enum txf_backlog {
+    TXF_BACKLOG_NONE,    ///< Nothing can run before the next update, or a txf_load_wake.
+    TXF_BACKLOG_POLLING, ///< Loads wait for something outside. Call again after a pause.
+    TXF_BACKLOG_READY,   ///< Loads could run now, given time.
+} txf_backlog;
+
+/// Runs loads on the calling thread until the budget's deadline. Call it once a frame, after txf_budget_begin.
+/// However late the frame is, one load takes its smallest step. Any thread.
+TXF_API txf_backlog txf_streamer_work_for(txf_streamer *streamer, txf_budget *budget);
+
+/// Runs one step, as txf_streamer_work does. If true, call it again: at once, or later from any thread. If false, the
+/// job is over. A job may outlive its streamer, and then only lets go of some memory from the streamer's allocator.
+TXF_API bool txf_job_step(txf_job *job);
 
 /// True when a view that has been still since frame `since` is as sharp as it will get: a full cycle of its
 /// feedback has returned, and every want that was granted room is final and faded in, or has failed.

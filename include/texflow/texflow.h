@@ -2,6 +2,7 @@
 #ifndef TEXFLOW_TEXFLOW_H
 #define TEXFLOW_TEXFLOW_H
 
+#include <texflow/budget.h>
 #include <texflow/memory_source.h>
 #include <texflow/pixels.h>
 #include <texflow/stats.h>

@@ -19,6 +19,7 @@ typedef enum txfi_run_state {
     TXFI_RUN_QUEUED,
     TXFI_RUN_STEPPING,
     TXFI_RUN_WAITING,
+    TXFI_RUN_POLLING,
 } txfi_run_state;
 
 typedef struct txfi_load {
@@ -35,7 +36,10 @@ typedef struct txfi_load {
     txfi_lane lane;
     txfi_run_state state;
     uint32_t steps;
+    uint64_t refused_in; // The slice in which the budget had no time for it.
     bool woken;
+    bool polled;   // Its last step returned TXF_STEP_POLL.
+    bool unsealed; // The source has finished with it.
 } txfi_load;
 
 #endif

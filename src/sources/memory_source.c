@@ -15,6 +15,12 @@
 // Clean tiles that one step looks at.
 enum { TILES_PER_STEP = 16384 };
 
+// Both count the texels that they make, a tile or a page at a time.
+static const txf_work_kind filtering = {TXF_TILE_SIZE * TXF_TILE_SIZE, TXF_TILE_SIZE *TXF_TILE_SIZE};
+static const txf_work_kind paging = {TXF_PAGE_SIZE * TXF_PAGE_SIZE, TXF_PAGE_SIZE *TXF_PAGE_SIZE};
+// What a page costs however small it is, in texels.
+enum { PAGE_START = 512 };
+
 // The part of a tile that is out of date. Clean if `right` is 0.
 typedef struct stale_box {
     uint8_t left, top, right, bottom;
@@ -83,7 +89,8 @@ static void note_change(txf_memory_source *source, uint32_t index, txf_rect chan
     }
 }
 
-static void remake_tile(txf_memory_source *source, sweep *state)
+// Returns its texels.
+static uint32_t remake_tile(txf_memory_source *source, sweep *state)
 {
     level *to = &source->levels[state->level];
     stale_box box = to->stale[state->tile];
@@ -107,27 +114,26 @@ static void remake_tile(txf_memory_source *source, sweep *state)
     to->stale[state->tile] = (stale_box){0};
     to->stale_count--;
     note_change(source, state->level, rect);
+    return rect.width * rect.height;
 }
 
-// Under the lock. Remakes at most one tile. True once every level up to `last` has been swept.
-static bool sweep_to(txf_memory_source *source, sweep *state, uint32_t last)
+// Remakes at most one tile, of a level up to `last`, and returns its texels.
+static uint32_t sweep_on(txf_memory_source *source, sweep *state, uint32_t last)
 {
-    for (uint32_t looked = 0; state->level <= last; looked++) {
+    uint32_t texels = 0;
+    pthread_mutex_lock(&source->lock);
+    for (uint32_t looked = 0; state->level <= last && texels == 0 && looked < TILES_PER_STEP; looked++) {
         const level *at = &source->levels[state->level];
         if (at->stale_count == 0 || state->tile == at->tiles_across * txf_level_tiles(at->height, 0)) {
             state->level++;
             state->tile = 0;
-        } else if (at->stale[state->tile].right != 0) {
-            remake_tile(source, state);
-            state->tile++;
-            return false;
-        } else if (looked >= TILES_PER_STEP) {
-            return false;
         } else {
+            texels = at->stale[state->tile].right != 0 ? remake_tile(source, state) : 0;
             state->tile++;
         }
     }
-    return true;
+    pthread_mutex_unlock(&source->lock);
+    return texels;
 }
 
 static void gather_page(const txf_memory_source *source, const txf_load *load, const txf_page *page, uint8_t *out)
@@ -142,16 +148,12 @@ static void gather_page(const txf_memory_source *source, const txf_load *load, c
     txfi_gather(rows, rect.height, across, false, out);
 }
 
-static void advance(txf_memory_source *source, const txf_load *load, sweep *state)
+static void fill_page(txf_memory_source *source, const txf_load *load, sweep *state)
 {
     txf_page *page = state->page;
     pthread_mutex_lock(&source->lock);
-    bool ready = sweep_to(source, state, page->level);
-    if (ready)
-        gather_page(source, load, page, state->scratch);
+    gather_page(source, load, page, state->scratch);
     pthread_mutex_unlock(&source->lock);
-    if (!ready)
-        return;
     for (uint32_t y = 0; page->level == 0 && source->alpha == TXFI_ALPHA_STRAIGHT && y < page->rect.height; y++) {
         uint8_t *row = state->scratch + y * TXFI_GATHER_STRIDE;
         if (!txfi_texels_opaque(row, page->rect.width))
@@ -159,6 +161,24 @@ static void advance(txf_memory_source *source, const txf_load *load, sweep *stat
     }
     txf_page_write(load, page, state->scratch, TXFI_GATHER_STRIDE);
     state->page = page->next;
+}
+
+static void advance(txf_memory_source *source, const txf_load *load, sweep *state)
+{
+    const txf_page *page = state->page;
+    if (state->level <= page->level) {
+        txf_permit permit = txf_budget_ask(load->budget, &filtering);
+        if (permit.units == 0)
+            return;
+        uint32_t texels = sweep_on(source, state, page->level);
+        txf_budget_report(&permit, texels);
+        if (texels > 0 || state->level <= page->level)
+            return;
+    }
+    txf_permit permit = txf_budget_ask_whole(load->budget, &paging, PAGE_START + page->rect.width * page->rect.height);
+    if (permit.units > 0)
+        fill_page(source, load, state);
+    txf_budget_report(&permit, permit.units);
 }
 
 static txf_step step(void *user, txf_load *load)

@@ -1,0 +1,1 @@
+txf_add_test(scheduler SOURCES scheduler.c LIBRARIES Threads::Threads)
