@@ -7,6 +7,7 @@ add_library(texflow::texflow ALIAS texflow)
 target_include_directories(texflow PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE . ${PROJECT_SOURCE_DIR}/shaders)
 target_link_libraries(texflow PRIVATE PkgConfig::XXHASH Threads::Threads m)
 
+add_subdirectory(io)
 add_subdirectory(pixels)
 add_subdirectory(residency)
 add_subdirectory(sources)

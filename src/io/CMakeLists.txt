@@ -1,0 +1,1 @@
+target_sources(texflow PRIVATE files.c)
