@@ -1,4 +1,4 @@
-/// Turning RGBA bytes into pages. Every function here may run on any thread.
+/// Turning RGBA bytes into pages, and back. Every function here may run on any thread.
 #ifndef TEXFLOW_PIXELS_H
 #define TEXFLOW_PIXELS_H
 
@@ -13,6 +13,11 @@ extern "C" {
 /// The result is the same on every machine. An alpha of 0 or 255, and a block of one colour, are kept exactly.
 TXF_API void txf_encode(txf_format format, const uint8_t *rgba, size_t stride, uint32_t width, uint32_t height,
                         void *out);
+
+/// The reverse: any txf_format_bytes(format, width, height) bytes become rows of R, G, B, A bytes, `stride` bytes
+/// apart. Channels that the format lacks read as on a GPU: colour 0, alpha 255.
+TXF_API void txf_decode(txf_format format, const void *blocks, uint32_t width, uint32_t height, uint8_t *rgba,
+                        size_t stride);
 
 /// The mean of such texels, for txf_page: averaged in linear light if `format` is sRGB. Any size above 0.
 TXF_API uint32_t txf_mean(txf_format format, const uint8_t *rgba, size_t stride, uint32_t width, uint32_t height);

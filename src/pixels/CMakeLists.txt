@@ -1,5 +1,5 @@
 target_sources(texflow PRIVATE page_rect.c)
-target_sources(texflow PRIVATE encode.c srgb.c)
+target_sources(texflow PRIVATE decode.c decode_bptc.c encode.c srgb.c)
 txf_add_kernels(texflow bc4.c bc7.c)
 target_sources(texflow PRIVATE filter.c gather.c light.c)
 txf_add_kernels(texflow filter_kernels.c)

@@ -32,7 +32,7 @@ static void round_trip(txf_format format, const uint8_t *block, uint8_t *decoded
 {
     uint8_t encoded[64];
     txf_encode(format, block, 16, 4, 4, encoded);
-    assert_true(test_decode(format, encoded, 4, 4, decoded));
+    txf_decode(format, encoded, 4, 4, decoded, 16);
 }
 
 static void flat_blocks_are_exact(void **state)

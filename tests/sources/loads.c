@@ -133,7 +133,7 @@ static void visit_page(const txf_page *page, uint32_t flags, test_image image, b
 {
     static uint8_t rgba[TXF_PAGE_SIZE * TXF_PAGE_SIZE * 4];
     txf_rect rect = page->rect;
-    assert_true(test_decode(page->format, page->data, rect.width, rect.height, rgba));
+    txf_decode(page->format, page->data, rect.width, rect.height, rgba, (size_t)rect.width * 4);
     for (uint32_t i = 0; i < rect.width * rect.height; i++) {
         int32_t x = rect.x + (int32_t)(i % rect.width), y = rect.y + (int32_t)(i / rect.width);
         uint8_t *texel = test_texel(image, source_of(x, image.width, flags & TXF_TEXTURE_WRAP_U),
