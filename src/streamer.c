@@ -100,6 +100,6 @@ txf_backlog txf_streamer_work_for(txf_streamer *streamer, txf_budget *budget)
 bool txf_streamer_ready(const txf_streamer *streamer, uint64_t since)
 {
     uint64_t covers_from = txfi_feedback_covers_from(streamer);
-    return covers_from > 0 && covers_from >= TXFI_MAX(since, streamer->disturbed) && !streamer->busy &&
-           streamer->fading_count == 0;
+    return covers_from > 0 && covers_from >= TXFI_MAX(since, streamer->disturbed) && streamer->grants_from >= since &&
+           !streamer->busy && streamer->fading_count == 0;
 }

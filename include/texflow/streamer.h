@@ -108,7 +108,8 @@ TXF_API txf_backlog txf_streamer_work_for(txf_streamer *streamer, txf_budget *bu
 TXF_API bool txf_job_step(txf_job *job);
 
 /// True when a view that has been still since frame `since` is as sharp as it will get: a full cycle of its
-/// feedback has returned, and every want that was granted room is final and faded in, or has failed.
+/// feedback has returned, no earlier view still keeps room from it, and every want that was granted room is final
+/// and faded in, or has failed.
 TXF_API bool txf_streamer_ready(const txf_streamer *streamer, uint64_t since);
 
 /// Loads every texture, now and as more are added, up to the finest level that fits in `size` by `size`
@@ -139,7 +140,8 @@ typedef struct txf_texture_desc {
     txf_plane planes[TXF_MAX_PLANES]; ///< Zeroed selects TXF_FORMAT_BC7_SRGB.
 } txf_texture_desc;
 
-/// Loads nothing yet. TXF_ERROR_LIMIT past `max_textures`; TXF_ERROR_UNSUPPORTED if a plane's pool is off.
+/// Loads nothing yet. TXF_ERROR_LIMIT past `max_textures`; TXF_ERROR_UNSUPPORTED if a plane's pool is off;
+/// TXF_ERROR_AGAIN if the only ids left are those of textures removed since the last update.
 TXF_API txf_result txf_texture_add(txf_streamer *streamer, const txf_texture_desc *desc, txf_texture *out);
 
 /// The handle is stale at once, and its id samples magenta until a later texture takes it.
@@ -165,7 +167,7 @@ typedef struct txf_base_page {
 
 /// Uploads a one-plane texture's base page with the next frame, with no load: the way to open a million at
 /// once. Does nothing if it has one or is loading one, and takes only the size and the mean when base pages
-/// have used up their room. TXF_ERROR_AGAIN when the frame's uploads are used up.
+/// have used up their room. TXF_ERROR_AGAIN when the frame's uploads are used up, or room is being made.
 TXF_API txf_result txf_texture_put_base(txf_streamer *streamer, txf_texture texture, const txf_base_page *page);
 
 /// Why a texture is not sharp. Where its pages differ, the last reason that applies.

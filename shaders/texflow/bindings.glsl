@@ -171,13 +171,13 @@ struct txfi_site {
 txfi_site txfi_site_at(uint id, txfi_texture_head head, vec2 uv, float lod_with_slack)
 {
     txfi_site site;
-    site.id = id;
+    site.id = min(id, txfi_texture_limit); // A huge id would spill into the level of its key.
     site.head = head;
     site.uv = txfi_address(uv, head.flags);
     // Written so that NaN takes the coarsest level.
     site.lod = max(lod_with_slack < TXFI_MAX_LOD ? lod_with_slack : TXFI_MAX_LOD, head.finest_level);
     site.level = uint(site.lod);
-    site.key = txfi_key(id, site.level, uvec2(site.uv * head.size) >> (site.level + TXFI_TILE_LOG2));
+    site.key = txfi_key(site.id, site.level, uvec2(site.uv * head.size) >> (site.level + TXFI_TILE_LOG2));
     site.hash = TXFI_HASH(site.key.x, site.key.y);
     return site;
 }

@@ -99,6 +99,7 @@ static void read_batch(txf_streamer *streamer, const batch *read, const txf_gpu_
     if (read->phase == 0)
         *returning = (cycle){.first_frame = read->first_frame, .whole = true};
     streamer->now.tick++;
+    streamer->frames_heard = read->last_frame;
     take_wants(streamer, returned, read->frames, returning);
 
     bool current = read->phases == feedback->phases;

@@ -11,9 +11,6 @@
 
 #include <string.h>
 
-// Retries come after 1 s, 2 s and so on, to about eight minutes.
-enum { FIRST_RETRY_MS = 1000, MAX_DOUBLINGS = 9 };
-
 static void record_failure(txf_streamer *streamer, const txfi_job *job, txf_result result)
 {
     txfi_texture *texture = &streamer->textures[job->texture];
@@ -40,10 +37,11 @@ static void give_up(txf_streamer *streamer, uint32_t record)
 static void fail_page(txf_streamer *streamer, uint32_t record)
 {
     txfi_page *page = &streamer->pages[record];
-    page->retry_ms = streamer->now.ms + ((uint32_t)FIRST_RETRY_MS << TXFI_MIN(page->failures, MAX_DOUBLINGS));
+    page->retry_ms =
+        streamer->now.ms + ((uint32_t)TXFI_FIRST_RETRY_MS << TXFI_MIN(page->failures, TXFI_RETRY_DOUBLINGS));
     page->failures = (uint8_t)TXFI_MIN(page->failures + 1, UINT8_MAX);
     page->state |= TXFI_FAILED;
-    if (page->tier == 0 && !(page->state & TXFI_RESIDENT))
+    if (page->tier == 0)
         txfi_page_clear(page, TXFI_SEEN); // The texture remembers, and needs no record for that.
     give_up(streamer, record);
 }
@@ -110,16 +108,17 @@ static void place_page(txf_streamer *streamer, const txfi_job *job, uint32_t rec
     if (has_room)
         txfi_page_publish(streamer, record);
     if (page->tier == 0) {
-        texture->state |= TXFI_MEAN_KNOWN;
+        // A mean that came with no page, and from before an edit, would never be put right.
+        texture->state |= has_room || !(page->state & TXFI_OUTDATED) ? TXFI_MEAN_KNOWN : 0;
         txfi_texture_rewrite(streamer, page->id);
-        // Shaders stop reporting it now, so its record would only wait to lapse.
-        if (!(page->state & TXFI_OUTDATED))
+        // Shaders stop reporting it now, so its record would only wait to lapse. A preview makes way for blanks.
+        if (!(page->state & TXFI_OUTDATED) || txfi_pages_are_short(streamer))
             txfi_page_clear(page, TXFI_SEEN);
     }
     txfi_page_settle(streamer, record);
 }
 
-typedef enum progress { DONE, WAITS_FOR_A_PARENT, PLAN_IS_FULL } progress;
+typedef enum progress { DONE, WAITS, PLAN_IS_FULL } progress;
 
 static progress take_in_page(txf_streamer *streamer, const txfi_job *job, uint32_t record)
 {
@@ -130,10 +129,12 @@ static progress take_in_page(txf_streamer *streamer, const txfi_job *job, uint32
     txf_result result = job->run.load.result;
     uint32_t planes = 0;
     uint32_t bytes = 0;
+    bool moved = false;
     for (uint32_t each = record; each; each = streamer->pages[each].next_plane) {
         const txf_page *plane = &streamer->pages[each].request->page;
         result = result == TXF_OK ? plane->result : result;
         bytes += (uint32_t)txf_format_bytes(plane->format, plane->rect.width, plane->rect.height);
+        moved |= streamer->pages[each].request->moved == streamer->frame;
         planes++;
     }
     if (result != TXF_OK) {
@@ -141,8 +142,9 @@ static progress take_in_page(txf_streamer *streamer, const txfi_job *job, uint32
         fail_page(streamer, record);
         return DONE;
     }
-    if (!(streamer->pages[streamer->pages[record].parent].state & TXFI_RESIDENT))
-        return WAITS_FOR_A_PARENT;
+    // Its copy must not meet a move in one plan.
+    if (moved || !(streamer->pages[streamer->pages[record].parent].state & TXFI_RESIDENT))
+        return WAITS;
     if (!txfi_plan_can_upload(streamer, planes, bytes))
         return PLAN_IS_FULL;
     place_page(streamer, job, record);

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "residency/pages.h"
 #include "residency/plan.h"
+#include "residency/warm_up.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -103,24 +104,71 @@ static uint32_t slabs_in(txfi_pool_shape shape, txf_pool_extent extent)
     return shape.columns * (extent.height / shape.slab_size) * extent.layers;
 }
 
-// The extent with the most slabs that takes at most `bytes`. Drivers pad images, so it asks the back end.
-static txf_pool_extent fit_pool(const txf_streamer *streamer, uint32_t pool, txfi_pool_shape shape, uint64_t bytes)
+// The highest extent with these layers that takes at most `bytes`. Drivers pad images, so it asks the back end.
+static txf_pool_extent fit_layers(const txf_streamer *streamer, uint32_t pool, txfi_pool_shape shape, uint64_t bytes,
+                                  uint32_t layers)
 {
     txf_gpu_layout layout = streamer->layout;
     memset(layout.pools, 0, sizeof layout.pools);
     uint64_t limit = measure(streamer, &layout) + bytes;
     uint32_t width = shape.columns * shape.slab_size;
-    uint32_t max_layers = TXFI_MIN(TXF_MAX_LAYERS, TXFI_MAX_SLABS / (shape.columns * shape.max_rows));
-    uint32_t all_rows = txfi_clamp(bytes / area_bytes(pool, width, shape.slab_size), 1, max_layers * shape.max_rows);
-    uint32_t layers = txfi_divide_up(all_rows, shape.max_rows);
+    uint32_t most = txfi_clamp(bytes / area_bytes(pool, width, shape.slab_size) / layers, 0, shape.max_rows);
 
     uint32_t fits = 0;
-    for (uint32_t too_many = all_rows / layers + 1; too_many - fits > 1;) {
+    for (uint32_t too_many = most + 1; too_many - fits > 1;) {
         uint32_t rows = (fits + too_many) / 2;
         layout.pools[pool] = (txf_pool_extent){width, rows * shape.slab_size, layers};
         *(measure(streamer, &layout) <= limit ? &fits : &too_many) = rows;
     }
     return (txf_pool_extent){width, fits * shape.slab_size, layers};
+}
+
+// Layers that are at most half as high as they may be leave a pool a way to grow by small steps.
+static uint32_t ideal_layers(uint32_t pool, txfi_pool_shape shape, uint64_t bytes)
+{
+    uint32_t max_layers = TXFI_MIN(TXF_MAX_LAYERS, TXFI_MAX_SLABS / (shape.columns * shape.max_rows));
+    uint32_t rows =
+        txfi_clamp(bytes / area_bytes(pool, shape.columns * shape.slab_size, shape.slab_size), 1, UINT32_MAX);
+    return TXFI_MIN(txfi_divide_up(rows, txfi_divide_up(shape.max_rows, 2)), max_layers);
+}
+
+static txf_pool_extent fit_new_pool(const txf_streamer *streamer, uint32_t pool, txfi_pool_shape shape, uint64_t bytes)
+{
+    uint32_t layers = ideal_layers(pool, shape, bytes);
+    txf_pool_extent best = fit_layers(streamer, pool, shape, bytes, layers);
+    // Fewer layers, where rounding and padding would waste more than an eighth.
+    while (--layers > 0 && area_bytes(pool, best.width, best.height) * best.layers < bytes - bytes / 8) {
+        txf_pool_extent extent = fit_layers(streamer, pool, shape, bytes, layers);
+        best = slabs_in(shape, extent) > slabs_in(shape, best) ? extent : best;
+        if (extent.height == shape.max_rows * shape.slab_size)
+            break;
+    }
+    return best;
+}
+
+// Pages keep to what both extents hold during a resize, so one of the two must lie within the other.
+static txf_pool_extent refit_pool(const txf_streamer *streamer, uint32_t pool, txfi_pool_shape shape, uint64_t bytes)
+{
+    txf_pool_extent now = streamer->layout.pools[pool];
+    txf_pool_extent best = fit_layers(streamer, pool, shape, bytes, now.layers);
+    bool grows = best.height >= now.height;
+    uint32_t most = grows ? ideal_layers(pool, shape, bytes) : now.layers;
+    for (uint32_t layers = grows ? now.layers + 1 : 1; layers <= most; layers++) {
+        txf_pool_extent extent = fit_layers(streamer, pool, shape, bytes, layers);
+        if (!grows)
+            extent.height = TXFI_MIN(extent.height, now.height);
+        if ((!grows || extent.height >= now.height) && slabs_in(shape, extent) >= slabs_in(shape, best))
+            best = extent;
+    }
+    return best;
+}
+
+// Its slabs, less a sixteenth if its layers are too high to grow by small steps.
+static uint32_t merit_of(const txf_streamer *streamer, uint32_t pool, txfi_pool_shape shape, uint64_t bytes)
+{
+    txf_pool_extent extent = fit_new_pool(streamer, pool, shape, bytes);
+    uint32_t slabs = slabs_in(shape, extent);
+    return extent.layers < ideal_layers(pool, shape, bytes) ? slabs - slabs / 16 : slabs;
 }
 
 // Larger slabs waste less at their edges, but each size class leaves one of them part empty.
@@ -137,9 +185,9 @@ static txfi_pool_shape choose_shape(const txf_streamer *streamer, uint32_t pool,
 
     txfi_pool_shape best = shape;
     best.columns = square;
-    uint32_t most = slabs_in(best, fit_pool(streamer, pool, best, bytes));
+    uint32_t most = merit_of(streamer, pool, best, bytes);
     for (shape.columns = (square + 1) / 2; shape.columns <= TXFI_MIN(2 * square, shape.max_rows); shape.columns++) {
-        uint32_t count = slabs_in(shape, fit_pool(streamer, pool, shape, bytes));
+        uint32_t count = merit_of(streamer, pool, shape, bytes);
         if (count > most) {
             most = count;
             best = shape;
@@ -167,7 +215,9 @@ static txf_result fit_pools(const txf_streamer *streamer, uint64_t budget, txf_g
         if (!streamer->desc.pool_shares[pool])
             continue;
         txfi_pool_shape shape = streamer->pools[pool].shape;
-        out->pools[pool] = fit_pool(streamer, pool, shape, pool_allowance(streamer, pool, budget));
+        uint64_t bytes = pool_allowance(streamer, pool, budget);
+        out->pools[pool] =
+            streamer->allocated ? refit_pool(streamer, pool, shape, bytes) : fit_new_pool(streamer, pool, shape, bytes);
         if (slabs_in(shape, out->pools[pool]) < MIN_SLABS) {
             txfi_log(&streamer->desc.log, TXF_MESSAGE_SETUP,
                      "a budget of %" PRIu64
@@ -313,4 +363,5 @@ void txfi_budget_advance(txf_streamer *streamer)
     }
     streamer->resizing = false;
     confine_pools(streamer);
+    txfi_warm_up_restart(streamer);
 }

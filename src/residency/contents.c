@@ -80,8 +80,10 @@ static txf_result reserve_base(txf_streamer *streamer, uint32_t id, txfi_request
     if (pool->classes[TXFI_BASE_CLASS].live >= pool->base_keep)
         return TXF_OK;
     request->slot = txfi_pool_take(pool, TXFI_BASE_CLASS, id);
-    if (request->slot == TXFI_NO_SLOT)
+    if (request->slot == TXFI_NO_SLOT) {
+        pool->put_waits = true;
         return TXF_ERROR_AGAIN;
+    }
     request->staging = txfi_staging_lease(&streamer->staging, bytes, 0);
     if (request->staging != TXF_NONE)
         return TXF_OK;

@@ -191,7 +191,8 @@ static txfi_start_result reserve(txf_streamer *streamer, uint32_t record, txfi_l
     const txfi_page *page = &streamer->pages[record];
     for (out->planes = 0; record; record = streamer->pages[record].next_plane)
         out->records[out->planes++] = record;
-    uint32_t spare = spare_for_others(lane, streamer->staging.chunk_count);
+    uint32_t chunks = streamer->staging.chunk_count;
+    uint32_t spare = TXFI_MIN(spare_for_others(lane, chunks), chunks - out->planes);
     // Leases cannot be taken back, so several planes must all be sure to fit.
     if (streamer->requests_left < out->planes + spare_for_others(lane, request_capacity(streamer)) ||
         (out->planes > 1 && streamer->staging.free_count < spare + out->planes))
@@ -209,7 +210,7 @@ static txfi_start_result reserve(txf_streamer *streamer, uint32_t record, txfi_l
             txfi_pool_take(&streamer->pools[plane->pool], plane->size_class, txfi_slot_owner(plane, out->records[i]));
         if (out->slots[i] == TXFI_NO_SLOT) {
             give_back_slots(streamer, out, i);
-            return TXFI_START_LATER;
+            return TXFI_START_NO_SLOT;
         }
     }
     for (uint32_t i = 0; i < out->planes; i++) {
@@ -300,8 +301,7 @@ void txfi_jobs_start_queue(txf_streamer *streamer)
 {
     uint32_t started = 0;
     for (uint32_t i = 0; i < streamer->queue_count; i++) {
-        const txfi_page *page = &streamer->pages[streamer->queue[i]];
-        bool blank = page->tier == 0 && !(page->state & TXFI_RESIDENT) && page->failures == 0 && page->area > 0;
+        bool blank = txfi_page_is_blank(&streamer->pages[streamer->queue[i]]);
         txfi_start_result result =
             txfi_page_start_load(streamer, streamer->queue[i], blank ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL);
         if (result == TXFI_START_NO_MORE)

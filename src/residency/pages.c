@@ -78,10 +78,12 @@ static uint32_t records_left(const txf_streamer *streamer)
     return streamer->page_capacity - streamer->page_count;
 }
 
-static bool can_make(const txf_streamer *streamer, uint32_t planes, txfi_urgency urgency)
+bool txfi_pages_can_make(const txf_streamer *streamer, uint32_t planes, txfi_urgency urgency)
 {
-    uint32_t spare = SPARE_RECORDS + (urgency == TXFI_FOR_DETAIL ? streamer->desc.max_wants : 0);
-    return urgency == TXFI_FOR_A_MOMENT || records_left(streamer) >= spare + planes;
+    if (urgency == TXFI_FOR_A_MOMENT)
+        return true;
+    uint32_t for_the_more_urgent = streamer->desc.max_wants / 2 * (TXFI_FOR_BLANK - urgency);
+    return records_left(streamer) >= SPARE_RECORDS + for_the_more_urgent + planes;
 }
 
 bool txfi_pages_are_short(const txf_streamer *streamer)
@@ -136,16 +138,16 @@ static uint32_t make_page(txf_streamer *streamer, uint32_t id, uint32_t level, u
 uint32_t txfi_root_obtain(txf_streamer *streamer, uint32_t id, txfi_urgency urgency)
 {
     txfi_texture *texture = &streamer->textures[id];
-    if (texture->root || !can_make(streamer, texture->plane_count, urgency))
+    if (texture->root || !txfi_pages_can_make(streamer, texture->plane_count, urgency))
         return texture->root;
     texture->root = make_page(streamer, id, texture->base_level, 0, 0);
     txfi_page *root = &streamer->pages[texture->root];
     root->failures = texture->failures;
     root->retry_ms = streamer->now.ms;
-    if (root->slot != TXFI_NO_SLOT) {
+    if (root->slot != TXFI_NO_SLOT)
         root->state = TXFI_RESIDENT | (texture->state & TXFI_BASE_OUTDATED ? TXFI_OUTDATED : 0);
-    } else if (texture->failures > 0) {
-        root->state = TXFI_FAILED;
+    if (texture->failures > 0) {
+        root->state |= TXFI_FAILED;
         root->retry_ms = texture->retry_ms;
     }
     return texture->root;
@@ -172,7 +174,7 @@ uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key)
         key.x = TXFI_MIN(key.x / 2, txf_level_tiles(texture->width, key.level) - 1);
         key.y = TXFI_MIN(key.y / 2, txf_level_tiles(texture->height, key.level) - 1);
     }
-    if (count > 0 && !can_make(streamer, (count + 1) * texture->plane_count, TXFI_FOR_DETAIL))
+    if (count > 0 && !txfi_pages_can_make(streamer, (count + 1) * texture->plane_count, TXFI_FOR_DETAIL))
         return 0;
     if (!record)
         record = txfi_root_obtain(streamer, key.id, TXFI_FOR_DETAIL);
@@ -215,9 +217,9 @@ static void park_root(txf_streamer *streamer, uint32_t record)
     texture->root = 0;
     texture->failures = root->failures;
     texture->state &= (uint8_t)~TXFI_BASE_OUTDATED;
-    if (!(root->state & TXFI_RESIDENT))
+    if (root->failures > 0)
         texture->retry_ms = root->retry_ms;
-    else if (root->state & TXFI_OUTDATED)
+    if ((root->state & TXFI_RESIDENT) && (root->state & TXFI_OUTDATED))
         texture->state |= TXFI_BASE_OUTDATED;
 }
 

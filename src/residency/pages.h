@@ -26,6 +26,12 @@ static inline void txfi_page_clear(txfi_page *page, uint32_t bits)
     page->state &= (uint16_t)~bits;
 }
 
+// A base page in view that has nothing to show, and has not failed.
+static inline bool txfi_page_is_blank(const txfi_page *page)
+{
+    return page->tier == 0 && !(page->state & TXFI_RESIDENT) && page->failures == 0 && page->area > 0;
+}
+
 txf_result txfi_pages_init(txf_streamer *streamer);
 void txfi_pages_free(txf_streamer *streamer);
 
@@ -45,10 +51,12 @@ static inline uint32_t txfi_page_find(const txf_streamer *streamer, uint32_t key
 // When records run short, the less urgent callers are refused first.
 typedef enum txfi_urgency {
     TXFI_FOR_DETAIL,
+    TXFI_FOR_BASE, // One that is outdated, or has failed before.
     TXFI_FOR_BLANK,
     TXFI_FOR_A_MOMENT, // Never refused. Settle it before asking for another.
 } txfi_urgency;
 
+bool txfi_pages_can_make(const txf_streamer *streamer, uint32_t planes, txfi_urgency urgency);
 // Finds or makes a record, or returns 0. Give a new one a reason to stay, or settle it.
 uint32_t txfi_root_obtain(txf_streamer *streamer, uint32_t id, txfi_urgency urgency);
 // Makes its ancestors too. The key is a page of the texture, finer than its base.

@@ -163,7 +163,7 @@ void txfi_page_publish(txf_streamer *streamer, uint32_t record)
         streamer->stats.tiers[page->tier].resident++;
         if (page->tier == 0) {
             streamer->stats.tiers[0].showing++;
-            streamer->textures[page->id].seen = streamer->now;
+            txfi_base_seen(streamer, &streamer->textures[page->id]);
         }
         for (uint32_t plane = record; page->tier > 0 && plane; plane = streamer->pages[plane].next_plane)
             txfi_index_insert(&streamer->entries, txfi_page_hash(&streamer->pages[plane]), plane);
@@ -174,14 +174,20 @@ void txfi_page_publish(txf_streamer *streamer, uint32_t record)
     txfi_page_rewrite(streamer, record);
 }
 
-bool txfi_plane_move(txf_streamer *streamer, uint32_t record)
+bool txfi_plane_move(txf_streamer *streamer, uint32_t record, uint32_t from)
 {
     const txfi_page *page = &streamer->pages[record];
     txfi_pool *pool = &streamer->pools[page->pool];
-    uint32_t from = page->slot;
     uint32_t to = txfi_pool_take(pool, page->size_class, txfi_slot_owner(page, record));
     if (to == TXFI_NO_SLOT)
         return false;
+    if (from != page->slot) {
+        page->request->slot = to;
+        txfi_pool_give_back(pool, from);
+        return true;
+    }
+    if (page->request)
+        page->request->moved = streamer->frame;
     streamer->planner.moves[streamer->planner.move_count++] = (txf_gpu_move){
         .from = txfi_pool_place(pool, from),
         .to = txfi_pool_place(pool, to),

@@ -17,8 +17,8 @@ void txfi_plane_place(txf_streamer *streamer, uint32_t record, txfi_request *req
 void txfi_page_publish(txf_streamer *streamer, uint32_t record);
 // Has the records that show this page written again: those of its planes, and of its children.
 void txfi_page_rewrite(txf_streamer *streamer, uint32_t record);
-// Moves a resident plane to another slot of its class. False if there is none now.
-bool txfi_plane_move(txf_streamer *streamer, uint32_t record);
+// Exchanges a plane's slot, or the one that its load has reserved, for another. False if there is none now.
+bool txfi_plane_move(txf_streamer *streamer, uint32_t record, uint32_t from);
 
 // Evicts a page and all under it, abandons their loads, and settles them. The page's own failure is forgotten
 // only if nothing wants it.

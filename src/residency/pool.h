@@ -64,6 +64,7 @@ typedef struct txfi_pool {
 
     uint32_t textures;  // Planes, to be exact, that lie in this pool.
     uint32_t base_keep; // This many base pages stay even when out of view.
+    bool put_waits;     // The host has had a base page refused since the last frame, for want of a slot.
 } txfi_pool;
 
 void txfi_pool_init(txfi_pool *pool, txf_pool kind, txfi_pool_shape shape, uint32_t base_size);

@@ -37,8 +37,11 @@ static void sort_queue(txf_streamer *streamer)
 
 static void claim_for_queue(txf_streamer *streamer)
 {
-    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         txfi_pool_clear_claims(&streamer->pools[pool]);
+        if (streamer->pools[pool].put_waits)
+            txfi_pool_claim(&streamer->pools[pool], TXFI_BASE_CLASS);
+    }
     streamer->claimed_entries = 0;
     for (uint32_t i = 0; i < streamer->queue_count; i++) {
         uint32_t record = streamer->queue[i];
@@ -80,9 +83,10 @@ static bool should_trim(const txf_streamer *streamer, const txfi_texture *textur
     const txfi_page *root = &streamer->pages[texture->root];
     if (texture->root ? !(root->state & TXFI_RESIDENT) : texture->base_slot == TXFI_NO_SLOT)
         return false;
-    bool in_view = (texture->root && (root->state & TXFI_WANTED)) ||
-                   !txfi_has_lapsed(streamer, texture->seen, streamer->desc.grace_ms) ||
-                   !txfi_has_lapsed(streamer, streamer->bases_unreported, streamer->desc.grace_ms);
+    bool in_view =
+        (texture->root && (root->state & TXFI_WANTED)) ||
+        !txfi_has_lapsed(streamer, (txfi_stamp){texture->seen_ms, texture->seen_tick}, streamer->desc.grace_ms) ||
+        !txfi_has_lapsed(streamer, streamer->bases_unreported, streamer->desc.grace_ms);
     for (uint32_t plane = 0; plane < texture->plane_count; plane++) {
         const txfi_pool *pool = &streamer->pools[txf_format_pool((txf_format)texture[plane].format)];
         const txfi_size_class *bases = &pool->classes[TXFI_BASE_CLASS];
@@ -211,10 +215,11 @@ static void grant_by_rank(txf_streamer *streamer)
     tally counts = {0};
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         const txfi_size_class *bases = &streamer->pools[pool].classes[TXFI_BASE_CLASS];
-        if (bases->live == 0)
+        uint32_t held = bases->live + streamer->pools[pool].put_waits;
+        if (held == 0)
             continue;
-        counts.slabs[pool] = txfi_divide_up(bases->live, bases->slots);
-        counts.free_slots[pool][TXFI_BASE_CLASS] = (uint16_t)(counts.slabs[pool] * bases->slots - bases->live);
+        counts.slabs[pool] = txfi_divide_up(held, bases->slots);
+        counts.free_slots[pool][TXFI_BASE_CLASS] = (uint16_t)(counts.slabs[pool] * bases->slots - held);
     }
     uint32_t ranks[TXFI_RANKS] = {0};
     txfi_wants_rank_all(streamer, ranks);
@@ -258,6 +263,36 @@ static void displace_denied(txf_streamer *streamer)
     }
 }
 
+// Whether something that has not been seen since the mark still holds room through its grace.
+static bool room_is_held_from_before(const txf_streamer *streamer, txfi_stamp mark)
+{
+    // Base pages with no record cannot be looked through.
+    if ((streamer->turned_away > 0 || streamer->stats.tiers[0].denied > 0) && txfi_bases_compete(streamer) &&
+        !txfi_has_lapsed(streamer, mark, streamer->desc.grace_ms))
+        return true;
+    for (uint32_t i = 0; i < streamer->wanted_count; i++) {
+        const txfi_page *page = &streamer->pages[streamer->wanted[i]];
+        if ((page->state & TXFI_SEEN) && page->area > 0 &&
+            streamer->now.tick - page->seen.tick >= streamer->now.tick - mark.tick)
+            return true;
+    }
+    return false;
+}
+
+// A denial is not final while the view before this one still holds room.
+static void date_grants(txf_streamer *streamer, bool denies)
+{
+    if (!denies) {
+        streamer->grants_from = UINT64_MAX;
+    } else if (!room_is_held_from_before(streamer, streamer->grants_mark)) {
+        streamer->grants_from = streamer->next_grants_from;
+        streamer->next_grants_from = streamer->frames_heard + 1;
+        streamer->grants_mark = streamer->now;
+    } else if (streamer->grants_from == UINT64_MAX) {
+        streamer->grants_from = 0;
+    }
+}
+
 void txfi_share_room(txf_streamer *streamer)
 {
     for (uint32_t tier = 0; tier < TXF_MAX_LEVELS; tier++)
@@ -266,15 +301,19 @@ void txfi_share_room(txf_streamer *streamer)
     claim_for_queue(streamer);
     streamer->busy |= trim_bases(streamer);
     evict_idle(streamer);
-    if (overfull_pools(streamer)) {
+    bool overfull = overfull_pools(streamer) != 0;
+    if (overfull) {
         grant_by_rank(streamer);
         drop_denied_from_queue(streamer);
         claim_for_queue(streamer);
         if (overfull_pools(streamer))
             displace_denied(streamer);
     }
-    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
+    date_grants(streamer, overfull || streamer->turned_away > 0);
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         txfi_pool_choose_drains(&streamer->pools[pool]);
+        streamer->pools[pool].put_waits = false;
+    }
     if (streamer->queue_count > 1)
         sort_queue(streamer);
     for (uint32_t i = 0; i < streamer->queue_count && !streamer->busy; i++)
@@ -289,9 +328,7 @@ static bool move_out(txf_streamer *streamer, const txfi_pool *pool, uint32_t slo
         return true;
     uint32_t leader = is_base ? txfi_root_obtain(streamer, owner - streamer->textures[owner].plane, TXFI_FOR_A_MOMENT)
                               : txfi_page_leader(streamer, owner);
-    // A load's copy must not meet a move in one plan, so such a page waits until it has arrived.
-    if (!(streamer->pages[leader].state & TXFI_LOADING))
-        txfi_plane_move(streamer, is_base ? txfi_page_plane(streamer, leader, owner) : owner);
+    txfi_plane_move(streamer, is_base ? txfi_page_plane(streamer, leader, owner) : owner, slot);
     txfi_page_settle(streamer, leader);
     return streamer->planner.move_count < TXFI_MAX_MOVES && txfi_plan_has_room(streamer);
 }

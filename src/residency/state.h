@@ -9,6 +9,9 @@
 
 #include <texflow/stats.h>
 
+// Retries come after 1 s, 2 s and so on, to about eight minutes.
+enum { TXFI_FIRST_RETRY_MS = 1000, TXFI_RETRY_DOUBLINGS = 9 };
+
 enum { TXFI_MAX_FRAMES = 8, TXFI_POOL_SETS = 1 << TXF_POOL_COUNT, TXFI_RANKS = 1024 };
 
 // When something was last wanted. It takes both time and feedback for a want to lapse.
@@ -39,9 +42,10 @@ typedef struct txfi_texture {
     uint32_t job;       // One of its loads, or 0.
     float priority;
     union {
-        txfi_stamp seen;   // With a base page.
-        uint32_t retry_ms; // Without one, after a failure.
+        uint32_t seen_ms;  // With `seen_tick`, when its base page was last in view.
+        uint32_t retry_ms; // While it has `failures`.
     };
+    uint32_t seen_tick;
     uint8_t state;
     uint8_t flags : 3, format : 3;
     uint8_t plane : 4, plane_count : 4;
@@ -109,6 +113,7 @@ typedef struct txfi_request {
     uint32_t record;  // 0 once the page has gone, or has arrived.
     uint32_t slot;    // TXFI_NO_SLOT if it overwrites the page's own, or only the size and mean are wanted.
     uint32_t staging; // TXF_NONE once the plan has it.
+    uint64_t moved;   // The last frame in which the page's own slot was moved.
     uint64_t content[2];
 } txfi_request;
 
@@ -169,6 +174,10 @@ struct txf_streamer {
     bool busy;                   // A granted want is not yet final and faded in.
     txfi_stamp bases_unreported; // The last moment at which shaders did not report the use of base pages.
     uint32_t turned_away;        // Wants in the last feedback cycle that got no record.
+    uint64_t grants_from;        // No room is denied for the sake of what was last seen before this frame.
+    uint64_t next_grants_from;   // What that becomes, once all that was last seen by `grants_mark` has lapsed.
+    txfi_stamp grants_mark;
+    uint64_t frames_heard; // Feedback has been read up to this frame.
 
     txfi_pool pools[TXF_POOL_COUNT];
     txfi_staging staging;
@@ -204,10 +213,17 @@ struct txf_streamer {
     txf_stats stats;
 };
 
-// Whether the wrapping clock has reached `moment`.
-static inline bool txfi_is_due(const txf_streamer *streamer, uint32_t moment_ms)
+// The clock wraps, so a retry that is further off than the longest wait is one that has long passed.
+static inline bool txfi_is_due(const txf_streamer *streamer, uint32_t retry_ms)
 {
-    return streamer->now.ms - moment_ms < 0x80000000U;
+    return retry_ms - streamer->now.ms - 1 >= (uint32_t)TXFI_FIRST_RETRY_MS << TXFI_RETRY_DOUBLINGS;
+}
+
+static inline void txfi_base_seen(const txf_streamer *streamer, txfi_texture *texture)
+{
+    texture->seen_tick = streamer->now.tick;
+    if (texture->failures == 0)
+        texture->seen_ms = streamer->now.ms;
 }
 
 static inline bool txfi_has_lapsed(const txf_streamer *streamer, txfi_stamp stamp, uint32_t after_ms)

@@ -36,6 +36,8 @@ txf_result txf_texture_query(const txf_streamer *streamer, txf_texture texture, 
         out->sharpness = TXF_BLURRED_FAILED;
     else if (found->state & TXFI_MEAN_KNOWN)
         out->sharpness = TXF_BLURRED_BUDGET;
+    if ((found->root ? root->failures : found->failures) > 0)
+        out->sharpness = TXF_BLURRED_FAILED;
     for (uint32_t record = found->root; record;) {
         const txfi_page *page = &streamer->pages[record];
         bool wanted = page->state & TXFI_WANTED;

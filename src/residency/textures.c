@@ -266,8 +266,8 @@ txf_result txf_texture_replace(txf_streamer *streamer, txf_texture texture, cons
     } else {
         txfi_texture_start_afresh(streamer, texture.id);
         set_shape(streamer, texture.id, desc->width, desc->height, desc->flags);
-        planes->mean = desc->mean ? desc->mean : planes->mean;
     }
+    planes->mean = desc->mean ? desc->mean : planes->mean;
     if (desc->source != planes->source || desc->key != planes->key)
         txfi_texture_leave_source(streamer, texture.id);
     planes->source = desc->source;

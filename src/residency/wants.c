@@ -8,8 +8,10 @@
 
 enum {
     RANKS_PER_DOUBLING = 8,
-    FIRST_BASE_RANK = TXFI_RANKS - 32, // A blank texture outranks every refinement.
-    NOISE_SAMPLES = 2,                 // Counts this low are mostly chance.
+    BASE_RANKS = 32,                            // One for each doubling of a picture's size on screen.
+    FIRST_BLANK_RANK = TXFI_RANKS - BASE_RANKS, // A blank texture outranks every refinement, of a base page too.
+    FIRST_BASE_RANK = FIRST_BLANK_RANK - BASE_RANKS,
+    NOISE_SAMPLES = 2, // Counts this low are mostly chance.
     FOLLOWED_SIGHTINGS = 8,
     PREFETCH_AHEAD = 16,
 };
@@ -83,19 +85,26 @@ txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t si
     const txfi_page *root = &streamer->pages[texture->root];
     const txfi_pool *pool = &streamer->pools[txf_format_pool((txf_format)texture->format)];
     const txfi_size_class *bases = &pool->classes[TXFI_BASE_CLASS];
-    if (texture->root ? root->state & TXFI_RESIDENT : texture->base_slot != TXFI_NO_SLOT) {
-        texture->seen = streamer->now;
+    bool resident = texture->root ? root->state & TXFI_RESIDENT : texture->base_slot != TXFI_NO_SLOT;
+    if (resident) {
+        txfi_base_seen(streamer, texture);
         if (!(texture->root ? root->state & (TXFI_OUTDATED | TXFI_LOADING) : texture->state & TXFI_BASE_OUTDATED))
             return TXFI_WANT_TAKEN;
-    } else if (!texture->root) {
+    }
+    if (!texture->root) {
         if (texture->failures > 0 && !txfi_is_due(streamer, texture->retry_ms))
             return TXFI_WANT_TAKEN;
-        if ((texture->state & TXFI_MEAN_KNOWN) && bases->live >= pool->capacity * bases->slots)
+        if (!resident && (texture->state & TXFI_MEAN_KNOWN) && bases->live >= pool->capacity * bases->slots)
             return TXFI_WANT_TURNED_AWAY;
     }
-    uint32_t record = txfi_root_obtain(streamer, id, TXFI_FOR_BLANK);
+    // A record that is only fading in is about to come free, and blanks may be waiting for it.
+    txfi_urgency urgency = resident || texture->failures > 0 ? TXFI_FOR_BASE : TXFI_FOR_BLANK;
+    bool may_hold =
+        (texture->root && (root->state & TXFI_WANTED)) || txfi_pages_can_make(streamer, texture->plane_count, urgency);
+    uint32_t record = may_hold ? txfi_root_obtain(streamer, id, urgency) : 0;
     if (!record) {
-        txfi_disturb(streamer); // It will be taken when the blanks before it are done.
+        if (texture->failures == 0)
+            txfi_disturb(streamer); // It will be taken when those before it are done.
         return TXFI_WANT_TAKEN;
     }
     txfi_page *page = &streamer->pages[record];
@@ -134,7 +143,7 @@ static void drop_want(txf_streamer *streamer, uint32_t record)
     if (page->state & TXFI_LOADING)
         txfi_job_page_unwanted(page);
     if (page->tier == 0 && (page->state & TXFI_RESIDENT))
-        streamer->textures[page->id].seen = streamer->now;
+        txfi_base_seen(streamer, &streamer->textures[page->id]);
     page->seen = streamer->now;
     txfi_page_clear(page, TXFI_WANTED | TXFI_DENIED | TXFI_BLOCKED);
     streamer->stats.tiers[page->tier].wanted--;
@@ -203,7 +212,7 @@ static int32_t eighths_of_log2(float value)
 static uint32_t rank_of(const txf_streamer *streamer, const txfi_page *page)
 {
     if (page->tier == 0 && page->area > 0)
-        return FIRST_BASE_RANK + TXFI_MIN(page->tile, TXFI_RANKS - 1 - FIRST_BASE_RANK);
+        return (txfi_page_is_blank(page) ? FIRST_BLANK_RANK : FIRST_BASE_RANK) + TXFI_MIN(page->tile, BASE_RANKS - 1);
     int32_t rank = TXFI_RANKS / 2 + eighths_of_log2(page->area * page->worth);
     // A page that has its room keeps it against all but a clearly better one: that is what lets a view settle.
     // Among equals, one that the last cycle did not name goes first.

@@ -7,12 +7,16 @@
 // Bounds a frame's search for textures that are still cold.
 enum { STEPS_PER_FRAME = 4096 };
 
+void txfi_warm_up_restart(txf_streamer *streamer)
+{
+    for (uint32_t id = 0; streamer->warm_count > 0; id++)
+        txfi_warm_up_forget(streamer, id);
+}
+
 void txf_streamer_warm_up(txf_streamer *streamer, uint32_t size)
 {
-    if (size > streamer->warm_size && streamer->warm_count > 0) {
-        for (uint32_t id = 0; id < streamer->texture_limit; id++)
-            txfi_warm_up_forget(streamer, id);
-    }
+    if (size > streamer->warm_size)
+        txfi_warm_up_restart(streamer);
     streamer->warm_size = size;
 }
 
@@ -49,27 +53,36 @@ static bool has_free_room(const txf_streamer *streamer, uint32_t record)
 
 typedef enum outcome { COMPLETE, GIVEN_UP, UNDER_WAY, LOADS_RAN_OUT } outcome;
 
+static outcome start_warming(txf_streamer *streamer, uint32_t record)
+{
+    txfi_page *page = &streamer->pages[record];
+    // It moves no pages, so free room in slabs of other classes is of no use to it.
+    txfi_start_result result = has_free_room(streamer, record)
+                                   ? txfi_page_start_load(streamer, record, TXFI_LANE_WARM_UP)
+                                   : TXFI_START_NO_SLOT;
+    if (result == TXFI_START_NO_SLOT) {
+        // With no room for its base page, a texture still gets its size and mean.
+        if (page->tier > 0 || (streamer->textures[page->id].state & TXFI_MEAN_KNOWN))
+            return GIVEN_UP;
+        page->state |= TXFI_DENIED;
+        result = txfi_page_start_load(streamer, record, TXFI_LANE_WARM_UP);
+        txfi_page_clear(page, TXFI_DENIED);
+    }
+    return result == TXFI_START_NO_MORE ? LOADS_RAN_OUT : UNDER_WAY;
+}
+
 static outcome warm_page(txf_streamer *streamer, uint32_t record)
 {
     if (!record)
         return GIVEN_UP;
-    txfi_page *page = &streamer->pages[record];
+    const txfi_page *page = &streamer->pages[record];
     outcome result = UNDER_WAY;
     if ((page->state & (TXFI_RESIDENT | TXFI_OUTDATED)) == TXFI_RESIDENT) {
         result = COMPLETE;
     } else if (page->failures > 0 || (page->state & (TXFI_DENIED | TXFI_BLOCKED))) {
         result = GIVEN_UP;
     } else if (!(page->state & (TXFI_WANTED | TXFI_LOADING))) {
-        bool has_room = has_free_room(streamer, record);
-        // With no room for its base page, a texture still gets its size and mean.
-        if (!has_room && (page->tier > 0 || (streamer->textures[page->id].state & TXFI_MEAN_KNOWN))) {
-            result = GIVEN_UP;
-        } else {
-            page->state |= has_room ? 0 : TXFI_DENIED;
-            if (txfi_page_start_load(streamer, record, TXFI_LANE_WARM_UP) == TXFI_START_NO_MORE)
-                result = LOADS_RAN_OUT;
-            txfi_page_clear(page, TXFI_DENIED);
-        }
+        result = start_warming(streamer, record);
     }
     txfi_page_settle(streamer, record);
     return result;

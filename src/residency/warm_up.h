@@ -5,6 +5,8 @@
 #include "residency/state.h"
 
 void txfi_warm_up_advance(txf_streamer *streamer);
+// There is more to load, or more room for it, so every texture is visited again.
+void txfi_warm_up_restart(txf_streamer *streamer);
 // One of its warm-up loads is back: go on with it before any other, while its source still has it at hand.
 void txfi_warm_up_revisit(txf_streamer *streamer, uint32_t id);
 // The texture has changed or is going.

@@ -326,6 +326,13 @@ static void bad_ids_and_bad_numbers_are_harmless(void **state)
     assert_true(test.probes[4].failed && test.probes[4].resident_level == -1);
     assert_int_equal(test.probes[5].resident_level, 9);
 
+    // An id that would read as a resident level of a good texture.
+    add_probe(&test, &good, 0.5, 0.5, 8);
+    probe *huge = add_probe(&test, &good, 0.5, 0.5, 0);
+    huge->id = good.texture.id + (8U << 27);
+    settle(&test);
+    assert_memory_equal(huge->colour, ((float[]){1, 0, 1, 1}), sizeof huge->colour);
+
     add_probe(&test, &good, (double)NAN, (double)INFINITY, 0);
     add_probe(&test, &good, -1e30, 1e30, -100)->max_taps = NAN;
     settle(&test);
