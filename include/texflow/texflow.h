@@ -5,6 +5,7 @@
 #include <texflow/budget.h>
 #include <texflow/io.h>
 #include <texflow/memory_source.h>
+#include <texflow/pack.h>
 #include <texflow/pixels.h>
 #include <texflow/stats.h>
 #include <texflow/streamer.h>
