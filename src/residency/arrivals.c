@@ -37,6 +37,12 @@ static void give_up(txf_streamer *streamer, uint32_t record)
 static void fail_page(txf_streamer *streamer, uint32_t record)
 {
     txfi_page *page = &streamer->pages[record];
+    // An edit since the load began may have mended it, so there is nothing to remember.
+    if (page->state & TXFI_OUTDATED) {
+        txfi_texture_recover(streamer, page->id);
+        give_up(streamer, record);
+        return;
+    }
     page->retry_ms =
         streamer->now.ms + ((uint32_t)TXFI_FIRST_RETRY_MS << TXFI_MIN(page->failures, TXFI_RETRY_DOUBLINGS));
     page->failures = (uint8_t)TXFI_MIN(page->failures + 1, UINT8_MAX);

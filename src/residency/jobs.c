@@ -210,7 +210,7 @@ static txfi_start_result reserve(txf_streamer *streamer, uint32_t record, txfi_l
             txfi_pool_take(&streamer->pools[plane->pool], plane->size_class, txfi_slot_owner(plane, out->records[i]));
         if (out->slots[i] == TXFI_NO_SLOT) {
             give_back_slots(streamer, out, i);
-            return TXFI_START_NO_SLOT;
+            return streamer->pools[plane->pool].retiring > 0 ? TXFI_START_LATER : TXFI_START_NO_SLOT;
         }
     }
     for (uint32_t i = 0; i < out->planes; i++) {

@@ -11,7 +11,7 @@ void txfi_loads_free(txf_streamer *streamer);
 typedef enum txfi_start_result {
     TXFI_STARTED,
     TXFI_START_LATER,   // This page must wait. Another may not have to.
-    TXFI_START_NO_SLOT, // Likewise, since no slot of its class is free.
+    TXFI_START_NO_SLOT, // Likewise, since no slot of its class is free or about to be.
     TXFI_START_NO_MORE, // Loads or staging have run out for this lane.
 } txfi_start_result;
 

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 
 // Records beyond the resident ones, for each want that a frame can bring.
-enum { WAITING_PER_WANT = 4, SPARE_RECORDS = 2 * TXF_MAX_PLANES };
+enum { WAITING_PER_WANT = 5, SPARE_RECORDS = 2 * TXF_MAX_PLANES };
 
 txf_result txfi_pages_init(txf_streamer *streamer)
 {
@@ -80,15 +80,15 @@ static uint32_t records_left(const txf_streamer *streamer)
 
 bool txfi_pages_can_make(const txf_streamer *streamer, uint32_t planes, txfi_urgency urgency)
 {
-    if (urgency == TXFI_FOR_A_MOMENT)
-        return true;
-    uint32_t for_the_more_urgent = streamer->desc.max_wants / 2 * (TXFI_FOR_BLANK - urgency);
-    return records_left(streamer) >= SPARE_RECORDS + for_the_more_urgent + planes;
+    static const uint32_t halves_left[TXFI_FOR_A_MOMENT + 1] = {
+        [TXFI_FOR_SMALL_DETAIL] = 4, [TXFI_FOR_DETAIL] = 2, [TXFI_FOR_BASE] = 1};
+    uint32_t for_the_more_urgent = streamer->desc.max_wants / 2 * halves_left[urgency];
+    return urgency == TXFI_FOR_A_MOMENT || records_left(streamer) >= SPARE_RECORDS + for_the_more_urgent + planes;
 }
 
 bool txfi_pages_are_short(const txf_streamer *streamer)
 {
-    return records_left(streamer) < SPARE_RECORDS + 2 * streamer->desc.max_wants;
+    return records_left(streamer) < SPARE_RECORDS + 3 * streamer->desc.max_wants;
 }
 
 static uint32_t make_record(txf_streamer *streamer, uint32_t id, uint32_t level, uint32_t tile, uint32_t parent)
@@ -158,7 +158,7 @@ static uint32_t find_key(const txf_streamer *streamer, txfi_page_key key)
     return txfi_page_find(streamer, key.id | key.level << TXFI_LEVEL_SHIFT, key.x | key.y << TXFI_TILE_SHIFT);
 }
 
-uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key)
+uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key, txfi_urgency urgency)
 {
     const txfi_texture *texture = &streamer->textures[key.id];
     txfi_page_key missing[TXF_MAX_LEVELS];
@@ -174,10 +174,10 @@ uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key)
         key.x = TXFI_MIN(key.x / 2, txf_level_tiles(texture->width, key.level) - 1);
         key.y = TXFI_MIN(key.y / 2, txf_level_tiles(texture->height, key.level) - 1);
     }
-    if (count > 0 && !txfi_pages_can_make(streamer, (count + 1) * texture->plane_count, TXFI_FOR_DETAIL))
+    if (count > 0 && !txfi_pages_can_make(streamer, (count + 1) * texture->plane_count, urgency))
         return 0;
     if (!record)
-        record = txfi_root_obtain(streamer, key.id, TXFI_FOR_DETAIL);
+        record = txfi_root_obtain(streamer, key.id, urgency);
     while (count > 0) {
         key = missing[--count];
         uint32_t child = make_page(streamer, key.id, key.level, key.x | key.y << TXFI_TILE_SHIFT, record);

@@ -50,6 +50,7 @@ static inline uint32_t txfi_page_find(const txf_streamer *streamer, uint32_t key
 
 // When records run short, the less urgent callers are refused first.
 typedef enum txfi_urgency {
+    TXFI_FOR_SMALL_DETAIL, // Of few pixels, or of none yet.
     TXFI_FOR_DETAIL,
     TXFI_FOR_BASE, // One that is outdated, or has failed before.
     TXFI_FOR_BLANK,
@@ -60,7 +61,7 @@ bool txfi_pages_can_make(const txf_streamer *streamer, uint32_t planes, txfi_urg
 // Finds or makes a record, or returns 0. Give a new one a reason to stay, or settle it.
 uint32_t txfi_root_obtain(txf_streamer *streamer, uint32_t id, txfi_urgency urgency);
 // Makes its ancestors too. The key is a page of the texture, finer than its base.
-uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key);
+uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key, txfi_urgency urgency);
 bool txfi_pages_are_short(const txf_streamer *streamer);
 
 // After any change of state: puts the record on or off the idle list, or releases it if nothing holds it.

@@ -238,6 +238,7 @@ void txfi_pool_retire(txfi_pool *pool, uint32_t slot, uint32_t *list)
     txfi_slab *slab = &pool->slabs[slot >> INDEX_BITS];
     txfi_size_class *size_class = &pool->classes[slab->size_class];
     slab->live--;
+    pool->retiring++;
     size_class->live--;
     pool->required -= fills_its_slabs(size_class);
     *owner_cell(pool, slot) = LINK_BIT | *list;
@@ -268,6 +269,7 @@ void txfi_pool_recycle(txfi_pool *pool, uint32_t *list)
     while (*list != TXFI_NO_SLOT) {
         uint32_t slot = *list;
         *list = *owner_cell(pool, slot) & ~LINK_BIT;
+        pool->retiring--;
         free_slot(pool, slot);
     }
 }

@@ -60,6 +60,7 @@ typedef struct txfi_pool {
     uint32_t slab_count, first_free;
     uint32_t usable_slabs, draining_slabs;
     uint32_t capacity; // The slabs to plan with: a few are kept spare, so that loads need not wait for evictions.
+    uint32_t retiring; // Slots that come free when frames retire.
     uint32_t required; // The slabs that the live and claimed slots need.
 
     uint32_t textures;  // Planes, to be exact, that lie in this pool.

@@ -248,7 +248,7 @@ static void drop_denied_from_queue(txf_streamer *streamer)
         if (!(page->state & TXFI_DENIED) ||
             (page->tier == 0 && !(streamer->textures[page->id].state & TXFI_MEAN_KNOWN)))
             streamer->queue[kept++] = streamer->queue[i];
-        else if (page->tier == 0)
+        else if (page->tier == 0 || page->area == 0) // What has left the view does not wait for room.
             txfi_page_clear(page, TXFI_SEEN);
     }
     streamer->queue_count = kept;

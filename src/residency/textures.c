@@ -283,7 +283,10 @@ txf_result txf_texture_set_priority(txf_streamer *streamer, txf_texture texture,
         return TXF_ERROR_HANDLE;
     if (!is_priority(priority))
         return TXF_ERROR_ARGUMENT;
-    streamer->textures[texture.id].priority = priority > 0 ? priority : 1;
+    priority = priority > 0 ? priority : 1;
+    if (priority != streamer->textures[texture.id].priority)
+        txfi_disturb(streamer);
+    streamer->textures[texture.id].priority = priority;
     for (uint32_t record = streamer->textures[texture.id].root; record; record = txfi_page_walk(streamer, record, true))
         txfi_page_appraise(streamer, &streamer->pages[record]);
     return TXF_OK;

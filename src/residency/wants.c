@@ -12,6 +12,7 @@ enum {
     FIRST_BLANK_RANK = TXFI_RANKS - BASE_RANKS, // A blank texture outranks every refinement, of a base page too.
     FIRST_BASE_RANK = FIRST_BLANK_RANK - BASE_RANKS,
     NOISE_SAMPLES = 2, // Counts this low are mostly chance.
+    LARGE_SAMPLES = 8, // Half of the least that a whole tile has.
     FOLLOWED_SIGHTINGS = 8,
     PREFETCH_AHEAD = 16,
 };
@@ -129,7 +130,8 @@ txfi_want_result txfi_want_page(txf_streamer *streamer, txfi_page_key key, float
             return txfi_want_base(streamer, key.id, 0, samples);
         key.x = TXFI_MIN(key.x >> too_fine, txf_level_tiles(texture->width, key.level) - 1);
         key.y = TXFI_MIN(key.y >> too_fine, txf_level_tiles(texture->height, key.level) - 1);
-        record = txfi_page_obtain(streamer, key);
+        // There can be more small wants than records, and they must not keep out a picture that fills the screen.
+        record = txfi_page_obtain(streamer, key, samples < LARGE_SAMPLES ? TXFI_FOR_SMALL_DETAIL : TXFI_FOR_DETAIL);
         if (!record)
             return TXFI_WANT_TURNED_AWAY;
     }

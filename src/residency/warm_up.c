@@ -101,7 +101,7 @@ static outcome warm_levels(txf_streamer *streamer, uint32_t id)
             key.x = tile % columns;
             key.y = tile / columns;
             uint32_t loads = streamer->requests_left;
-            outcome result = warm_page(streamer, txfi_page_obtain(streamer, key));
+            outcome result = warm_page(streamer, txfi_page_obtain(streamer, key, TXFI_FOR_SMALL_DETAIL));
             if (result == GIVEN_UP)
                 return overall == COMPLETE ? GIVEN_UP : overall;
             // A page that could not start ends the visit, so that a visit costs no more than it achieves.

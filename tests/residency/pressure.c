@@ -58,6 +58,44 @@ static void more_failed_reloads_than_records_settle(void **state)
     world_destroy(w);
 }
 
+static void a_newcomer_gets_its_share_when_denied_wants_hold_every_record(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = TXFI_MIB});
+    for (int i = 0; i < 1500; i++)
+        world_look(w, world_add(w, 64, 64), 1, 0, 0, 2);
+    world_settle(w);
+    picture *large = world_add(w, 1024, 1024);
+    world_look_at_level(w, large, 0);
+    world_settle(w);
+    assert_in_range(world_status(w, large).resident_level, 0, 3);
+    uint64_t uploads = world_stats(w).uploads;
+    world_frames(w, 200);
+    assert_int_equal(world_stats(w).uploads, uploads);
+    world_destroy(w);
+}
+
+static void thousands_are_removed_and_replaced_at_once(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = 2 * TXFI_MIB, .max_pages = 2000});
+    for (int i = 0; i < 2000; i++)
+        world_look(w, world_add(w, 16, 16), 0, 0, 0, 2);
+    world_settle(w);
+    for (uint32_t i = 0; i < 2000; i++) {
+        picture *fresh = world_picture(w, 12, 20);
+        txf_texture_desc desc = world_describe(w, fresh);
+        desc.width = fresh->width;
+        desc.height = fresh->height;
+        assert_int_equal(i % 2 ? world_replace(w, &w->pictures[i], fresh, desc)
+                               : txf_texture_remove(w->streamer, w->pictures[i].texture),
+                         TXF_OK);
+    }
+    world_settle(w);
+    assert_true(world_stats(w).blank == 0 && world_stats(w).tiers[2].resident == 1000);
+    world_destroy(w);
+}
+
 static void ready_waits_for_the_last_view_to_give_up_its_room(void **state)
 {
     (void)state;
@@ -193,6 +231,35 @@ static void warm_up_finishes_when_every_slab_is_part_used(void **state)
     world_destroy(w);
 }
 
+static void warm_up_waits_for_room_that_is_retiring(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = 768 * TXFI_KIB});
+    picture *large = world_add(w, 2048, 2048);
+    world_look_at_level(w, large, 0);
+    world_settle(w);
+    world_look_away(w);
+    assert_int_equal(txf_texture_remove(w->streamer, large->texture), TXF_OK);
+    picture *next = world_add(w, 256, 256);
+    txf_streamer_warm_up(w->streamer, 256);
+    world_frames(w, 60);
+    assert_int_equal(world_status(w, next).resident_level, 0);
+    world_destroy(w);
+}
+
+static void a_new_priority_unsettles_the_view(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = TXFI_MIB});
+    look_at_new_thumbnails(w, 1);
+    world_settle(w);
+    for (int priority = 1; priority <= 2; priority++) {
+        assert_int_equal(txf_texture_set_priority(w->streamer, w->pictures[0].texture, (float)priority), TXF_OK);
+        assert_int_equal(txf_streamer_ready(w->streamer, w->still_since), priority == 1);
+    }
+    world_destroy(w);
+}
+
 static void warm_up_goes_on_in_a_larger_budget(void **state)
 {
     (void)state;
@@ -222,6 +289,22 @@ static void a_failure_is_retried_after_a_month_out_of_view(void **state)
     world_destroy(w);
 }
 
+static void a_failure_from_before_an_edit_is_not_remembered(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = TXFI_MIB});
+    look_at_new_thumbnails(w, 1);
+    picture *mended = &w->pictures[0];
+    mended->broken_from = TXF_NONE;
+    while (mended->loads == 0)
+        world_frame(w);
+    mended->broken_from = 0;
+    invalidate(w, mended);
+    world_settle(w);
+    assert_true(world_stats(w).blank == 0 && world_stats(w).failed == 0);
+    world_destroy(w);
+}
+
 static void a_blank_takes_the_mean_of_its_replacement(void **state)
 {
     (void)state;
@@ -240,6 +323,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(blanks_outrank_the_refinement_of_previews),
         cmocka_unit_test(more_failed_reloads_than_records_settle),
+        cmocka_unit_test(a_newcomer_gets_its_share_when_denied_wants_hold_every_record),
+        cmocka_unit_test(thousands_are_removed_and_replaced_at_once),
         cmocka_unit_test(ready_waits_for_the_last_view_to_give_up_its_room),
         cmocka_unit_test(ready_waits_for_the_last_base_pages_to_give_up_their_room),
         cmocka_unit_test(a_pool_shrinks_under_pages_that_are_always_loading),
@@ -247,8 +332,11 @@ int main(void)
         cmocka_unit_test(base_pages_can_be_put_into_a_pool_full_of_detail),
         cmocka_unit_test(warm_up_finishes_with_as_many_planes_as_staging_holds),
         cmocka_unit_test(warm_up_finishes_when_every_slab_is_part_used),
+        cmocka_unit_test(warm_up_waits_for_room_that_is_retiring),
+        cmocka_unit_test(a_new_priority_unsettles_the_view),
         cmocka_unit_test(warm_up_goes_on_in_a_larger_budget),
         cmocka_unit_test(a_failure_is_retried_after_a_month_out_of_view),
+        cmocka_unit_test(a_failure_from_before_an_edit_is_not_remembered),
         cmocka_unit_test(a_blank_takes_the_mean_of_its_replacement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

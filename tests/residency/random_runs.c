@@ -148,11 +148,10 @@ static void check_settled_view(run *r)
             txf_texture_invalidate(w->streamer, r->live[i]->texture, NULL);
         }
     }
-    for (int i = 0; i < 120; i++) {
-        world_wake(w);
-        world_frame(w);
-    }
-    world_settle(w);
+    // The last loads of the warm-up do not hold back a view.
+    do
+        world_settle(w);
+    while (world_stats(w).loading > 0);
     txf_stats settled = world_stats(w);
     world_frames(w, 60);
     assert_int_equal(world_stats(w).uploads, settled.uploads);
@@ -208,6 +207,8 @@ static uint64_t run_seed(uint64_t seed)
     desc.layer_size = below(&r, 2) * (300 + below(&r, 600));
     desc.feedback_interval = 1 + below(&r, 2);
     desc.fade_ms = below(&r, 2) ? TXF_NONE : 100;
+    desc.grace_ms = below(&r, 2) ? TXF_NONE : below(&r, 1500);
+    desc.stale_ms = below(&r, 2) ? TXF_NONE : below(&r, 1500);
     desc.release_ms = below(&r, 2) * 1000;
     r.w = world_create(desc);
     r.w->source.in_order = below(&r, 2);
