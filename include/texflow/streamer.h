@@ -148,7 +148,8 @@ TXF_API txf_result txf_texture_add(txf_streamer *streamer, const txf_texture_des
 TXF_API txf_result txf_texture_remove(txf_streamer *streamer, txf_texture texture);
 
 /// Gives a texture new content and keeps its id. Its planes must stay the same. If its size, flags and finest
-/// level do too, or `desc` has no size, the old pages show until new ones replace them.
+/// level do too, or `desc` has no size, the old pages show until new ones replace them. The old source and key are
+/// released, unless both stay the same.
 TXF_API txf_result txf_texture_replace(txf_streamer *streamer, txf_texture texture, const txf_texture_desc *desc);
 
 /// Says that these texels of level 0 have changed; NULL means all. The pages that hold them, at every level,
