@@ -16,6 +16,9 @@ target_link_libraries(terrain PRIVATE terrain-tiles texflow-host PkgConfig::GLFW
 txf_add_shader(terrain terrain/terrain.vert)
 txf_add_shader(terrain terrain/terrain.frag)
 
+add_executable(jobs jobs/jobs.c jobs/workers.c)
+target_link_libraries(jobs PRIVATE texflow texflow-host Threads::Threads)
+
 add_executable(paint-pictures pictures/paint.c)
 target_include_directories(paint-pictures PRIVATE .)
 target_link_libraries(paint-pictures PRIVATE texflow PkgConfig::JPEG Threads::Threads m)

@@ -17,7 +17,7 @@ static const txf_work_kind opening = {1, 1};
 static const txf_work_kind jumping = {1, 1};
 
 typedef struct decoder {
-    txfi_stream stream;
+    txfi_gzstream stream;
     ZSTD_DCtx *zstd;
     uint8_t record[TXFI_CHECKPOINT_MAX_BYTES];
 } decoder;
@@ -71,7 +71,7 @@ static void destroy_decoder(const txf_allocator *allocator, decoder *unused)
 {
     if (!unused)
         return;
-    txfi_stream_finish(&unused->stream);
+    txfi_gzstream_finish(&unused->stream);
     ZSTD_freeDCtx(unused->zstd);
     txfi_release(allocator, unused);
 }
@@ -81,7 +81,7 @@ static decoder *create_decoder(const txf_allocator *allocator)
     decoder *fresh = txfi_allocate(allocator, 1, sizeof *fresh);
     if (!fresh)
         return NULL;
-    txfi_stream_init(&fresh->stream, allocator);
+    txfi_gzstream_init(&fresh->stream, allocator);
     fresh->zstd = ZSTD_createDCtx();
     if (fresh->zstd)
         return fresh;
@@ -107,7 +107,7 @@ void txfi_archives_forget(txfi_archives *archives, const txfi_archive *archive)
         if (each->archive != archive)
             continue;
         if (each->decoder)
-            txfi_stream_close(&each->decoder->stream);
+            txfi_gzstream_close(&each->decoder->stream);
         *each = (reader){.decoder = each->decoder};
     }
     pthread_mutex_unlock(&archives->lock);
@@ -281,10 +281,10 @@ static txfi_pack_fault open_archive(txfi_archives *archives, reader *with, const
         with->decoder = create_decoder(&archives->allocator);
     if (!with->decoder)
         return (txfi_pack_fault){TXF_ERROR_MEMORY, txf_result_text(TXF_ERROR_MEMORY), 0};
-    txfi_stream *stream = &with->decoder->stream;
+    txfi_gzstream *stream = &with->decoder->stream;
     with->stats.opens += !with->open;
-    with->open = (with->open || txfi_stream_open(stream, archive->path, false) == TXF_OK) &&
-                 txfi_stream_check(stream, archive->stamp) == TXF_OK;
+    with->open = (with->open || txfi_gzstream_open(stream, archive->path, false) == TXF_OK) &&
+                 txfi_gzstream_check(stream, archive->stamp) == TXF_OK;
     with->checked = with->open;
     with->target = UINT64_MAX;
     with->retry_below = 0;
@@ -296,7 +296,7 @@ static txfi_pack_fault open_archive(txfi_archives *archives, reader *with, const
 static void jump(reader *with, const txfi_archive *archive, uint64_t offset)
 {
     decoder *state = with->decoder;
-    txfi_stream *stream = &state->stream;
+    txfi_gzstream *stream = &state->stream;
     bool on_the_way = stream->position <= offset && stream->fault.result == TXF_OK;
     uint64_t after = on_the_way ? stream->position : 0;
     uint64_t ceiling = with->retry_for == offset && with->retry_below > 0 ? with->retry_below - 1 : offset;
@@ -312,10 +312,10 @@ static void jump(reader *with, const txfi_archive *archive, uint64_t offset)
             with->retry_below = position;
             return;
         }
-        txfi_stream_set_place(stream, place);
+        txfi_gzstream_set_place(stream, place);
         with->stats.jumps++;
     } else if (!on_the_way) {
-        txfi_stream_restart(stream, 0);
+        txfi_gzstream_restart(stream, 0);
         with->stats.jumps++;
     }
     with->target = offset;
@@ -323,16 +323,16 @@ static void jump(reader *with, const txfi_archive *archive, uint64_t offset)
 
 static size_t read_on(reader *with, uint64_t offset, uint8_t *bytes, size_t size, txf_budget *budget)
 {
-    txfi_stream *stream = &with->decoder->stream;
-    txf_permit permit = txf_budget_ask(budget, txfi_stream_work_kind(stream));
+    txfi_gzstream *stream = &with->decoder->stream;
+    txf_permit permit = txf_budget_ask(budget, txfi_gzstream_work_kind(stream));
     uint64_t work = 0;
     size_t got = 0;
     while (work < permit.units && got < size && stream->fault.result == TXF_OK) {
         uint32_t limit = (uint32_t)(permit.units - work);
         if (stream->position < offset)
-            with->stats.skipped_bytes += txfi_stream_take(stream, NULL, offset - stream->position, limit, &work);
+            with->stats.skipped_bytes += txfi_gzstream_take(stream, NULL, offset - stream->position, limit, &work);
         else
-            got += (size_t)txfi_stream_take(stream, bytes + got, size - got, limit, &work);
+            got += (size_t)txfi_gzstream_take(stream, bytes + got, size - got, limit, &work);
     }
     txf_budget_report(&permit, work);
     with->target = offset + got;
@@ -353,9 +353,9 @@ txf_result txfi_visit_read(txfi_visit *visit, uint64_t offset, void *bytes, size
         if (!with->checked)
             return visit->fault.result;
     }
-    txfi_stream *stream = &with->decoder->stream;
+    txfi_gzstream *stream = &with->decoder->stream;
     if (!stream->gzip) {
-        txfi_stream_restart(stream, offset);
+        txfi_gzstream_restart(stream, offset);
     } else if (with->target != offset) {
         txf_permit permit = txf_budget_ask(budget, &jumping);
         if (permit.units > 0)

@@ -12,7 +12,7 @@
 #ifndef TXFI_ARCHIVES_H
 #define TXFI_ARCHIVES_H
 
-#include "pack/stream.h"
+#include "pack/gzstream.h"
 
 typedef struct txfi_archives txfi_archives;
 

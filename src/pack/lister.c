@@ -36,7 +36,7 @@ struct txfi_lister {
 
     uint8_t block[TXFI_TAR_BLOCK];
     txfi_tar tar;
-    txfi_stream stream;
+    txfi_gzstream stream;
     uint8_t record[TXFI_CHECKPOINT_MAX_BYTES];
 };
 
@@ -148,7 +148,7 @@ static void take_block(txfi_lister *lister)
 
 static void conclude(txfi_lister *lister)
 {
-    const txfi_stream *stream = &lister->stream;
+    const txfi_gzstream *stream = &lister->stream;
     const txfi_pack_fault fault = stream->fault;
     bool cut = fault.result == TXF_ERROR_TRUNCATED;
     bool entry_whole = lister->stage != STAGE_MAP && stream->position - lister->entry.offset >= lister->entry.size;
@@ -185,22 +185,22 @@ static bool checkpoint_is_due(const txfi_lister *lister)
 
 static void advance(txfi_lister *lister, uint32_t limit, uint64_t *work)
 {
-    txfi_stream *stream = &lister->stream;
+    txfi_gzstream *stream = &lister->stream;
     if (stream->fault.result != TXF_OK) {
         conclude(lister);
     } else if (lister->stage == STAGE_BODY) {
-        lister->body_left -= txfi_stream_take(stream, NULL, lister->body_left, limit, work);
+        lister->body_left -= txfi_gzstream_take(stream, NULL, lister->body_left, limit, work);
         lister->stage = lister->body_left > 0 ? STAGE_BODY : STAGE_HEADER;
     } else {
-        lister->filled += (uint32_t)txfi_stream_take(stream, lister->block + lister->filled,
-                                                     TXFI_TAR_BLOCK - lister->filled, TXFI_MAX(limit, 1024), work);
+        lister->filled += (uint32_t)txfi_gzstream_take(stream, lister->block + lister->filled,
+                                                       TXFI_TAR_BLOCK - lister->filled, TXFI_MAX(limit, 1024), work);
         if (lister->filled == TXFI_TAR_BLOCK) {
             take_block(lister);
             *work += ENTRY_WORK;
         }
     }
     lister->place_held = stream->gzip && lister->listener.checkpoint && checkpoint_is_due(lister) &&
-                         txfi_stream_get_place(stream, &lister->place);
+                         txfi_gzstream_get_place(stream, &lister->place);
 }
 
 static void make_checkpoint(txfi_lister *lister)
@@ -229,7 +229,7 @@ bool txfi_lister_step(txfi_lister *lister, txf_budget *budget)
         advance(lister, (uint32_t)(permit.units - work), &work);
     txf_budget_report(&permit, work);
     if (lister->stage == STAGE_ENDED)
-        txfi_stream_close(&lister->stream);
+        txfi_gzstream_close(&lister->stream);
     return lister->stage != STAGE_ENDED;
 }
 
@@ -240,7 +240,7 @@ txf_result txfi_lister_start(txfi_lister *lister, const char *path, txfi_listene
     lister->zstd = zstd;
     lister->listener = listener;
     lister->listener.spacing = listener.spacing > 0 ? TXFI_MAX(listener.spacing, 2) : TXFI_CHECKPOINT_SPACING;
-    txf_result result = txfi_stream_open(&lister->stream, path, true);
+    txf_result result = txfi_gzstream_open(&lister->stream, path, true);
     lister->listing = (txfi_listing){.fault = lister->stream.fault, .doubtful_from = UINT64_MAX};
     if (result == TXF_OK) {
         lister->listing.stamp = lister->stream.stamp;
@@ -260,7 +260,7 @@ txfi_lister *txfi_lister_create(const txf_allocator *allocator)
     txfi_lister *lister = txfi_allocate_zeroed(allocator, 1, sizeof *lister);
     if (!lister)
         return NULL;
-    txfi_stream_init(&lister->stream, allocator);
+    txfi_gzstream_init(&lister->stream, allocator);
     lister->zstd = ZSTD_createCCtx();
     if (lister->zstd)
         return lister;
@@ -273,7 +273,7 @@ void txfi_lister_destroy(txfi_lister *lister)
     if (!lister)
         return;
     txf_allocator allocator = lister->stream.allocator;
-    txfi_stream_finish(&lister->stream);
+    txfi_gzstream_finish(&lister->stream);
     ZSTD_freeCCtx(lister->zstd);
     txfi_release(&allocator, lister);
 }

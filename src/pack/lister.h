@@ -4,7 +4,7 @@
 #ifndef TXFI_LISTER_H
 #define TXFI_LISTER_H
 
-#include "pack/stream.h"
+#include "pack/gzstream.h"
 #include "pack/tar.h"
 
 typedef struct txfi_lister txfi_lister;

@@ -1,6 +1,6 @@
 // The bytes of one file, inflated if it is gzipped. A stream keeps its memory from one file to the next.
-#ifndef TXFI_STREAM_H
-#define TXFI_STREAM_H
+#ifndef TXFI_GZSTREAM_H
+#define TXFI_GZSTREAM_H
 
 #include "pack/checkpoint.h"
 
@@ -13,7 +13,7 @@ typedef struct txfi_pack_fault {
     int system_error;  // The errno of a TXF_ERROR_IO.
 } txfi_pack_fault;
 
-typedef struct txfi_stream {
+typedef struct txfi_gzstream {
     txf_allocator allocator;
     int descriptor; // Negative when closed.
     txfi_stamp stamp;
@@ -31,29 +31,29 @@ typedef struct txfi_stream {
     uint32_t trailer_left;
     uint8_t input[32768];
     uint8_t scratch[2 * TXFI_WINDOW_BYTES];
-} txfi_stream;
+} txfi_gzstream;
 
 // Work is counted in bytes read and bytes made.
-const txf_work_kind *txfi_stream_work_kind(const txfi_stream *stream);
+const txf_work_kind *txfi_gzstream_work_kind(const txfi_gzstream *stream);
 
 // The stream must then stay where it is in memory.
-void txfi_stream_init(txfi_stream *stream, const txf_allocator *allocator);
-void txfi_stream_finish(txfi_stream *stream);
+void txfi_gzstream_init(txfi_gzstream *stream, const txf_allocator *allocator);
+void txfi_gzstream_finish(txfi_gzstream *stream);
 
 // Closes the file that it had. Opens ordinary files only. On failure it is closed, and `fault` says why.
-txf_result txfi_stream_open(txfi_stream *stream, const char *path, bool thorough);
-void txfi_stream_close(txfi_stream *stream);
+txf_result txfi_gzstream_open(txfi_gzstream *stream, const char *path, bool thorough);
+void txfi_gzstream_close(txfi_gzstream *stream);
 // Sets the fault, unless the open file is still as `stamp` describes it.
-txf_result txfi_stream_check(txfi_stream *stream, txfi_stamp stamp);
+txf_result txfi_gzstream_check(txfi_gzstream *stream, txfi_stamp stamp);
 
 // Takes up to `size` bytes, or passes over them if `bytes` is NULL, for no more than about `limit` of work, which is
 // above 0 and is added to `*work`. Returns how many, which may be none: it has stopped only if `fault` is set.
-uint64_t txfi_stream_take(txfi_stream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work);
+uint64_t txfi_gzstream_take(txfi_gzstream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work);
 
 // Goes to any position in a plain file, and to byte zero in a gzipped one.
-void txfi_stream_restart(txfi_stream *stream, uint64_t position);
+void txfi_gzstream_restart(txfi_gzstream *stream, uint64_t position);
 // These two are for gzipped files, and have the window in `scratch`. The first is false unless it is between blocks.
-bool txfi_stream_get_place(txfi_stream *stream, txfi_place *place);
-void txfi_stream_set_place(txfi_stream *stream, txfi_place place);
+bool txfi_gzstream_get_place(txfi_gzstream *stream, txfi_place *place);
+void txfi_gzstream_set_place(txfi_gzstream *stream, txfi_place place);
 
 #endif

@@ -1,4 +1,4 @@
-#include "pack/stream.h"
+#include "pack/gzstream.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -22,7 +22,7 @@ enum {
 static const txf_work_kind reading = {16 << 10, 1 << 20};
 static const txf_work_kind inflating = {2 << 10, 128 << 10};
 
-const txf_work_kind *txfi_stream_work_kind(const txfi_stream *stream)
+const txf_work_kind *txfi_gzstream_work_kind(const txfi_gzstream *stream)
 {
     return stream->gzip ? &inflating : &reading;
 }
@@ -37,19 +37,19 @@ static void zlib_release(void *allocator, void *memory)
     txfi_release(allocator, memory);
 }
 
-static txf_result fail(txfi_stream *stream, txf_result result, const char *cause)
+static txf_result fail(txfi_gzstream *stream, txf_result result, const char *cause)
 {
     stream->fault = (txfi_pack_fault){result, cause, result == TXF_ERROR_IO ? errno : 0};
     return result;
 }
 
-static void fail_at_end(txfi_stream *stream, bool sound)
+static void fail_at_end(txfi_gzstream *stream, bool sound)
 {
     stream->ended = sound;
     fail(stream, TXF_ERROR_TRUNCATED, "the archive ends early");
 }
 
-static void fail_in_zlib(txfi_stream *stream, int status)
+static void fail_in_zlib(txfi_gzstream *stream, int status)
 {
     if (status == Z_MEM_ERROR)
         fail(stream, TXF_ERROR_MEMORY, txf_result_text(TXF_ERROR_MEMORY));
@@ -58,7 +58,7 @@ static void fail_in_zlib(txfi_stream *stream, int status)
 }
 
 // Returns 0 at the end, and on failure.
-static size_t read_at(txfi_stream *stream, uint64_t offset, void *bytes, size_t size)
+static size_t read_at(txfi_gzstream *stream, uint64_t offset, void *bytes, size_t size)
 {
     if (offset >= stream->stamp.size)
         return 0;
@@ -69,7 +69,7 @@ static size_t read_at(txfi_stream *stream, uint64_t offset, void *bytes, size_t 
     return count < 0 ? 0 : (size_t)count;
 }
 
-void txfi_stream_init(txfi_stream *stream, const txf_allocator *allocator)
+void txfi_gzstream_init(txfi_gzstream *stream, const txf_allocator *allocator)
 {
     stream->allocator = *allocator;
     stream->descriptor = -1;
@@ -77,21 +77,21 @@ void txfi_stream_init(txfi_stream *stream, const txf_allocator *allocator)
     stream->zlib = (z_stream){.zalloc = zlib_allocate, .zfree = zlib_release, .opaque = &stream->allocator};
 }
 
-void txfi_stream_close(txfi_stream *stream)
+void txfi_gzstream_close(txfi_gzstream *stream)
 {
     if (stream->descriptor >= 0)
         close(stream->descriptor);
     stream->descriptor = -1;
 }
 
-void txfi_stream_finish(txfi_stream *stream)
+void txfi_gzstream_finish(txfi_gzstream *stream)
 {
-    txfi_stream_close(stream);
+    txfi_gzstream_close(stream);
     if (stream->zlib.state)
         inflateEnd(&stream->zlib);
 }
 
-static txf_result read_stamp(txfi_stream *stream, txfi_stamp *stamp)
+static txf_result read_stamp(txfi_gzstream *stream, txfi_stamp *stamp)
 {
     struct stat status;
     if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
@@ -103,7 +103,7 @@ static txf_result read_stamp(txfi_stream *stream, txfi_stamp *stamp)
     return TXF_OK;
 }
 
-txf_result txfi_stream_check(txfi_stream *stream, txfi_stamp stamp)
+txf_result txfi_gzstream_check(txfi_gzstream *stream, txfi_stamp stamp)
 {
     txf_result result = read_stamp(stream, &stream->stamp);
     if (result == TXF_OK && (stream->stamp.size != stamp.size || stream->stamp.modified_ns != stamp.modified_ns))
@@ -111,7 +111,7 @@ txf_result txfi_stream_check(txfi_stream *stream, txfi_stamp stamp)
     return result;
 }
 
-static void start_member(txfi_stream *stream, bool raw)
+static void start_member(txfi_gzstream *stream, bool raw)
 {
     int window_bits = raw ? -MAX_WBITS : MAX_WBITS + GZIP_WRAPPER;
     z_stream *zlib = &stream->zlib;
@@ -126,7 +126,7 @@ static void start_member(txfi_stream *stream, bool raw)
     stream->trailer_left = 0;
 }
 
-static void move(txfi_stream *stream, uint64_t position, uint64_t file_offset)
+static void move(txfi_gzstream *stream, uint64_t position, uint64_t file_offset)
 {
     stream->position = position;
     stream->file_offset = file_offset;
@@ -136,16 +136,16 @@ static void move(txfi_stream *stream, uint64_t position, uint64_t file_offset)
     stream->verified = 0;
 }
 
-void txfi_stream_restart(txfi_stream *stream, uint64_t position)
+void txfi_gzstream_restart(txfi_gzstream *stream, uint64_t position)
 {
     move(stream, stream->gzip ? 0 : position, 0);
     if (stream->gzip)
         start_member(stream, false);
 }
 
-txf_result txfi_stream_open(txfi_stream *stream, const char *path, bool thorough)
+txf_result txfi_gzstream_open(txfi_gzstream *stream, const char *path, bool thorough)
 {
-    txfi_stream_close(stream);
+    txfi_gzstream_close(stream);
     move(stream, 0, 0);
     stream->thorough = thorough;
     stream->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -155,11 +155,11 @@ txf_result txfi_stream_open(txfi_stream *stream, const char *path, bool thorough
     if (stream->gzip)
         start_member(stream, false);
     if (stream->fault.result != TXF_OK)
-        txfi_stream_close(stream);
+        txfi_gzstream_close(stream);
     return stream->fault.result;
 }
 
-static uint64_t take_plain(txfi_stream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work)
+static uint64_t take_plain(txfi_gzstream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work)
 {
     uint64_t left = stream->stamp.size - TXFI_MIN(stream->position, stream->stamp.size);
     uint64_t got =
@@ -171,7 +171,7 @@ static uint64_t take_plain(txfi_stream *stream, void *bytes, uint64_t size, uint
 }
 
 // Passes over a trailer that zlib did not expect, and over zeros. As in gzip, anything but a member ends the file.
-static void find_member(txfi_stream *stream, uint32_t limit, uint64_t *work)
+static void find_member(txfi_gzstream *stream, uint32_t limit, uint64_t *work)
 {
     z_stream *zlib = &stream->zlib;
     for (; zlib->avail_in > 0 && limit > 0 && (stream->trailer_left > 0 || *zlib->next_in == 0); limit--) {
@@ -188,7 +188,7 @@ static void find_member(txfi_stream *stream, uint32_t limit, uint64_t *work)
         fail_at_end(stream, true);
 }
 
-static uint64_t take_inflated(txfi_stream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work)
+static uint64_t take_inflated(txfi_gzstream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work)
 {
     z_stream *zlib = &stream->zlib;
     if (zlib->avail_in == 0) {
@@ -230,7 +230,7 @@ static uint64_t take_inflated(txfi_stream *stream, void *bytes, uint64_t size, u
     return got;
 }
 
-uint64_t txfi_stream_take(txfi_stream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work)
+uint64_t txfi_gzstream_take(txfi_gzstream *stream, void *bytes, uint64_t size, uint32_t limit, uint64_t *work)
 {
     *work += CALL_WORK;
     if (stream->fault.result != TXF_OK || size == 0)
@@ -240,7 +240,7 @@ uint64_t txfi_stream_take(txfi_stream *stream, void *bytes, uint64_t size, uint3
     return got;
 }
 
-bool txfi_stream_get_place(txfi_stream *stream, txfi_place *place)
+bool txfi_gzstream_get_place(txfi_gzstream *stream, txfi_place *place)
 {
     z_stream *zlib = &stream->zlib;
     uint8_t bit_count = (uint8_t)(zlib->data_type & UNUSED_BITS);
@@ -258,7 +258,7 @@ bool txfi_stream_get_place(txfi_stream *stream, txfi_place *place)
     return true;
 }
 
-void txfi_stream_set_place(txfi_stream *stream, txfi_place place)
+void txfi_gzstream_set_place(txfi_gzstream *stream, txfi_place place)
 {
     move(stream, place.position, place.file_offset);
     start_member(stream, true);
