@@ -40,6 +40,7 @@ struct txf_memory_source {
     uint32_t flags;
     txfi_alpha alpha; // Of level 0.
     atomic_uint holders;
+    atomic_uint_least64_t descriptions;
     pthread_mutex_t lock; // For the contents of the levels.
     uint32_t level_count;
     level levels[TXF_MAX_LEVELS];
@@ -278,7 +279,7 @@ void txf_memory_source_describe(txf_memory_source *source, txf_texture_desc *des
 {
     source->holders++;
     desc->source = &source->source;
-    desc->key = 0;
+    desc->key = source->descriptions++; // Each is released by itself, even when one replaces another.
     desc->width = source->levels[0].width;
     desc->height = source->levels[0].height;
     desc->flags = source->flags;

@@ -77,7 +77,6 @@ static void the_last_edit_shows(void **state)
             assert_int_equal(txf_streamer_set_budget(h->streamer, (3 + test_below(&random, 3)) * TXFI_MIB), TXF_OK);
         if (choice == 21 || choice == 22)
             txf_memory_source_describe(h->pixels, &texture);
-        texture.key = h->frame + 1; // Only a new key releases the old one.
         if (choice == 21)
             assert_int_equal(txf_texture_replace(h->streamer, h->texture, &texture), TXF_OK);
         if (choice == 22) {
