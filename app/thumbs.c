@@ -15,6 +15,7 @@ typedef struct batch {
     txf_scan_stats found;
     txf_thumbnailer *thumbnailer;
     thumb_folder *folder;
+    uint32_t workers;
     atomic_uint next, decoded, damaged, failed, passed_over;
 } batch;
 
@@ -38,12 +39,17 @@ static void make_one(batch *work, txf_image_file file)
     txf_thumbnail_release(work->thumbnailer, &thumbnail);
 }
 
+// Turns go round one stretch of the list for each worker. Neighbours in the list share a folder, and the system lets
+// only one file at a time be made in a folder.
 static void make_many(batch *work, bool show_progress)
 {
-    for (uint32_t place = 0; (place = work->next++) < work->found.images;) {
-        txf_image_file file = txf_scan_file(work->scan, place);
+    uint32_t stretch = (work->found.images + work->workers - 1) / work->workers;
+    for (uint32_t turn = 0; (turn = work->next++) < stretch * work->workers;) {
+        txf_image_file file = txf_scan_file(work->scan, turn % work->workers * stretch + turn / work->workers);
+        if (!file.path)
+            continue;
         if (show_progress)
-            message_progress(place, work->found.images);
+            message_progress(turn, work->found.images);
         if (thumb_folder_owns(work->folder, file))
             work->passed_over++;
         else
@@ -62,6 +68,7 @@ static void make_all(batch *work)
 {
     uint32_t threads = work->given->threads;
     threads = threads == TXF_NONE ? 1 : threads == 0 ? txf_cpu_count() : threads;
+    work->workers = threads;
     pthread_t *workers = calloc(threads, sizeof *workers);
     uint32_t started = 0;
     while (workers && started + 1 < threads && started + 1 < work->found.images &&

@@ -1,4 +1,5 @@
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(INGEST_PNG REQUIRED IMPORTED_TARGET libpng)
 
 add_executable(texflow-bench main.c)
 target_include_directories(texflow-bench PRIVATE . ${PROJECT_SOURCE_DIR}/src)
@@ -11,6 +12,10 @@ target_link_libraries(texflow-bench PRIVATE JPEG::JPEG)
 
 target_sources(texflow-bench PRIVATE jpeg.c ../tests/jpeg/files.c)
 target_link_libraries(texflow-bench PRIVATE texflow-jpeg-reduced)
+
+target_sources(texflow-bench PRIVATE ingest.c photos.c)
+target_link_libraries(texflow-bench PRIVATE PkgConfig::INGEST_PNG)
+add_dependencies(texflow-bench texflow-command)
 
 target_sources(texflow-bench PRIVATE gpu_wall.c)
 target_link_libraries(texflow-bench PRIVATE texflow-wall-pass)

@@ -2,15 +2,15 @@
 #include "../tests/jpeg/files.h"
 #include "base/numbers.h"
 #include "bench.h"
+#include "photos.h"
 
 #include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-enum { MOST_FILES = 20, GRAIN = 5 };
+enum { MOST_FILES = 20 };
 
 typedef struct workload {
     const char *name;
@@ -28,45 +28,11 @@ static const workload workloads[] = {
     {"500x375_optimised", 500, 375, {.quality = 92, .across = 2, .down = 2, .optimise = true}, 2},
 };
 
-static bool read_photo(const char *path, uint32_t shift, jpeg_picture *photo)
-{
-    FILE *stream = fopen(path, "rb");
-    if (!stream)
-        return false;
-    struct stat status;
-    jpeg_file file = {.size = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0};
-    file.bytes = file.size ? malloc(file.size) : NULL;
-    bool read = file.bytes && fread(file.bytes, 1, file.size, stream) == file.size;
-    if (read)
-        jpeg_decode_reference(file, shift, false, photo);
-    free(file.bytes);
-    return fclose(stream) == 0 && read;
-}
-
-// A photograph, repeated to fill the size, with a sensor's grain if it is large. Without one, a painted picture.
 static bool make_file(const workload *work, const glob_t *photos, uint32_t number, jpeg_file *file)
 {
-    bool large = work->width > 1000;
     jpeg_picture source = {0};
-    if (photos->gl_pathc) {
-        const char *path = photos->gl_pathv[number % photos->gl_pathc];
-        jpeg_picture photo = {0};
-        if (!read_photo(path, large ? 0 : 2, &photo)) {
-            perror(path);
-            free(photo.pixels);
-            return false;
-        }
-        jpeg_picture_resize(&source, work->width, work->height);
-        for (size_t y = 0; y < source.height; y++) {
-            for (size_t x = 0; x < source.width; x += photo.width)
-                memcpy(source.pixels + (y * source.width + x) * 4, photo.pixels + y % photo.height * photo.width * 4,
-                       TXFI_MIN(photo.width, source.width - x) * 4);
-        }
-        jpeg_picture_add_grain(&source, large ? GRAIN : 0, number);
-        free(photo.pixels);
-    } else {
-        source = jpeg_picture_paint(work->width, work->height, GRAIN, number);
-    }
+    if (!bench_photo(photos, number, work->width, work->height, &source))
+        return false;
     *file = jpeg_file_write(&source, work->coding);
     free(source.pixels);
     return true;

@@ -8,9 +8,9 @@
 
 #include <vips/vips.h>
 
-// The first frame or page, at 1 / 2^shift of its size, rounded up. Its rows are to be read in order. NULL on failure,
-// with the cause in libvips' error buffer.
-VipsImage *load_picture(int file, txfi_helper_format format, uint32_t shift);
+// The first frame or page, at the size of a START note, or at its own if `order` is NULL. Its rows are to be read in
+// order. NULL on failure, with the cause in libvips' error buffer.
+VipsImage *load_picture(int file, txfi_helper_format format, const txfi_note *order);
 // Whether this libvips has the format's loader.
 bool load_is_possible(txfi_helper_format format);
 // The HEADER note for a picture at full size. Sets `*profile` if it has bytes.

@@ -25,7 +25,7 @@ bool load_is_possible(txfi_helper_format format)
 
 #define IN_ORDER "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR
 
-static VipsImage *run_loader(int file, txfi_helper_format format, uint32_t shift)
+static VipsImage *run_loader(int file, txfi_helper_format format, double scale)
 {
     VipsImage *picture = NULL;
     const char *operation = loaders[format].operation;
@@ -37,7 +37,7 @@ static VipsImage *run_loader(int file, txfi_helper_format format, uint32_t shift
     VipsSource *source = lseek(file, 0, SEEK_SET) == 0 ? vips_source_new_from_descriptor(file) : NULL;
     if (!source)
         return NULL;
-    int failed = shift > 0 ? vips_call(operation, source, &picture, IN_ORDER, "scale", 1.0 / (1 << shift), NULL)
+    int failed = scale < 1 ? vips_call(operation, source, &picture, IN_ORDER, "scale", scale, NULL)
                            : vips_call(operation, source, &picture, IN_ORDER, NULL);
     g_object_unref(source);
     return failed ? NULL : picture;
@@ -75,19 +75,15 @@ static VipsImage *make_plain(VipsImage *picture)
     return picture ? replace(picture, vips_cast_ushort(picture, &next, NULL), &next) : NULL;
 }
 
-VipsImage *load_picture(int file, txfi_helper_format format, uint32_t shift)
+VipsImage *load_picture(int file, txfi_helper_format format, const txfi_note *order)
 {
-    VipsImage *picture = run_loader(file, format, 0), *next = NULL;
-    if (picture && shift > 0) {
-        // libvips rounds a size to the nearest.
-        int width = (int)txfi_divide_up((uint32_t)picture->Xsize, 1U << shift);
-        int height = (int)txfi_divide_up((uint32_t)picture->Ysize, 1U << shift);
-        g_object_unref(picture);
-        picture = run_loader(file, format, shift);
-        if (picture && (picture->Xsize != width || picture->Ysize != height))
-            picture = replace(picture,
-                              vips_embed(picture, &next, 0, 0, width, height, "extend", VIPS_EXTEND_COPY, NULL), &next);
-    }
+    VipsImage *picture = run_loader(file, format, order ? order->scale : 1), *next = NULL;
+    // libvips may have rounded a side the other way.
+    if (picture && order && (picture->Xsize != (int)order->width || picture->Ysize != (int)order->height))
+        picture = replace(
+            picture,
+            vips_embed(picture, &next, 0, 0, (int)order->width, (int)order->height, "extend", VIPS_EXTEND_COPY, NULL),
+            &next);
     return picture ? make_plain(picture) : NULL;
 }
 

@@ -26,7 +26,7 @@ static txfi_note hear(int *descriptor)
     txfi_note note;
     if (txfi_note_receive(SOCKET, &note, sizeof note, MSG_WAITALL, descriptor) != sizeof note)
         _exit(EXIT_SUCCESS);
-    if (note.version != TXFI_PROTOCOL_VERSION || note.format >= TXFI_HELPER_FORMATS || note.shift > 3) {
+    if (note.version != TXFI_PROTOCOL_VERSION || note.format >= TXFI_HELPER_FORMATS) {
         txfi_note_send(SOCKET, (txfi_note){.kind = TXFI_NOTE_CLOSE}, -1); // Its version tells the host why.
         _exit(EXIT_FAILURE);
     }
@@ -54,9 +54,9 @@ static void serve_picture(int file, txfi_helper_format format, VipsImage *pictur
     send_bytes(SOCKET, profile, header.bytes);
     int none = -1;
     txfi_note order = hear(&none);
-    if (order.kind == TXFI_NOTE_START && order.shift > 0) {
+    if (order.kind == TXFI_NOTE_START && order.scale < 1) {
         g_object_unref(picture);
-        picture = load_picture(file, format, order.shift);
+        picture = load_picture(file, format, &order);
     }
     if (order.kind == TXFI_NOTE_START && !(picture && rows_send(SOCKET, picture, format == TXFI_HELPER_EXR)))
         send_fault(TXF_ERROR_CORRUPT, vips_error_buffer());
@@ -80,7 +80,7 @@ static void serve(int file, txfi_helper_format format)
     } else if (!load_is_possible(format)) {
         send_fault(TXF_ERROR_UNSUPPORTED, "the codec for this format is not installed in libvips");
     } else {
-        serve_picture(file, format, load_picture(file, format, 0));
+        serve_picture(file, format, load_picture(file, format, NULL));
     }
 }
 

@@ -59,11 +59,15 @@ static void invert_inks(VipsImage *picture, const uint8_t *from, uint8_t *to)
     }
 }
 
+// Older versions of libvips scale an EXR file's alpha to 255.
 static void divide_by_alpha(float *texel, size_t count)
 {
-    for (; count > 0; count--, texel += 4)
+    const float opaque = VIPS_MAJOR_VERSION == 8 && VIPS_MINOR_VERSION < 15 ? 255 : 1;
+    for (; count > 0; count--, texel += 4) {
+        texel[3] /= opaque;
         for (size_t c = 0; c < 3 && texel[3] > 0 && texel[3] < 1; c++)
             texel[c] /= texel[3];
+    }
 }
 
 static void convert_row(VipsImage *picture, const uint8_t *from, bool premultiplied, uint8_t *to)

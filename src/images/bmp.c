@@ -30,6 +30,8 @@ typedef struct bmp_state {
     uint8_t *profile, *band;
     uint8_t *pixels; // stb_image's.
     uint32_t pixel_rows, rows_given;
+    uint32_t rows_at;
+    bool alpha_unproven;
 } bmp_state;
 
 static bool bmp_recognise(const uint8_t *bytes, size_t size)
@@ -136,7 +138,9 @@ static txf_result bmp_start(txfi_decoder *decoder, uint32_t shift)
     if (!state->band)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     memcpy(state->band, state->lead, state->lead_size);
-    txfi_reader_skip(&decoder->reader, txfi_little_endian(decoder->reader.next + 10, 4));
+    state->rows_at = txfi_little_endian(decoder->reader.next + 10, 4);
+    state->alpha_unproven = decoder->header.alpha;
+    txfi_reader_skip(&decoder->reader, state->rows_at);
     return TXF_OK;
 }
 
@@ -213,10 +217,31 @@ static txf_result decode_band(txfi_decoder *decoder, bmp_state *state)
     return TXF_OK;
 }
 
+// Many writers declare alpha and leave it all at zero. So bands are read until one shows some, and then read again.
+static txf_result prove_alpha(txfi_decoder *decoder, bmp_state *state)
+{
+    if (decode_band(decoder, state) != TXF_OK)
+        return decoder->fault.result;
+    uint8_t any = 0;
+    for (size_t i = 0; i < (size_t)state->pixel_rows * decoder->header.width; i++)
+        any |= state->pixels[4 * i + 3];
+    if (any == 0 && state->rows_read < decoder->header.height)
+        return TXF_OK;
+    if (any == 0)
+        put_number(state->band + MASKS_AT + 12, 0);
+    state->alpha_unproven = false;
+    state->rows_read = state->pixel_rows = 0;
+    txfi_reader_start(&decoder->reader, decoder->reader.input);
+    txfi_reader_skip(&decoder->reader, state->rows_at);
+    return TXF_OK;
+}
+
 static txf_result bmp_read(txfi_decoder *decoder, uint8_t **row)
 {
     bmp_state *state = decoder->state;
     *row = NULL;
+    if (state->alpha_unproven)
+        return prove_alpha(decoder, state);
     if (state->rows_given == state->pixel_rows)
         return decode_band(decoder, state);
     *row = state->pixels + (size_t)4 * decoder->header.width * state->rows_given++;

@@ -31,6 +31,7 @@ typedef struct txfi_header {
     txfi_bytes preview;      // An embedded thumbnail, as a file of its own. Empty if there is none.
     uint32_t max_shift;      // It can decode at 1 / 2^shift of the size, for any shift up to this.
     uint8_t margin[4];       // By shift: how often that decode must be halved before its colours are sharp.
+    bool any_size;           // It can decode at any smaller size of the same shape, too.
     bool quick_half;         // Half the size takes much less time than the whole.
     uint64_t least_bytes;    // No whole file of this size in pixels is shorter.
     uint64_t memory;         // About the most that decoding holds.
@@ -54,6 +55,9 @@ typedef struct txfi_decoder {
     txfi_spares *spares;
     txfi_reader reader;
     uint32_t wait_ms; // The longest that one call may wait for the helper program. It begins as 1.
+
+    // Set before `start`, with a shift of 0, for a header with `any_size`: the rows then span the picture at this size.
+    uint32_t fit_width, fit_height;
 
     const char *format; // As in txf_file_info. NULL until it is known.
     bool waiting;       // The last call did nothing but wait for the helper program.

@@ -17,11 +17,16 @@ txfi_recipe txfi_recipe_of(const txfi_header *header, uint32_t level)
 {
     uint32_t side = TXFI_MAX(header->width, header->height);
     uint32_t coarsest_shift = TXFI_MIN(header->max_shift, side <= SMALL_SIDE ? 0U : side < LARGE_SIDE ? 2U : 3U);
-    if (level >= coarsest_shift)
-        return (txfi_recipe){coarsest_shift, TXF_MAX_LEVELS - 1};
-    if (level < 2 && (coarsest_shift == 2 || !header->quick_half))
-        return (txfi_recipe){0, 1};
-    return (txfi_recipe){level, level};
+    uint32_t last = TXF_MAX_LEVELS - 1;
+    for (uint32_t shift = coarsest_shift; shift > 0; shift--) {
+        uint32_t first = shift + header->margin[shift];
+        if (shift == 1 && (coarsest_shift == 2 || !header->quick_half))
+            break;
+        if (level >= first)
+            return (txfi_recipe){first, last, shift};
+        last = TXFI_MIN(last, first - 1);
+    }
+    return (txfi_recipe){0, last, 0};
 }
 
 static txfi_axis axis_of(uint32_t size, uint32_t shift, uint32_t level)
@@ -42,7 +47,7 @@ static void *carve(uint8_t *memory, size_t *used, size_t bytes)
 static size_t lay_out(txfi_pass *pass, const txfi_picture *picture, txfi_pass_desc desc, uint8_t *memory)
 {
     const txfi_header *header = &picture->decoder.header;
-    uint32_t shift = txfi_recipe_of(header, desc.finest).first;
+    uint32_t shift = txfi_recipe_of(header, desc.finest).shift;
     bool whole_texels = (header->width | header->height) % (1U << shift) == 0;
     size_t used = 0;
     *pass = (txfi_pass){.desc = desc, .shift = shift, .filtered = shift + whole_texels, .active = shift};

@@ -8,7 +8,8 @@
 
 // The levels that come from one scale of decode. Which it is depends only on the file, so a level's texels do too.
 typedef struct txfi_recipe {
-    uint32_t first, last; // The decode is at the size of `first`.
+    uint32_t first, last;
+    uint32_t shift; // The decode is at the size of this level: `first`, or a finer one.
 } txfi_recipe;
 
 txfi_recipe txfi_recipe_of(const txfi_header *header, uint32_t level);

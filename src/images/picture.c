@@ -96,8 +96,9 @@ txf_result txfi_picture_open(txfi_picture *picture, txfi_input input, txfi_spare
 txf_result txfi_picture_start(txfi_picture *picture, txfi_colours *colours, uint32_t shift, bool data)
 {
     const txfi_header *header = &picture->decoder.header;
-    picture->row_width = txfi_divide_up(header->width, 1U << shift);
-    picture->row_count = txfi_divide_up(header->height, 1U << shift);
+    bool fitted = picture->decoder.fit_width > 0;
+    picture->row_width = fitted ? picture->decoder.fit_width : txfi_divide_up(header->width, 1U << shift);
+    picture->row_count = fitted ? picture->decoder.fit_height : txfi_divide_up(header->height, 1U << shift);
     picture->alpha = !header->alpha ? TXFI_ALPHA_OPAQUE : data ? TXFI_ALPHA_AS_IS : TXFI_ALPHA_STRAIGHT;
     picture->colours = colours;
     picture->colour = data ? &colours->data : txfi_colour_acquire(colours, header);

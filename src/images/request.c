@@ -182,7 +182,7 @@ static txfi_job *start_job(request *self, uint64_t room)
     txfi_pass_desc desc = choose_levels(self, job, page);
     size_t bytes = txfi_pass_bytes(&job->picture, desc);
     const txfi_header *header = &job->picture.decoder.header;
-    bool smallest = txfi_recipe_of(header, desc.finest).first == header->max_shift;
+    bool smallest = txfi_recipe_of(header, desc.finest).shift == header->max_shift;
     self->claim.room = sizeof *job + bytes + (smallest ? header->least_memory : header->memory);
     if (room < self->claim.room) {
         txfi_jobs_give_back(&images->jobs, room);

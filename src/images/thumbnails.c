@@ -10,6 +10,7 @@
 enum {
     SMALL_DECODER_BYTES = 8 << 20, // One for each thread is outside the budget, and takes no lock.
     WAIT_MS = 20,
+    LEAST_FITTED_SIDE = 32, // Below this, leaving the last of the shrinking to our own filter costs next to nothing.
 };
 
 struct txf_thumbnailer {
@@ -175,6 +176,13 @@ static void shrink(reading *self, const txf_thumbnail_desc *desc, txf_thumbnail 
     out->width = fit(picture->width, longest, desc->size);
     out->height = fit(picture->height, longest, desc->size);
     size_t bytes = (size_t)4 * out->width * out->height;
+    txfi_axis x = {header->width, shift, fit(header->width, longest, desc->size)};
+    txfi_axis y = {header->height, shift, fit(header->height, longest, desc->size)};
+    if (header->any_size && longest >= 2 * desc->size && TXFI_MIN(x.size, y.size) >= LEAST_FITTED_SIDE) {
+        x.extent = picture->decoder.fit_width = x.size;
+        y.extent = picture->decoder.fit_height = y.size;
+        shift = x.shift = y.shift = 0;
+    }
     if (start(self, shift, bytes) != TXF_OK)
         return;
 
@@ -182,8 +190,8 @@ static void shrink(reading *self, const txf_thumbnail_desc *desc, txf_thumbnail 
     txfi_light background = light_of(&self->thumbnailer->colours.srgb.palette, desc->background);
     out->rgba = txfi_allocate(allocator, 1, bytes);
     txfi_scaler_desc scaling = {
-        .x = {header->width, shift, fit(header->width, longest, desc->size)},
-        .y = {header->height, shift, fit(header->height, longest, desc->size)},
+        .x = x,
+        .y = y,
         .orientation = picture->orientation,
         .palette = &picture->colour->palette,
         .alpha = picture->alpha,

@@ -21,3 +21,6 @@ txf_add_test(examples SOURCES examples.c LIBRARIES test-sandbox terrain-tiles te
 add_dependencies(test-render texflow-command)
 add_dependencies(test-window texflow-command)
 add_dependencies(test-examples texflow-command minimal terrain paint-pictures)
+
+txf_add_test(thumbs SOURCES thumbs.c LIBRARIES test-sandbox)
+add_dependencies(test-thumbs texflow-command)

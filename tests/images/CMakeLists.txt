@@ -5,3 +5,15 @@ target_link_libraries(test-image-files PUBLIC texflow-bake test-loads PkgConfig:
 foreach(subject levels formats colour passes faults)
     txf_add_test(images-${subject} SOURCES ${subject}.c LIBRARIES test-image-files)
 endforeach()
+
+add_library(test-thumbnail-rig STATIC rig.c)
+target_link_libraries(test-thumbnail-rig PUBLIC test-image-files)
+foreach(subject thumbnails simple_formats)
+    txf_add_test(images-${subject} SOURCES ${subject}.c LIBRARIES test-thumbnail-rig)
+endforeach()
+if(TARGET texflow-decode)
+    txf_add_test(images-helper SOURCES helper.c LIBRARIES test-thumbnail-rig test-sandbox)
+    target_compile_definitions(test-images-helper PRIVATE HELPER_PROGRAM="$<TARGET_FILE:texflow-decode>")
+    # Beside the helper, where the library looks for it.
+    set_target_properties(test-images-helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -95,10 +95,10 @@ static void test_every_kind_of_jpeg(void **state)
             test_image wanted = test_image_level((test_image){whole.width, whole.height, whole.pixels}, level, true);
             test_image got = test_texture_level(&texture, level);
             double db = test_psnr(got.rgba, wanted.rgba, (size_t)got.width * got.height, 0, 4);
-            // With these two, a reduced decode has colour at less than its own resolution.
-            bool coarse_colour =
-                codings[round / 2].across == 4 || (codings[round / 2].down == 2 && codings[round / 2].progressive);
-            assert_in_range(db, level == 0 ? 99 : level == 1 && round % 2 == 0 ? 60 : coarse_colour ? 26 : 38, 99);
+            // With these two, level 4 has just one colour sample for each texel.
+            bool least_colour = level == 4 && (codings[round / 2].across == 4 ||
+                                               (codings[round / 2].down == 2 && codings[round / 2].progressive));
+            assert_in_range(db, level == 0 ? 99 : level == 1 && round % 2 == 0 ? 60 : least_colour ? 34 : 40, 99);
             assert_string_equal(texture.message, "");
             free(got.rgba);
             free(wanted.rgba);
@@ -164,11 +164,12 @@ static void test_exif_is_found_behind_other_segments(void **state)
 static void test_extensions(void **unused)
 {
     (void)unused;
-    const char *const images[] = {"a.jpg", "b.JPEG", "two.dots.Png", "x/y.mpo"};
-    const char *const others[] = {"", "jpg", "a.jpg.xmp", "album.jpg/notes"};
+    const char *const images[] = {"a.jpg", "b.JPEG", "two.dots.Png", "x/y.mpo", "a.HEIC", "a.exr", "a.Cr3"};
+    const char *const others[] = {"", "jpg", "a.jpg.xmp", "album.jpg/notes", "a.", "a.jp", "a.jpg jpeg"};
     for (size_t i = 0; i < TXFI_COUNT(images); i++) {
         assert_true(txf_images_has_extension(images[i]));
         assert_false(txf_images_has_extension(others[i]));
+        assert_int_equal(txf_images_has_raw_extension(images[i]), i + 1 == TXFI_COUNT(images));
     }
 }
 

@@ -20,11 +20,12 @@ static const char names[TXFI_HELPER_FORMATS][2][12] = {
 
 typedef struct helper_state {
     txfi_helper_format format;
+    double chromaticity[8];
     txfi_helper *helper;
     bool described, started;
-    uint64_t heard_ms; // When the helper was last asked something, or answered.
-    int copy;          // Of an input that is no file.
-    int received;      // A descriptor that came with a note.
+    uint64_t silent_ms; // Since the helper was last asked something, or answered.
+    int copy;           // Of an input that is no file.
+    int received;       // A descriptor that came with a note.
 
     txfi_note note;
     size_t note_got;
@@ -68,7 +69,8 @@ static txf_result lose_to_nonsense(txfi_decoder *decoder, helper_state *state)
 
 static txf_result ask(txfi_decoder *decoder, helper_state *state, txfi_note note, int descriptor)
 {
-    state->heard_ms = txfi_helpers_clock_ms();
+    state->silent_ms = 0;
+    state->helper->used_ms = txfi_helpers_clock_ms();
     return txfi_note_send(state->helper->socket, note, descriptor) == 0 ? TXF_OK : lose_to_crash(decoder, state);
 }
 
@@ -83,16 +85,18 @@ static txf_result receive(txfi_decoder *decoder, helper_state *state, void *byte
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
         return lose_to_crash(decoder, state);
     uint64_t now = txfi_helpers_clock_ms();
+    // A long gap does not count in full: both programs may have been suspended.
+    state->silent_ms += TXFI_MIN(now - state->helper->used_ms, 1000U);
     state->helper->used_ms = now;
     if (count > 0) {
         *got += (size_t)count;
-        state->heard_ms = now;
+        state->silent_ms = 0;
         decoder->work += (size_t)count / 8;
         return TXF_OK;
     }
     uint64_t patience = decoder->spares->helpers.patience_ms;
     uint64_t megapixels = (uint64_t)decoder->header.width * decoder->header.height >> 20;
-    if (now - state->heard_ms > (patience > 0 ? patience : DEFAULT_PATIENCE_MS) * (20 + megapixels) / 20)
+    if (state->silent_ms > (patience > 0 ? patience : DEFAULT_PATIENCE_MS) * (20 + megapixels) / 20)
         return lose(decoder, state, TXF_ERROR_CORRUPT, "hung, and was stopped");
     decoder->waiting = true;
     return TXF_ERROR_AGAIN;
@@ -189,10 +193,12 @@ static txf_result describe(txfi_decoder *decoder, helper_state *state)
         .colour = {.profile = state->buffer, .profile_size = note->bytes},
         .max_shift = note->max_shift,
         .margin = {0, 1, 1, 1}, // Its shrinking is not in linear light, and may be half a pixel out at the far edge.
+        .any_size = note->max_shift > 0,
         .quick_half = true,
         .memory = ours + note->memory,
         .least_memory = ours + note->least_memory,
     };
+    memcpy(decoder->header.colour.chromaticity, state->chromaticity, sizeof state->chromaticity);
     return TXF_OK;
 }
 
@@ -206,6 +212,8 @@ static txf_result helper_open(txfi_decoder *decoder)
         *state = (helper_state){.copy = -1, .received = -1};
         state->format = txfi_helper_format_of(decoder->reader.next, decoder->reader.available);
         decoder->format = names[state->format][0];
+        if (state->format == TXFI_HELPER_HEIC || state->format == TXFI_HELPER_AVIF)
+            txfi_heif_primaries(decoder->reader.next, decoder->reader.available, state->chromaticity);
     }
     decoder->waiting = false;
     txf_result result = state->helper ? TXF_OK : hand_over(decoder, state);
@@ -220,8 +228,19 @@ static txf_result helper_start(txfi_decoder *decoder, uint32_t shift)
 {
     helper_state *state = decoder->state;
     const txfi_header *header = &decoder->header;
-    state->row_bytes = (size_t)txfi_divide_up(header->width, 1U << shift) * txfi_layout_bytes(header->layout);
-    state->bytes_left = (uint64_t)state->row_bytes * txfi_divide_up(header->height, 1U << shift);
+    txfi_note order = {
+        .kind = TXFI_NOTE_START,
+        .width = txfi_divide_up(header->width, 1U << shift),
+        .height = txfi_divide_up(header->height, 1U << shift),
+        .scale = 1.0 / (1U << shift),
+    };
+    if (decoder->fit_width > 0) {
+        order.width = decoder->fit_width;
+        order.height = decoder->fit_height;
+        order.scale = (double)TXFI_MAX(order.width, order.height) / TXFI_MAX(header->width, header->height);
+    }
+    state->row_bytes = (size_t)order.width * txfi_layout_bytes(header->layout);
+    state->bytes_left = (uint64_t)state->row_bytes * order.height;
     state->buffer_size = TXFI_MAX(BUFFER_BYTES / state->row_bytes, 1U) * state->row_bytes;
     state->got = 0;
     txfi_release(decoder->allocator, state->buffer);
@@ -229,7 +248,7 @@ static txf_result helper_start(txfi_decoder *decoder, uint32_t shift)
     if (!state->buffer)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     state->started = true;
-    return ask(decoder, state, (txfi_note){.kind = TXFI_NOTE_START, .shift = shift}, -1);
+    return ask(decoder, state, order, -1);
 }
 
 static txf_result receive_rows(txfi_decoder *decoder, helper_state *state)

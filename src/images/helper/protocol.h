@@ -3,7 +3,7 @@
 //     library                                 helper
 //     OPEN, with the file's descriptor   ->
 //                                        <-   HEADER, then a colour profile;  or JPEG, with a descriptor;  or FAULT
-//     START with a shift, or CLOSE       ->
+//     START with a size, or CLOSE        ->
 //                                        <-   ROWS, then those rows, until all are sent;  or FAULT at any point
 //
 // After a FAULT, a JPEG, a CLOSE or the last row, the next OPEN may follow.
@@ -42,11 +42,11 @@ typedef enum txfi_note_kind {
 typedef struct txfi_note {
     uint32_t version, kind;
     uint32_t format; // OPEN, HEADER.
-    uint32_t shift;  // START.
     uint32_t bytes;  // HEADER, ROWS: how many follow.
-    // HEADER, as in txfi_header. JPEG has only `orientation`.
+    // HEADER, as in txfi_header. JPEG has only `orientation`, and START only the size of the rows.
     uint32_t width, height, layout, grey, alpha, orientation, max_shift;
     uint64_t memory, least_memory;
+    double scale; // START.
     // FAULT.
     uint32_t result;
     char cause[188];

@@ -1,0 +1,13 @@
+// Photographs of any size, for the groups that decode them.
+#ifndef BENCH_PHOTOS_H
+#define BENCH_PHOTOS_H
+
+#include "../tests/jpeg/files.h"
+
+#include <glob.h>
+
+// One of `photos`, repeated to fill the size, with a sensor's grain if it is large. If there are none, a painted
+// picture. False after a message.
+bool bench_photo(const glob_t *photos, uint32_t number, uint32_t width, uint32_t height, jpeg_picture *out);
+
+#endif

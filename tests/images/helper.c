@@ -1,0 +1,375 @@
+// The formats of the helper program, and what happens when it fails.
+#include "app/sandbox.h"
+#include "base/numbers.h"
+#include "images/picture.h"
+#include "images/rig.h"
+
+#include <errno.h>
+#include <png.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { BYTE = 1, TEXT, SHORT, LONG };
+
+typedef struct tag {
+    uint32_t number, type, count, value;
+} tag;
+
+static void put_directory(test_bytes *file, const tag *tags, uint32_t count, uint32_t next)
+{
+    PUT_LITTLE(file, 2, count);
+    for (const tag *each = tags; each < tags + count; each++)
+        PUT_LITTLE(file, 4, each->number | each->type << 16, each->count, each->value);
+    PUT_LITTLE(file, 4, next);
+}
+
+// The picture's four bytes are taken as RGBA, or as inks.
+static test_bytes write_tiff(test_image image, uint32_t orientation, bool inks)
+{
+    uint32_t size = 4 * image.width * image.height;
+    test_bytes file = {0};
+    PUT_LITTLE(&file, 4, 0x2a4949, 14 + size);
+    put_bytes(&file, "Canon", 6); // Naming a camera does not make it a RAW file.
+    put_bytes(&file, image.rgba, size);
+    const tag tags[] = {{256, LONG, 1, image.width},  {257, LONG, 1, image.height},  {258, SHORT, 1, 8},
+                        {259, SHORT, 1, 1},           {262, SHORT, 1, inks ? 5 : 2}, {271, TEXT, 6, 8},
+                        {273, LONG, 1, 14},           {274, SHORT, 1, orientation},  {277, SHORT, 1, 4},
+                        {278, LONG, 1, image.height}, {279, LONG, 1, size},          {338, SHORT, 1, 2}};
+    put_directory(&file, tags, TXFI_COUNT(tags) - inks, 0);
+    return file;
+}
+
+// As cameras lay it out: a tiny bitmap first, where a TIFF reader looks, then the sensor's data, then the JPEG.
+static test_bytes write_dng(test_bytes jpeg, test_image preview, uint32_t orientation)
+{
+    enum { SIDE = 64, SENSOR_BYTES = 2 * SIDE * SIDE, SENSOR_AT = 1024, JPEG_AT = SENSOR_AT + SENSOR_BYTES };
+    const tag first[] = {{254, LONG, 1, 1},         {256, LONG, 1, 8},
+                         {257, LONG, 1, 8},         {258, SHORT, 1, 8},
+                         {259, SHORT, 1, 1},        {262, SHORT, 1, 2},
+                         {271, TEXT, 6, 8},         {272, TEXT, 4, 0x313030},
+                         {273, LONG, 1, SENSOR_AT}, {274, SHORT, 1, orientation},
+                         {277, SHORT, 1, 3},        {279, LONG, 1, 192},
+                         {330, LONG, 2, 16},        {50706, BYTE, 4, 0x401}};
+    const tag sensor[] = {{254, LONG, 1, 0},          {256, LONG, 1, SIDE},        {257, LONG, 1, SIDE},
+                          {258, SHORT, 1, 16},        {259, SHORT, 1, 1},          {262, SHORT, 1, 32803},
+                          {273, LONG, 1, SENSOR_AT},  {277, SHORT, 1, 1},          {279, LONG, 1, SENSOR_BYTES},
+                          {33421, SHORT, 2, 0x20002}, {33422, BYTE, 4, 0x02010100}};
+    const tag large[] = {{254, LONG, 1, 1},
+                         {256, LONG, 1, preview.width},
+                         {257, LONG, 1, preview.height},
+                         {258, SHORT, 1, 8},
+                         {259, SHORT, 1, 7},
+                         {262, SHORT, 1, 6},
+                         {273, LONG, 1, JPEG_AT},
+                         {277, SHORT, 1, 3},
+                         {279, LONG, 1, (uint32_t)jpeg.size}};
+    const uint32_t sensor_at = 24 + 6 + sizeof first / sizeof(tag) * 12,
+                   large_at = sensor_at + 6 + sizeof sensor / sizeof(tag) * 12;
+    test_bytes file = {0};
+    PUT_LITTLE(&file, 4, 0x2a4949, 24);
+    put_bytes(&file, "Maker\0\0", 8);
+    PUT_LITTLE(&file, 4, sensor_at, large_at);
+    put_directory(&file, first, TXFI_COUNT(first), 0);
+    put_directory(&file, sensor, TXFI_COUNT(sensor), 0);
+    put_directory(&file, large, TXFI_COUNT(large), 0);
+    while (file.size < JPEG_AT)
+        PUT_LITTLE(&file, 2, 0);
+    put_bytes(&file, jpeg.bytes, jpeg.size);
+    free(jpeg.bytes);
+    return file;
+}
+
+static void test_tiff_is_turned_once_and_inks_are_not_a_negative(void **state)
+{
+    txf_thumbnailer *thumbnailer = rig_thumbnailer(*state, (txf_thumbnailer_desc){0});
+    test_image stored = test_photo(61, 40, 1);
+    for (uint32_t orientation = 1; orientation <= 8; orientation++) {
+        test_image wanted = rig_upright(stored, orientation);
+        rig_expect(rig_make(thumbnailer, rig_save(*state, write_tiff(stored, orientation, false)), 99), "tiff", wanted,
+                   99);
+        free(wanted.rgba);
+    }
+    test_image inks = {2, 1, (uint8_t[]){255, 0, 0, 0, 0, 0, 0, 255}};
+    rig_expect(rig_make(thumbnailer, rig_save(*state, write_tiff(inks, 1, true)), 99), "tiff",
+               (test_image){2, 1, (uint8_t[]){0, 255, 255, 255, 0, 0, 0, 255}}, 99);
+    txf_thumbnailer_destroy(thumbnailer);
+    free(stored.rgba);
+}
+
+static void test_raw_shows_its_largest_jpeg_turned_once(void **state)
+{
+    txf_thumbnailer *thumbnailer = rig_thumbnailer(*state, (txf_thumbnailer_desc){0});
+    test_image stored = test_photo(120, 80, 1);
+    for (uint32_t round = 0; round < 16; round++) {
+        uint32_t orientation = 1 + round % 8;
+        test_bytes jpeg = test_jpeg_write(stored, (jpeg_coding){.quality = 98});
+        if (round >= 8)
+            test_jpeg_add_orientation(&jpeg, (uint16_t)orientation, false);
+        test_image wanted = rig_upright(stored, orientation);
+        rig_expect(rig_make(thumbnailer, rig_save(*state, write_dng(jpeg, stored, orientation)), 999), "raw", wanted,
+                   38);
+        free(wanted.rgba);
+    }
+    txf_thumbnailer_destroy(thumbnailer);
+    free(stored.rgba);
+}
+
+static void put_attribute(test_bytes *file, const char *name, const char *type, const void *value, uint32_t size)
+{
+    put_bytes(file, name, strlen(name) + 1);
+    put_bytes(file, type, strlen(type) + 1);
+    PUT_LITTLE(file, 4, size);
+    put_bytes(file, value, size);
+}
+
+static void test_exr_is_linear_and_premultiplied(void **state)
+{
+    test_bytes channels = {0}, file = {0};
+    for (const char *name = "ABGR"; *name; name++) {
+        PUT_LITTLE(&channels, 2, (uint8_t)*name);
+        PUT_LITTLE(&channels, 4, 1, 0, 1, 1);
+    }
+    PUT_LITTLE(&channels, 1, 0);
+    PUT_LITTLE(&file, 4, 20000630, 2);
+    put_attribute(&file, "channels", "chlist", channels.bytes, (uint32_t)channels.size);
+    put_attribute(&file, "compression", "compression", "", 1);
+    put_attribute(&file, "dataWindow", "box2i", (int32_t[4]){0}, 16);
+    put_attribute(&file, "displayWindow", "box2i", (int32_t[4]){0}, 16);
+    PUT_LITTLE(&file, 1, 0);
+    PUT_LITTLE(&file, 4, (uint32_t)file.size + 8, 0, 0, 8);
+    PUT_LITTLE(&file, 2, 0x3800, 0, 0x3400, 0x5800); // Halves: 0.5, 0, 0.25 and 128.
+    rig_expect(rig_make_from(*state, file, 9), "exr", (test_image){1, 1, (uint8_t[]){255, 188, 0, 128}}, 99);
+    free(channels.bytes);
+}
+
+// Has libvips write the picture, to a name that ends in `suffix`, which may have options.
+static void convert(test_image image, const char *suffix, char path[64])
+{
+    test_bytes file = test_png_write(image, (test_png){.type = PNG_COLOR_TYPE_RGB});
+    test_file_write("source.png", file);
+    free(file.bytes);
+    (void)snprintf(path, 64, "picture.%s", suffix);
+    expect_status(program_run(WORDS("vips", "copy", "source.png", path)), 0);
+    path[strcspn(path, "[")] = '\0';
+}
+
+static txf_thumbnailer *plain_thumbnailer(void)
+{
+    txf_thumbnailer *thumbnailer = NULL;
+    assert_int_equal(
+        txf_thumbnailer_create(&(txf_thumbnailer_desc){.struct_size = sizeof(txf_thumbnailer_desc)}, &thumbnailer),
+        TXF_OK);
+    return thumbnailer;
+}
+
+static void test_each_format_with_its_profile(void **unused)
+{
+    (void)unused;
+    const char *const kinds[][2] = {{"webp", "webp[Q=98,profile=p3]"},
+                                    {"tiff", "tif[compression=lzw,tile,profile=p3]"},
+                                    {"gif", "gif"},
+                                    {"heic", "heic[Q=95]"},
+                                    {"avif", "avif[Q=95,effort=0]"},
+                                    {"jxl", "jxl[Q=98,effort=3]"}};
+    txf_thumbnailer *thumbnailer = plain_thumbnailer();
+    test_image flat = test_image_blank(131, 131), in_srgb = test_image_blank(16, 16);
+    for (uint32_t i = 0; i < 131 * 131; i++) {
+        memcpy(flat.rgba + 4 * i, (uint8_t[]){200, 100, 50, 255}, 4);
+        memcpy(in_srgb.rgba + 4 * (i % 256), (uint8_t[]){215, 93, 31, 255}, 4);
+    }
+    for (size_t i = 0; i < TXFI_COUNT(kinds); i++) {
+        char path[64];
+        convert(flat, kinds[i][1], path);
+        assert_int_equal(rename(path, "a[page=9].jpg"), 0); // Neither the options nor the extension mean anything.
+        rig_expect(rig_make(thumbnailer, "a[page=9].jpg", 16), kinds[i][0],
+                   i < 2 ? in_srgb : (test_image){16, 16, flat.rgba}, 40);
+        assert_int_equal(truncate("a[page=9].jpg", 24), 0);
+        rig_expect_failure(rig_make(thumbnailer, "a[page=9].jpg", 16), "");
+    }
+    txf_thumbnailer_destroy(thumbnailer);
+    free(flat.rgba);
+    free(in_srgb.rgba);
+}
+
+static void test_webp_shrinks_as_it_loads_and_stays_in_place(void **unused)
+{
+    (void)unused;
+    txf_thumbnailer *thumbnailer = plain_thumbnailer();
+    test_image image = test_photo(803, 301, 6);
+    char path[64];
+    convert(image, "webp[lossless,effort=0]", path);
+    const uint32_t sizes[] = {9, 50, 100, 333, 402, 803};
+    for (size_t i = 0; i < TXFI_COUNT(sizes); i++) {
+        rig_outcome wanted = rig_make(thumbnailer, "source.png", sizes[i]);
+        rig_expect(rig_make(thumbnailer, path, sizes[i]), "webp", wanted.image, sizes[i] > 401 ? 99 : 32);
+        free(wanted.image.rgba);
+    }
+    txf_thumbnailer_destroy(thumbnailer);
+    free(image.rgba);
+}
+
+static void test_avif_primaries_that_are_named_by_number(void **unused)
+{
+    (void)unused;
+    uint8_t bytes[4096], rgba[64][4];
+    for (size_t i = 0; i < 64; i++)
+        memcpy(rgba[i], (uint8_t[]){200, 100, 50, 255}, 4);
+    char path[64];
+    convert((test_image){8, 8, rgba[0]}, "avif[Q=98,effort=0]", path);
+    FILE *file = fopen(path, "rb");
+    size_t size = file ? fread(bytes, 1, sizeof bytes, file) : 0;
+    assert_true(file && fclose(file) == 0);
+    uint8_t *box = memmem(bytes, size, "colrnclx", 8);
+    assert_non_null(box);
+    bytes[box - bytes + 9] = 12; // Display P3.
+    test_file_write(path, (test_bytes){bytes, size});
+    txf_thumbnailer *thumbnailer = plain_thumbnailer();
+    rig_expect(rig_make(thumbnailer, path, 1), "avif", (test_image){1, 1, (uint8_t[]){215, 93, 31, 255}}, 40);
+    txf_thumbnailer_destroy(thumbnailer);
+}
+
+static void test_levels_through_the_streamers_path(void **state)
+{
+    test_image image = test_photo(700, 501, 3);
+    test_texture texture = test_folder_add(*state, write_tiff(image, 1, false));
+    for (uint32_t level = 0; level < 4; level++) {
+        test_image got = test_texture_level(&texture, level), wanted = test_image_level(image, level, true);
+        assert_in_range(test_image_distance(got, wanted), 0, level > 0);
+        free(got.rgba);
+        free(wanted.rgba);
+    }
+    free(image.rgba);
+}
+
+// More pictures are open than there are CPUs, none is a file, and no call waits.
+static void test_many_at_once_from_memory_on_one_thread(void **unused)
+{
+    (void)unused;
+    const txf_allocator allocator = {0};
+    txfi_spares spares = {0};
+    txfi_colours colours;
+    txfi_colours_init(&colours, &allocator);
+    test_image image = test_photo(400, 300, 3);
+    test_bytes file = write_tiff(image, 1, false);
+    txfi_bytes bytes = {file.bytes, file.size};
+    uint32_t count = TXFI_MIN(txf_cpu_count(), 8U) + 3;
+    txfi_picture *pictures = test_calloc(count, sizeof *pictures);
+    for (txfi_picture *picture = pictures; picture < pictures + count; picture++) {
+        assert_int_equal(txfi_picture_begin(picture, txfi_bytes_input(&bytes), &spares, &allocator), TXF_ERROR_AGAIN);
+        picture->decoder.wait_ms = 0;
+    }
+    for (uint32_t turn = 0, done = 0; done < count; turn++) {
+        txfi_picture *picture = &pictures[turn % count];
+        const uint8_t *row = NULL;
+        if (picture->row_count == 0 && txfi_picture_continue(picture) == TXF_OK)
+            txfi_picture_start(picture, &colours, 0, false);
+        else if (picture->rows_read < picture->row_count)
+            txfi_picture_read(picture, &row);
+        assert_int_equal(picture->decoder.fault.result, TXF_OK);
+        if (row)
+            assert_memory_equal(row, image.rgba + 4 * 400 * (picture->rows_read - 1), (size_t)4 * 400);
+        done += row && picture->rows_read == 300;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        txfi_picture_close(&pictures[i]);
+    test_free(pictures);
+    txfi_colours_finish(&colours);
+    txfi_spares_finish(&spares);
+    free(file.bytes);
+    free(image.rgba);
+}
+
+// A thumbnailer whose helper is this shell script. "a.tif" and "a.png" are then there to be read.
+static txf_thumbnailer *with_script(const char *command, uint32_t patience_ms)
+{
+    char script[512];
+    (void)snprintf(script, sizeof script, "#!/bin/sh\necho $$ >process\n%s\n", command);
+    write_text("helper", script);
+    assert_int_equal(chmod("helper", 0700), 0);
+    write_flat("a.png", 8, 8, 0x336699);
+    test_bytes file = write_tiff((test_image){1, 1, (uint8_t[]){1, 2, 3, 255}}, 1, false);
+    test_file_write("a.tif", file);
+    free(file.bytes);
+    txf_thumbnailer_desc desc = {.struct_size = sizeof desc, .helper = "./helper", .helper_patience_ms = patience_ms};
+    txf_thumbnailer *thumbnailer = NULL;
+    assert_int_equal(txf_thumbnailer_create(&desc, &thumbnailer), TXF_OK);
+    return thumbnailer;
+}
+
+static pid_t latest_helper(void)
+{
+    char text[32] = "";
+    FILE *file = fopen("process", "r");
+    assert_true(file && fgets(text, sizeof text, file) && fclose(file) == 0);
+    pid_t process = (pid_t)strtol(text, NULL, 10);
+    assert_in_range(process, 2, INT32_MAX);
+    return process;
+}
+
+static void expect_no_children(void)
+{
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+    assert_int_equal(errno, ECHILD);
+}
+
+static void test_a_bad_helper_costs_only_its_own_files(void **unused)
+{
+    (void)unused;
+    const char *const cases[][2] = {{"kill -KILL $$", "TIFF decoder crashed"},
+                                    {"exec sleep 60", "TIFF decoder hung"},
+                                    {"echo nonsense >&0; exec sleep 60", "another version"},
+                                    {"", "not installed"}};
+    for (size_t i = 0; i < TXFI_COUNT(cases); i++) {
+        txf_thumbnailer *thumbnailer = with_script(cases[i][0], i == 1 ? 100 : 0);
+        if (!*cases[i][0])
+            assert_int_equal(unlink("helper"), 0);
+        txf_file_info info;
+        for (int again = 0; again < 2; again++) {
+            rig_expect_failure(rig_make(thumbnailer, "a.tif", 8), cases[i][1]);
+            assert_int_equal(txf_thumbnailer_check(thumbnailer, "a.png", &info), TXF_OK);
+        }
+        txf_thumbnailer_destroy(thumbnailer);
+        expect_no_children();
+    }
+}
+
+static void test_a_helper_is_reused_and_replaced(void **unused)
+{
+    (void)unused;
+    txf_thumbnailer *thumbnailer = with_script("exec '" HELPER_PROGRAM "'", 0);
+    txf_file_info info;
+    assert_int_equal(txf_thumbnailer_probe(thumbnailer, "a.tif", &info), TXF_OK);
+    pid_t first = latest_helper();
+    write_text("bad.gif", "GIF89a");
+    assert_int_equal(txf_thumbnailer_check(thumbnailer, "bad.gif", &info), TXF_ERROR_CORRUPT);
+    assert_int_equal(txf_thumbnailer_check(thumbnailer, "a.tif", &info), TXF_OK);
+    assert_int_equal(latest_helper(), first);
+
+    assert_int_equal(kill(first, SIGKILL), 0);
+    assert_int_equal(txf_thumbnailer_check(thumbnailer, "a.tif", &info), TXF_OK);
+    assert_int_not_equal(latest_helper(), first);
+    txf_thumbnailer_destroy(thumbnailer);
+    expect_no_children();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(test_tiff_is_turned_once_and_inks_are_not_a_negative),
+        FOLDER_TEST(test_raw_shows_its_largest_jpeg_turned_once),
+        FOLDER_TEST(test_exr_is_linear_and_premultiplied),
+        SANDBOX_TEST(test_each_format_with_its_profile),
+        SANDBOX_TEST(test_webp_shrinks_as_it_loads_and_stays_in_place),
+        SANDBOX_TEST(test_avif_primaries_that_are_named_by_number),
+        FOLDER_TEST(test_levels_through_the_streamers_path),
+        cmocka_unit_test(test_many_at_once_from_memory_on_one_thread),
+        SANDBOX_TEST(test_a_bad_helper_costs_only_its_own_files),
+        SANDBOX_TEST(test_a_helper_is_reused_and_replaced),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,238 @@
+// TGA, BMP, PSD and Radiance HDR.
+#include "base/numbers.h"
+#include "images/rig.h"
+
+#include <lcms2.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void put_bgra(test_bytes *file, const uint8_t *texel, size_t size)
+{
+    put_bytes(file, (uint8_t[]){texel[2], texel[1], texel[0], texel[3]}, size);
+}
+
+static test_bytes write_tga(test_image image, uint32_t origin, uint32_t bits, bool packets)
+{
+    test_bytes file = {0};
+    PUT_LITTLE(&file, 2, 0, packets ? 10 : 2, 0, 0, 0, 0, image.width, image.height, bits | origin << 12);
+    for (uint32_t i = 0; i < image.width * image.height; i++) {
+        put_bytes(&file, "\x80", packets);
+        put_bgra(&file, image.rgba + 4 * i, bits / 8);
+    }
+    return file;
+}
+
+static test_image photo_with_alpha(uint32_t width, uint32_t height, bool alpha)
+{
+    test_image image = test_photo(width, height, 5);
+    for (uint32_t i = 0; alpha && i < width * height; i++)
+        image.rgba[4 * i + 3] = (uint8_t)(64 + i % 192);
+    return image;
+}
+
+static void test_tga_from_each_corner(void **state)
+{
+    for (uint32_t round = 0; round < 16; round++) {
+        test_image stored = photo_with_alpha(37, 21, round & 4);
+        test_image wanted = rig_upright(stored, (const uint32_t[]){4, 3, 1, 2}[round % 4]);
+        rig_expect(rig_make_from(*state, write_tga(stored, round % 4, round & 4 ? 32 : 24, round & 8), 99), "tga",
+                   wanted, 99);
+        free(stored.rgba);
+        free(wanted.rgba);
+    }
+}
+
+// `extra` is the size of what lies between the header and the rows.
+static test_bytes begin_bmp(uint32_t header_size, uint32_t extra, uint32_t width, uint32_t height, uint32_t bits,
+                            uint32_t coding)
+{
+    test_bytes file = {0};
+    put_bytes(&file, "BM", 2);
+    PUT_LITTLE(&file, 4, 0, 0, 14 + header_size + extra, header_size);
+    PUT_LITTLE(&file, header_size == 12 ? 2 : 4, width, height);
+    PUT_LITTLE(&file, 2, 1, bits);
+    if (header_size > 12)
+        PUT_LITTLE(&file, 4, coding, 0, 0, 0, 0, 0);
+    if (header_size > 40)
+        PUT_LITTLE(&file, 4, 0xff0000, 0xff00, 0xff, 0xff000000);
+    while (file.size < 14 + header_size)
+        PUT_LITTLE(&file, 1, 0);
+    return file;
+}
+
+static test_bytes write_bmp(test_image image, uint32_t header_size, bool from_top)
+{
+    bool alpha = header_size > 40;
+    test_bytes file = begin_bmp(header_size, 6, image.width, from_top ? 0 - image.height : image.height,
+                                alpha ? 32 : 24, alpha ? 3 : 0);
+    put_bytes(&file, "a gap ", 6);
+    for (uint32_t i = 0; i < image.width * image.height; i++) {
+        put_bgra(&file, image.rgba + 4 * i, alpha ? 4 : 3);
+        put_bytes(&file, "pad", !alpha && (i + 1) % image.width == 0 ? image.width % 4 : 0);
+    }
+    return file;
+}
+
+static void test_bmp_with_each_header(void **state)
+{
+    const uint32_t sizes[] = {40, 56, 108, 124, 12};
+    for (uint32_t round = 0; round < 2 * TXFI_COUNT(sizes) - 1; round++) {
+        test_image stored = photo_with_alpha(301, 150, sizes[round / 2] > 40),
+                   wanted = rig_upright(stored, round % 2 ? 1 : 4);
+        rig_expect(rig_make_from(*state, write_bmp(stored, sizes[round / 2], round % 2), 999), "bmp", wanted, 99);
+        free(stored.rgba);
+        free(wanted.rgba);
+    }
+}
+
+static void test_alpha_that_is_all_zero_is_unused(void **state)
+{
+    test_image wanted = test_photo(301, 150, 1), stored = test_photo(301, 150, 1);
+    for (uint32_t i = 0; i < 301 * 150; i++)
+        stored.rgba[4 * i + 3] = 0;
+    rig_expect(rig_make_from(*state, write_bmp(stored, 108, true), 999), "bmp", wanted, 99);
+    rig_expect(rig_make_from(*state, write_tga(stored, 2, 32, false), 999), "tga", wanted, 99);
+    stored.rgba[4 * 301 * 150 - 1] = 255;
+    rig_outcome got = rig_make_from(*state, write_bmp(stored, 108, true), 999);
+    assert_int_equal(got.image.rgba[3], 0);
+    free(got.image.rgba);
+    free(stored.rgba);
+    free(wanted.rgba);
+}
+
+static test_bytes write_bmp_runs(bool halves)
+{
+    test_bytes file = begin_bmp(40, 16, 5, 4, halves ? 4 : 8, halves ? 2 : 1);
+    PUT_LITTLE(&file, 4, 0, 0x010101, 0x020202, 0x030303);
+    if (halves)
+        PUT_LITTLE(&file, 1, 2, 0x33, 0, 3, 0x12, 0x30);
+    else
+        PUT_LITTLE(&file, 1, 2, 3, 0, 3, 1, 2, 3, 0);
+    PUT_LITTLE(&file, 1, 0, 0, 0, 2, 3, 1, 9, halves ? 0x22 : 2, 0, 1); // A jump, a run that is too long, and the end.
+    return file;
+}
+
+static void test_bmp_runs(void **state)
+{
+    const uint8_t greys[20] = {0, 0, 0, 0, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 0, 3, 3, 1, 2, 3};
+    uint8_t rgba[20][4];
+    for (size_t i = 0; i < 20; i++)
+        memcpy(rgba[i], (uint8_t[]){greys[i], greys[i], greys[i], 255}, 4);
+    for (int halves = 0; halves < 2; halves++)
+        rig_expect(rig_make_from(*state, write_bmp_runs(halves), 9), "bmp", (test_image){5, 4, rgba[0]}, 99);
+}
+
+static test_bytes write_psd(test_image image, uint32_t channels, test_bytes profile)
+{
+    test_bytes file = {0};
+    put_bytes(&file, "8BPS\0\1\0\0\0\0\0\0", 12);
+    PUT_BIG(&file, 2, channels, 0, image.height, 0, image.width, 8, channels == 1 ? 1 : 3);
+    PUT_BIG(&file, 4, 0, profile.size > 0 ? 30 + (uint32_t)profile.size : 0);
+    if (profile.size > 0) {
+        put_bytes(&file,
+                  "8BIM\x03\xed\2ab\0\0\0\0\3odd\0"
+                  "8BIM\x04\x0f\0\0",
+                  26);
+        PUT_BIG(&file, 4, (uint32_t)profile.size);
+        put_bytes(&file, profile.bytes, profile.size);
+    }
+    PUT_BIG(&file, 2, 0, 0, 0);
+    for (uint32_t i = 0, count = image.width * image.height; i < channels * count; i++)
+        put_bytes(&file, image.rgba + 4 * (i % count) + i / count, 1);
+    return file;
+}
+
+static void test_psd_in_colour_grey_and_with_a_profile(void **state)
+{
+    test_image image = test_photo(33, 20, 1);
+    rig_expect(rig_make_from(*state, write_psd(image, 3, (test_bytes){0}), 99), "psd", image, 99);
+    for (uint32_t i = 0; i < 33 * 20; i++)
+        memset(image.rgba + 4 * i, image.rgba[4 * i], 3);
+    rig_expect(rig_make_from(*state, write_psd(image, 1, (test_bytes){0}), 99), "psd", image, 99);
+    free(image.rgba);
+
+    cmsToneCurve *line = cmsBuildGamma(NULL, 1);
+    cmsHPROFILE linear = cmsCreateGrayProfile(cmsD50_xyY(), line);
+    uint8_t bytes[2048];
+    cmsUInt32Number size = sizeof bytes;
+    assert_true(cmsSaveProfileToMem(linear, bytes, &size));
+    test_bytes file = write_psd((test_image){1, 1, (uint8_t[]){128, 0, 0, 0}}, 1, (test_bytes){bytes, size});
+    rig_expect(rig_make_from(*state, file, 9), "psd", (test_image){1, 1, (uint8_t[]){188, 188, 188, 255}}, 48);
+    cmsCloseProfile(linear);
+    cmsFreeToneCurve(line);
+}
+
+// Eight greys, from 1/8 to 16.
+static test_bytes write_hdr(void)
+{
+    const char head[] = "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 8\n";
+    test_bytes file = {0};
+    put_bytes(&file, head, strlen(head));
+    PUT_BIG(&file, 1, 2, 2, 0, 8, 136, 128, 136, 128, 136, 128, 8, 126, 127, 128, 129, 130, 131, 132, 133);
+    return file;
+}
+
+static void test_only_highlights_are_tone_mapped(void **state)
+{
+    rig_outcome got = rig_make_from(*state, write_hdr(), 8);
+    assert_string_equal(got.file.format, "hdr");
+    const uint8_t wanted[8] = {99, 137, 188, 240, 250, 253, 254, 255};
+    for (size_t i = 0; i < 8; i++)
+        assert_int_equal(got.image.rgba[4 * i + 1], wanted[i]);
+    free(got.image.rgba);
+
+    test_texture data = test_folder_add(*state, write_hdr());
+    data.desc.planes[0].format = TXF_FORMAT_RGBA8;
+    test_image level = test_texture_level(&data, 0);
+    assert_true(level.rgba[4] == 64 && level.rgba[12] == 255);
+    free(level.rgba);
+}
+
+static test_bytes write_any(uint32_t kind, test_image image)
+{
+    switch (kind) {
+    case 0: return write_tga(image, 0, 24, false);
+    case 1: return write_tga(image, 0, 32, true);
+    case 2: return write_bmp(image, 124, false);
+    case 3: return write_bmp_runs(false);
+    case 4: return write_psd(image, 3, (test_bytes){0});
+    default: return write_hdr();
+    }
+}
+
+static void test_every_cut_is_noticed_and_damage_is_survived(void **state)
+{
+    uint64_t seed = 9;
+    test_image image = test_photo(8, 6, 1);
+    for (uint32_t kind = 0; kind < 6; kind++) {
+        for (size_t cut = 1, size = 2; cut < size; cut++) {
+            test_bytes file = write_any(kind, image);
+            size = file.size;
+            file.size -= cut;
+            rig_outcome got = rig_make_from(*state, file, 4);
+            assert_string_not_equal(got.file.cause, "");
+            free(got.image.rgba);
+
+            file = write_any(kind, image);
+            file.bytes[test_below(&seed, (uint32_t)size)] = (uint8_t)test_random(&seed);
+            got = rig_make_from(*state, file, 4);
+            assert_true(got.result == TXF_OK || got.file.cause[0]);
+            free(got.image.rgba);
+        }
+    }
+    free(image.rgba);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(test_tga_from_each_corner),
+        FOLDER_TEST(test_bmp_with_each_header),
+        FOLDER_TEST(test_alpha_that_is_all_zero_is_unused),
+        FOLDER_TEST(test_bmp_runs),
+        FOLDER_TEST(test_psd_in_colour_grey_and_with_a_profile),
+        FOLDER_TEST(test_only_highlights_are_tone_mapped),
+        FOLDER_TEST(test_every_cut_is_noticed_and_damage_is_survived),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
