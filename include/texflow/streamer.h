@@ -64,7 +64,8 @@ typedef struct txf_streamer_desc {
     /// Threads that run loads. 0 selects txf_cpu_count(). TXF_NONE starts none: call txf_streamer_work.
     uint32_t threads;
     txf_job_system jobs; ///< If set, it runs the loads, and no thread is started.
-    /// May be NULL. Called, on any thread, when a load has finished: an idle host should draw a frame.
+    /// May be NULL. Called, on any thread, when a load has finished, or needs polling and there are no threads:
+    /// an idle host should draw a frame.
     void (*notify)(void *user);
     void *notify_user;
 

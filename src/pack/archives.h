@@ -19,7 +19,7 @@ typedef struct txfi_archives txfi_archives;
 // The caller's. It is known by its address, and must stay as it is until txfi_archives_forget.
 typedef struct txfi_archive {
     const char *path;
-    txfi_stamp stamp; // These two are from its listing.
+    txfi_archive_stamp stamp; // These two are from its listing.
     bool gzip;
     txfi_checkpoint_source checkpoints;
 } txfi_archive;

@@ -13,10 +13,10 @@ enum {
 };
 
 // Tells one state of a file from another. Keep it with the listing.
-typedef struct txfi_stamp {
+typedef struct txfi_archive_stamp {
     uint64_t size;
     int64_t modified_ns;
-} txfi_stamp;
+} txfi_archive_stamp;
 
 typedef struct txfi_place {
     uint64_t position;    // In the inflated bytes.

@@ -91,7 +91,7 @@ void txfi_gzstream_finish(txfi_gzstream *stream)
         inflateEnd(&stream->zlib);
 }
 
-static txf_result read_stamp(txfi_gzstream *stream, txfi_stamp *stamp)
+static txf_result read_stamp(txfi_gzstream *stream, txfi_archive_stamp *stamp)
 {
     struct stat status;
     if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
@@ -99,11 +99,11 @@ static txf_result read_stamp(txfi_gzstream *stream, txfi_stamp *stamp)
     if (!S_ISREG(status.st_mode))
         return fail(stream, TXF_ERROR_UNSUPPORTED, "not an ordinary file");
     uint64_t modified_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    *stamp = (txfi_stamp){(uint64_t)status.st_size, (int64_t)modified_ns};
+    *stamp = (txfi_archive_stamp){(uint64_t)status.st_size, (int64_t)modified_ns};
     return TXF_OK;
 }
 
-txf_result txfi_gzstream_check(txfi_gzstream *stream, txfi_stamp stamp)
+txf_result txfi_gzstream_check(txfi_gzstream *stream, txfi_archive_stamp stamp)
 {
     txf_result result = read_stamp(stream, &stream->stamp);
     if (result == TXF_OK && (stream->stamp.size != stamp.size || stream->stamp.modified_ns != stamp.modified_ns))

@@ -16,7 +16,7 @@ typedef struct txfi_pack_fault {
 typedef struct txfi_gzstream {
     txf_allocator allocator;
     int descriptor; // Negative when closed.
-    txfi_stamp stamp;
+    txfi_archive_stamp stamp;
     bool gzip;
     bool thorough;         // Verifies checksums, and pauses between deflate blocks.
     uint64_t position;     // Of the next byte.
@@ -44,7 +44,7 @@ void txfi_gzstream_finish(txfi_gzstream *stream);
 txf_result txfi_gzstream_open(txfi_gzstream *stream, const char *path, bool thorough);
 void txfi_gzstream_close(txfi_gzstream *stream);
 // Sets the fault, unless the open file is still as `stamp` describes it.
-txf_result txfi_gzstream_check(txfi_gzstream *stream, txfi_stamp stamp);
+txf_result txfi_gzstream_check(txfi_gzstream *stream, txfi_archive_stamp stamp);
 
 // Takes up to `size` bytes, or passes over them if `bytes` is NULL, for no more than about `limit` of work, which is
 // above 0 and is added to `*work`. Returns how many, which may be none: it has stopped only if `fault` is set.

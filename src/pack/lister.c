@@ -22,7 +22,7 @@ struct txfi_lister {
     uint32_t filled;    // Of `block`.
     uint64_t body_left; // Padding is counted only in STAGE_BODY.
 
-    txfi_entry entry;
+    txfi_tar_entry entry;
     bool entry_held;      // Until the next block shows whether the stream has kept its place.
     bool seen_tar;        // A header, or an end.
     uint32_t zero_blocks; // Since the last header, up to the two that end an archive.

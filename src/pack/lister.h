@@ -12,7 +12,7 @@ typedef struct txfi_lister txfi_lister;
 // What a step calls. Strings and records last until the call returns. Any result but TXF_OK ends the listing.
 typedef struct txfi_listener {
     // Files and links, in archive order, each once its bytes have gone by: txfi_members can collect them.
-    txf_result (*entry)(void *user, const txfi_entry *entry);
+    txf_result (*entry)(void *user, const txfi_tar_entry *entry);
     // May be NULL. Positions rise, and each comes before the entries that lie after it.
     txf_result (*checkpoint)(void *user, uint64_t position, const uint8_t *record, size_t size);
     void *user;
@@ -20,7 +20,7 @@ typedef struct txfi_listener {
 } txfi_listener;
 
 typedef struct txfi_listing {
-    txfi_stamp stamp; // These two are known once txfi_lister_start has succeeded.
+    txfi_archive_stamp stamp; // These two are known once txfi_lister_start has succeeded.
     bool gzip;
     txfi_pack_fault fault; // The first. Report it under the archive's name. The entries stand all the same.
     uint64_t fault_position;

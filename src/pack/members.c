@@ -57,11 +57,11 @@ const txfi_member *txfi_members_find(const txfi_members *members, const char *na
     return look_up(members, name, &vacancy);
 }
 
-txf_result txfi_members_add(txfi_members *members, const txfi_entry *entry)
+txf_result txfi_members_add(txfi_members *members, const txfi_tar_entry *entry)
 {
     // A hard link keeps the bytes that its target has now.
     const txfi_member *target = entry->kind == TXFI_ENTRY_HARD_LINK ? txfi_members_find(members, entry->link) : NULL;
-    txfi_entry copy = target && entry->result == TXF_OK ? target->entry : *entry;
+    txfi_tar_entry copy = target && entry->result == TXF_OK ? target->entry : *entry;
     if (copy.kind == TXFI_ENTRY_HARD_LINK && copy.result == TXF_OK) {
         copy.result = TXF_ERROR_CORRUPT;
         copy.cause = "it is a link to a file that the archive lacks";
@@ -85,7 +85,7 @@ txf_result txfi_members_add(txfi_members *members, const txfi_entry *entry)
     return TXF_OK;
 }
 
-const txfi_entry *txfi_members_resolve(const txfi_members *members, const txfi_member *member)
+const txfi_tar_entry *txfi_members_resolve(const txfi_members *members, const txfi_member *member)
 {
     for (int hops = 0; member && hops < MAX_HOPS; hops++) {
         if (member->entry.kind != TXFI_ENTRY_SYMBOLIC_LINK || member->entry.result != TXF_OK)

@@ -6,7 +6,7 @@
 #include "pack/tar.h"
 
 typedef struct txfi_member {
-    txfi_entry entry;
+    txfi_tar_entry entry;
     struct txfi_member *next; // In the order in which the names first came.
     struct txfi_member *children[2];
 } txfi_member;
@@ -20,10 +20,10 @@ typedef struct txfi_members {
 } txfi_members;
 
 // Copies the entry.
-txf_result txfi_members_add(txfi_members *members, const txfi_entry *entry);
+txf_result txfi_members_add(txfi_members *members, const txfi_tar_entry *entry);
 // The file that a member stands for, once all are added. NULL for a link that leads to no file of this archive: pass
 // over it.
-const txfi_entry *txfi_members_resolve(const txfi_members *members, const txfi_member *member);
+const txfi_tar_entry *txfi_members_resolve(const txfi_members *members, const txfi_member *member);
 // NULL if there is none.
 const txfi_member *txfi_members_find(const txfi_members *members, const char *name);
 void txfi_members_finish(txfi_members *members);

@@ -98,7 +98,7 @@ static bool normalise(char *path)
 }
 
 // A hard link's target is a member's name, but a symbolic link's starts from the folder that holds the link.
-static const char *resolve_link(txfi_tar *tar, const txfi_entry *entry)
+static const char *resolve_link(txfi_tar *tar, const txfi_tar_entry *entry)
 {
     bool symbolic = entry->kind == TXFI_ENTRY_SYMBOLIC_LINK;
     const char *slash = symbolic ? strrchr(entry->name, '/') : NULL;
@@ -109,7 +109,7 @@ static const char *resolve_link(txfi_tar *tar, const txfi_entry *entry)
     return inside || !symbolic ? tar->resolved : "";
 }
 
-static txfi_entry_kind kind_of(char type, const char *name)
+static txfi_tar_entry_kind kind_of(char type, const char *name)
 {
     size_t length = strlen(name);
     if (type == '1')
@@ -122,13 +122,13 @@ static txfi_entry_kind kind_of(char type, const char *name)
     return TXFI_ENTRY_FILE;
 }
 
-static void refuse(txfi_entry *entry, txf_result result, const char *cause)
+static void refuse(txfi_tar_entry *entry, txf_result result, const char *cause)
 {
     entry->result = result;
     entry->cause = cause;
 }
 
-static void describe(txfi_tar *tar, const header *from, txfi_entry *entry)
+static void describe(txfi_tar *tar, const header *from, txfi_tar_entry *entry)
 {
     txfi_tar_text *name = tar->sparse_name.length > 0 ? &tar->sparse_name : &tar->name;
     if (name->length == 0) {
@@ -183,7 +183,7 @@ txfi_tar_block txfi_tar_classify(const uint8_t *block)
     return checksum_holds(&from, sum, high_bytes) && parse_size(&from) < MAX_SIZE ? TXFI_TAR_ENTRY : TXFI_TAR_INVALID;
 }
 
-txfi_tar_block txfi_tar_parse(txfi_tar *tar, const uint8_t *block, txfi_entry *entry)
+txfi_tar_block txfi_tar_parse(txfi_tar *tar, const uint8_t *block, txfi_tar_entry *entry)
 {
     if (tar->spent) {
         txfi_tar_text *texts[] = {&tar->name, &tar->sparse_name, &tar->link, &tar->size};
@@ -199,7 +199,7 @@ txfi_tar_block txfi_tar_parse(txfi_tar *tar, const uint8_t *block, txfi_entry *e
         return found;
     header from;
     memcpy(&from, block, sizeof from);
-    *entry = (txfi_entry){.size = parse_size(&from)};
+    *entry = (txfi_tar_entry){.size = parse_size(&from)};
     tar->type = from.type;
     if (from.type != 0 && strchr("LKxXg", from.type)) {
         tar->spent = false;

@@ -6,22 +6,22 @@
 
 enum { TXFI_TAR_BLOCK = 512, TXFI_TAR_MAX_NAME = 4096 };
 
-typedef enum txfi_entry_kind {
+typedef enum txfi_tar_entry_kind {
     TXFI_ENTRY_FILE,
     TXFI_ENTRY_HARD_LINK,
     TXFI_ENTRY_SYMBOLIC_LINK,
     TXFI_ENTRY_OTHER, // A folder, a device or the like, which a listing passes over.
-} txfi_entry_kind;
+} txfi_tar_entry_kind;
 
-typedef struct txfi_entry {
-    txfi_entry_kind kind;
+typedef struct txfi_tar_entry {
+    txfi_tar_entry_kind kind;
     // Relative, with no empty, "." or ".." part, so it is safe below any folder. Any bytes, but usually UTF-8.
     const char *name;
     const char *link;      // The name of a link's target, in the same form. Empty if that lies outside the archive.
     uint64_t offset, size; // Of a file's bytes, in the inflated archive.
     txf_result result;     // Unless this is TXF_OK it cannot be read,
     const char *cause;     // and this static phrase says why.
-} txfi_entry;
+} txfi_tar_entry;
 
 typedef struct txfi_tar_text {
     uint32_t length; // Above TXFI_TAR_MAX_NAME if it was cut short.
@@ -56,7 +56,7 @@ typedef enum txfi_tar_block {
 // Tells only whether it is invalid, zeros or some header, which it calls an entry.
 txfi_tar_block txfi_tar_classify(const uint8_t *block);
 // Sets all of `entry` but its offset. Its strings last until the next call. Sizes are below 2^62.
-txfi_tar_block txfi_tar_parse(txfi_tar *tar, const uint8_t *block, txfi_entry *entry);
+txfi_tar_block txfi_tar_parse(txfi_tar *tar, const uint8_t *block, txfi_tar_entry *entry);
 void txfi_tar_extend(txfi_tar *tar, const uint8_t *bytes, size_t size);
 bool txfi_tar_map_continues(const uint8_t *block);
 // How far into an invalid block the next header could start: at least 1, and less than a block.

@@ -114,8 +114,8 @@ static void start_polling(txfi_scheduler *scheduler, txfi_load *load)
 {
     if (!scheduler->polling.first) {
         scheduler->poll_at_ns = txfi_monotonic_ns() + POLL_NS;
-        scheduler->notice_due |= scheduler->host.spawn != NULL; // Jobs poll only if the host draws a frame.
-        pthread_cond_signal(&scheduler->changed);               // A sleeping thread has to set its timer.
+        scheduler->notice_due |= scheduler->desc.threads == 0; // Then the next poll needs a frame.
+        pthread_cond_signal(&scheduler->changed);              // A sleeping thread has to set its timer.
     }
     load->state = TXFI_RUN_POLLING;
     list_insert(&scheduler->polling, load, scheduler->polling.last, NULL);

@@ -10,7 +10,7 @@ typedef struct txfi_scheduler txfi_scheduler;
 
 typedef struct txfi_scheduler_desc {
     uint32_t threads;
-    void (*notify)(void *user); // May be NULL. A load has finished, and none was waiting to be collected.
+    void (*notify)(void *user); // May be NULL. As in txf_streamer_desc.
     void *notify_user;
     txf_allocator allocator;
 } txfi_scheduler_desc;

@@ -90,7 +90,7 @@ void fill_member(uint8_t *bytes, size_t size, uint64_t seed, bool compressible)
     }
 }
 
-static txf_result keep_entry(void *user, const txfi_entry *entry)
+static txf_result keep_entry(void *user, const txfi_tar_entry *entry)
 {
     return txfi_members_add(&((listed *)user)->members, entry);
 }

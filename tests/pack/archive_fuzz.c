@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     require(readers);
     for (const txfi_member *member = list->members.first; member; member = member->next) {
         require(is_safe(member->entry.name));
-        const txfi_entry *file = txfi_members_resolve(&list->members, member);
+        const txfi_tar_entry *file = txfi_members_resolve(&list->members, member);
         if (!file || file->result != TXF_OK)
             continue;
         uint8_t first[2048], second[sizeof first];

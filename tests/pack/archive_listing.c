@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const txfi_entry *file_of(const listed *list, const char *name)
+static const txfi_tar_entry *file_of(const listed *list, const char *name)
 {
     return txfi_members_resolve(&list->members, txfi_members_find(&list->members, name));
 }
@@ -24,7 +24,7 @@ static uint32_t count_files(const listed *list)
 
 static bool holds(const listed *list, const char *name, const void *bytes, size_t size)
 {
-    const txfi_entry *file = file_of(list, name);
+    const txfi_tar_entry *file = file_of(list, name);
     if (!file || file->result != TXF_OK || file->size != size)
         return false;
     txfi_archives *readers = txfi_archives_create(1, &list->allocator);
@@ -99,7 +99,7 @@ static void sparse_files_are_named_and_passed_over(void **state)
         assert_int_equal(list->listing.fault.result, TXF_OK);
         assert_int_equal(count_files(list), 2);
         // tar stores it whole on a file system that has no holes.
-        const txfi_entry *holes = file_of(list, "holes");
+        const txfi_tar_entry *holes = file_of(list, "holes");
         assert_true(holes->result == TXF_ERROR_UNSUPPORTED || holes->size == 40 * 65536 + 1);
         assert_true(holds_text(list, "after", "after"));
         listed_free(list);
@@ -279,7 +279,7 @@ static void damage_to_gzip_is_never_silent(void **state)
         listed *list = list_bytes(s.joined.bytes, s.joined.size, 256);
         const txfi_listing *listing = &list->listing;
         for (size_t i = 0; i < MEMBERS; i++) {
-            const txfi_entry *file = file_of(list, names[i]);
+            const txfi_tar_entry *file = file_of(list, names[i]);
             if (holds(list, names[i], s.contents[i], MEMBER_BYTES))
                 continue;
             assert_int_not_equal(listing->fault.result, TXF_OK);
