@@ -134,7 +134,7 @@ static bool precedes(rank a, rank b)
 static bool is_near(const reader *from, const txfi_visit *visit)
 {
     const txfi_archive *archive = visit->archive;
-    return from->archive == archive && archive->gzip && from->position <= visit->offset &&
+    return from->archive && from->archive == archive && archive->gzip && from->position <= visit->offset &&
            (visit->offset - from->position <= NEAR_BYTES || !archive->checkpoints.find);
 }
 
