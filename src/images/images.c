@@ -1,19 +1,41 @@
-#include "images/images.h"
-
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "images/request.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+// A texture's key is the address of one of these.
+typedef struct described {
+    txfi_link link;
+    txfi_image image;
+    char path[];
+} described;
+
+static described *file_of(uint64_t key)
+{
+    return (described *)(uintptr_t)key; // NOLINT(performance-no-int-to-ptr): a key is how a source gets its pointer.
+}
+
+static txf_step step(void *user, txf_load *load)
+{
+    described *file = file_of(load->key);
+    if (!load->state)
+        load->state = txfi_request_begin(user, load, file->path, &file->image, NULL, NULL, 0);
+    txf_step next = load->state ? txfi_request_step(load->state) : TXF_STEP_DONE;
+    if (next == TXF_STEP_DONE)
+        load->state = NULL;
+    return next;
+}
+
 static void release_image(void *user, uint64_t key)
 {
     txf_images *images = user;
-    txfi_image *image = txfi_image_of(key);
+    described *file = file_of(key);
     pthread_mutex_lock(&images->lock);
-    txfi_list_remove(&image->link);
+    txfi_list_remove(&file->link);
     pthread_mutex_unlock(&images->lock);
-    txfi_release(&images->desc.allocator, image);
+    txfi_release(&images->desc.allocator, file);
 }
 
 static txf_images_desc with_defaults(const txf_images_desc *given)
@@ -42,9 +64,9 @@ txf_result txf_images_create(const txf_images_desc *desc, txf_images **out)
         return TXF_ERROR_MEMORY;
     images->desc = full;
     images->desc.spill_folder = memcpy(images + 1, full.spill_folder, folder_size);
-    images->source = (txf_source){.step = txfi_images_step, .release = release_image, .user = images, .in_order = true};
+    images->source = (txf_source){.step = step, .release = release_image, .user = images, .in_order = true};
     txfi_colours_init(&images->colours, &images->desc.allocator);
-    txfi_jobs_init(&images->jobs, full.decoder_bytes, &images->desc.allocator);
+    txfi_jobs_start(&images->jobs, full.decoder_bytes, &images->desc.allocator);
     pthread_mutex_init(&images->lock, NULL);
     txfi_list_init(&images->files);
     images->store = txfi_store_create(&images->desc);
@@ -77,15 +99,15 @@ txf_result txf_images_describe(txf_images *images, const char *path, txf_texture
     if (!path || !desc)
         return TXF_ERROR_ARGUMENT;
     size_t size = strlen(path) + 1;
-    txfi_image *image = txfi_allocate_zeroed(&images->desc.allocator, 1, sizeof *image + size);
-    if (!image)
+    described *file = txfi_allocate_zeroed(&images->desc.allocator, 1, sizeof *file + size);
+    if (!file)
         return TXF_ERROR_MEMORY;
-    memcpy(image->path, path, size);
+    memcpy(file->path, path, size);
     pthread_mutex_lock(&images->lock);
-    txfi_list_append(&images->files, &image->link);
+    txfi_list_append(&images->files, &file->link);
     pthread_mutex_unlock(&images->lock);
     desc->source = &images->source;
-    desc->key = (uintptr_t)image;
+    desc->key = (uintptr_t)file;
     return TXF_OK;
 }
 

@@ -13,7 +13,8 @@
 static uint64_t version_of(const struct stat *status)
 {
     const int64_t facts[] = {status->st_size,        status->st_mtim.tv_sec,  status->st_mtim.tv_nsec,
-                             status->st_ctim.tv_sec, status->st_ctim.tv_nsec, (int64_t)status->st_ino};
+                             status->st_ctim.tv_sec, status->st_ctim.tv_nsec, (int64_t)status->st_ino,
+                             (int64_t)status->st_dev};
     return XXH3_64bits(facts, sizeof facts) | 1;
 }
 
@@ -34,6 +35,7 @@ txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault)
     } else {
         file->size = (uint64_t)status.st_size;
         file->version = version_of(&status);
+        file->changed = status.st_ctim;
         return TXF_OK;
     }
     txfi_file_close(file);

@@ -4,6 +4,8 @@
 
 #include "images/fault.h"
 
+#include <time.h>
+
 typedef struct txfi_input {
     // Reads `size` bytes at `offset`. `*got` is less only at the end.
     txf_result (*read)(void *user, uint64_t offset, void *bytes, size_t size, size_t *got, txfi_fault *fault);
@@ -25,6 +27,7 @@ typedef struct txfi_file {
     int descriptor; // Negative when closed.
     uint64_t size;
     uint64_t version; // Differs once the file is written to or replaced. Never 0.
+    struct timespec changed;
 } txfi_file;
 
 // Opens ordinary files only, and never waits for the other end of a pipe. On failure `file` is closed.

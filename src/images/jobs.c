@@ -5,7 +5,7 @@
 // Each holds a file open.
 enum { MAX_OPEN = 96, MAX_PARKED = 16 };
 
-void txfi_jobs_init(txfi_jobs *jobs, uint64_t budget, const txf_allocator *allocator)
+void txfi_jobs_start(txfi_jobs *jobs, uint64_t budget, const txf_allocator *allocator)
 {
     *jobs = (txfi_jobs){.allocator = allocator, .budget = budget};
     txfi_list_init(&jobs->parked);
@@ -90,24 +90,35 @@ bool txfi_jobs_crowded(txfi_jobs *jobs)
     return crowded;
 }
 
-txfi_job *txfi_job_open(txfi_jobs *jobs, const char *path, txfi_fault *fault)
+static txfi_job *open_picture(txfi_jobs *jobs, txfi_file file, txfi_bytes lent, txfi_fault *fault)
 {
     txfi_job *job = txfi_allocate(jobs->allocator, 1, sizeof *job);
     if (!job) {
+        txfi_file_close(&file);
         txfi_fault_plain(fault, TXF_ERROR_MEMORY);
         return NULL;
     }
+    job->file = file;
+    job->lent = lent;
     job->memory = NULL;
     job->room = 0;
-    if (txfi_file_open(&job->file, path, fault) != TXF_OK) {
-        txfi_release(jobs->allocator, job);
-        return NULL;
-    }
-    if (txfi_picture_open(&job->picture, txfi_file_input(&job->file), &jobs->spares, jobs->allocator) == TXF_OK)
+    txfi_input input = lent.data ? txfi_bytes_input(&job->lent) : txfi_file_input(&job->file);
+    if (txfi_picture_open(&job->picture, input, &jobs->spares, jobs->allocator) == TXF_OK)
         return job;
     *fault = job->picture.decoder.fault;
     txfi_job_close(jobs, job);
     return NULL;
+}
+
+txfi_job *txfi_job_open(txfi_jobs *jobs, const char *path, txfi_fault *fault)
+{
+    txfi_file file;
+    return txfi_file_open(&file, path, fault) == TXF_OK ? open_picture(jobs, file, (txfi_bytes){0}, fault) : NULL;
+}
+
+txfi_job *txfi_job_borrow(txfi_jobs *jobs, txfi_bytes bytes, uint64_t version, txfi_fault *fault)
+{
+    return open_picture(jobs, (txfi_file){.descriptor = -1, .size = bytes.size, .version = version}, bytes, fault);
 }
 
 void txfi_job_close(txfi_jobs *jobs, txfi_job *job)

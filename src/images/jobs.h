@@ -11,6 +11,7 @@
 typedef struct txfi_job {
     txfi_link link;
     txfi_file file;
+    txfi_bytes lent; // What it reads in place of the file, if anything. Such a job cannot be parked.
     txfi_picture picture;
     txfi_pass pass;
     void *memory;     // The pass's.
@@ -37,7 +38,7 @@ typedef struct txfi_jobs {
     txfi_link parked, queue; // The oldest come first.
 } txfi_jobs;
 
-void txfi_jobs_init(txfi_jobs *jobs, uint64_t budget, const txf_allocator *allocator);
+void txfi_jobs_start(txfi_jobs *jobs, uint64_t budget, const txf_allocator *allocator);
 void txfi_jobs_finish(txfi_jobs *jobs);
 
 // If false, the claim is in the queue: ask again when its load is woken, or withdraw it.
@@ -51,6 +52,8 @@ bool txfi_jobs_crowded(txfi_jobs *jobs);
 
 // Opens the file and reads its header. The job holds no room yet. NULL on failure.
 txfi_job *txfi_job_open(txfi_jobs *jobs, const char *path, txfi_fault *fault);
+// The same, for that version of a file which is in memory.
+txfi_job *txfi_job_borrow(txfi_jobs *jobs, txfi_bytes bytes, uint64_t version, txfi_fault *fault);
 // Gives its room back too. NULL is allowed.
 void txfi_job_close(txfi_jobs *jobs, txfi_job *job);
 

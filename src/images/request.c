@@ -1,7 +1,7 @@
-// Serving a load: from the store, from a parked pass, or from a new one.
+#include "images/request.h"
+
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "images/images.h"
 #include "pixels/gather.h"
 
 #include <string.h>
@@ -16,10 +16,13 @@ enum {
     SCREEN_SIDE = 2048,
 };
 
-typedef struct request {
+typedef struct txfi_image_request {
     txf_images *images;
     txf_load *load;
+    const char *path;
     txfi_image *image;
+    txfi_errand *errand, no_errand;
+    txf_page plain; // Stands among `pages` for the errand's texels.
     txfi_claim claim;
     bool queued;
     txfi_job *job;
@@ -33,8 +36,7 @@ typedef struct request {
 
 static uint64_t content_of(const request *self)
 {
-    const txfi_image *image = self->image;
-    return XXH3_64bits_withSeed(image->path, strlen(image->path), image->version) ^
+    return XXH3_64bits_withSeed(self->path, strlen(self->path), self->image->version) ^
            (self->load->flags & TXF_TEXTURE_WRAP);
 }
 
@@ -77,23 +79,44 @@ static void note_change(request *self)
 // A file that is out of reach has not changed, and what the store has of it is still good.
 static void look_for_change(request *self)
 {
-    uint64_t version = self->image->version != 0 ? txfi_file_version(self->image->path) : 0;
+    uint64_t version = self->image->version != 0 && !self->errand->bytes.data ? txfi_file_version(self->path) : 0;
     if (version != 0 && version != self->image->version)
         note_change(self);
 }
 
-static request *begin(txf_images *images, txf_load *load)
+static void size_plain_page(request *self)
 {
-    uint32_t count = 0;
-    for (const txf_page *page = load->pages; page; page = page->next)
+    const txf_load *load = self->load;
+    if (!self->errand->plain_level || load->width == 0)
+        return;
+    self->plain.level = self->errand->plain_level(load->width, load->height);
+    self->plain.rect = txf_page_rect(load->width, load->height, self->plain.level, 0, 0);
+}
+
+request *txfi_request_begin(txf_images *images, txf_load *load, const char *path, txfi_image *image,
+                            txfi_errand *errand, txf_page *const *pages, uint32_t count)
+{
+    for (const txf_page *page = load->pages; page && !errand; page = page->next)
         count++;
-    request *self = txfi_allocate(&images->desc.allocator, 1, sizeof *self + count * sizeof(txf_page *));
-    if (!self)
+    request *self = txfi_allocate(&images->desc.allocator, 1, sizeof *self + (count + 1) * sizeof(txf_page *));
+    if (!self) {
+        txfi_fault fault = {0};
+        txfi_fault_plain(&fault, TXF_ERROR_MEMORY);
+        txfi_load_fail(load, path, &fault);
         return NULL;
-    *self = (request){.images = images, .load = load, .image = txfi_image_of(load->key), .claim.load = load};
+    }
+    *self = (request){.images = images, .load = load, .path = path, .image = image, .claim.load = load};
+    self->errand = errand ? errand : &self->no_errand;
     txfi_list_init(&self->claim.link);
-    for (txf_page *page = load->pages; page; page = page->next)
+    for (txf_page *page = load->pages; page && !errand; page = page->next)
         self->pages[self->count++] = page;
+    for (; self->count < count; self->count++)
+        self->pages[self->count] = pages[self->count];
+    if (self->errand->plain_level) {
+        self->plain.format = load->pages->format;
+        self->pages[self->count++] = &self->plain;
+        size_plain_page(self);
+    }
     look_for_change(self);
     if (load->width == 0) // It takes the file as it now is.
         self->fault.result = TXF_OK;
@@ -138,14 +161,15 @@ static txfi_pass_desc choose_levels(const request *self, txfi_job *job, const tx
     txfi_recipe recipe = txfi_recipe_of(&job->picture.decoder.header, page->level);
 
     uint32_t finest = TXFI_MIN(wanted, cheap);
-    if (wanted < txf_level_fitting(width, height, SCREEN_SIDE) && !may_be_base(page))
+    if (wanted < txf_level_fitting(width, height, SCREEN_SIDE) && !may_be_base(page) && page != &self->plain)
         finest = 0;
     else if (recipe.first < txf_level_fitting(width, height, 4 * SCREEN_SIDE)) // So slow that one pass must do.
         finest = TXFI_MIN(finest, txf_level_fitting(width, height, SCREEN_SIDE));
     job->wanted_level = wanted;
+    uint32_t coarsest = self->errand->plain_level ? self->plain.level : txf_level_fitting(width, height, TXF_BASE_SIZE);
     return (txfi_pass_desc){
-        .finest = TXFI_MAX(finest, recipe.first),
-        .coarsest = TXFI_MIN(recipe.last, TXFI_MAX(page->level, txf_level_fitting(width, height, TXF_BASE_SIZE))),
+        .finest = self->errand->thrifty ? page->level : TXFI_MAX(finest, recipe.first),
+        .coarsest = TXFI_MIN(recipe.last, TXFI_MAX(page->level, coarsest)),
         .flags = load->flags,
         .data = !txf_format_is_srgb(page->format),
     };
@@ -165,6 +189,7 @@ static bool adopt_size(request *self, const txfi_job *job)
     }
     image->version = job->file.version;
     self->content = content_of(self);
+    size_plain_page(self);
     return true;
 }
 
@@ -172,7 +197,9 @@ static bool adopt_size(request *self, const txfi_job *job)
 static txfi_job *start_job(request *self, uint64_t room)
 {
     txf_images *images = self->images;
-    txfi_job *job = txfi_job_open(&images->jobs, self->image->path, &self->fault);
+    txfi_job *job = self->errand->bytes.data
+                        ? txfi_job_borrow(&images->jobs, self->errand->bytes, self->image->version, &self->fault)
+                        : txfi_job_open(&images->jobs, self->path, &self->fault);
     if (!job || !adopt_size(self, job)) {
         txfi_job_close(&images->jobs, job);
         txfi_jobs_give_back(&images->jobs, room);
@@ -237,7 +264,8 @@ static void deliver(request *self, txf_page *made)
     txfi_store *store = self->images->store;
     txfi_store_key key = key_of(self, made);
     size_t size = kept_bytes(made);
-    uint8_t *kept = txfi_store_has(store, key) ? NULL : txfi_allocate(&self->images->desc.allocator, 1, size);
+    bool plain = self->errand->plain_level && made->level == self->plain.level;
+    uint8_t *kept = plain || txfi_store_has(store, key) ? NULL : txfi_allocate(&self->images->desc.allocator, 1, size);
     if (kept) {
         made->data = kept;
         txf_page_write(self->load, made, job->pass.rgba, TXFI_GATHER_STRIDE);
@@ -249,7 +277,9 @@ static void deliver(request *self, txf_page *made)
         if (page->tile_x != made->tile_x || page->tile_y != made->tile_y || page->level != made->level ||
             page->format != made->format)
             continue;
-        if (kept)
+        if (plain)
+            memcpy(self->errand->texels, job->pass.rgba, TXFI_GATHER_STRIDE * made->rect.height);
+        else if (kept)
             fill_page(page, kept);
         else
             txf_page_write(self->load, page, job->pass.rgba, TXFI_GATHER_STRIDE);
@@ -267,7 +297,8 @@ static bool worth_parking(const request *self)
 {
     const txfi_picture *picture = &self->job->picture;
     uint64_t rows_left = (uint64_t)(picture->row_count - picture->rows_read) << self->job->pass.shift;
-    return rows_left * picture->decoder.header.width >= LONG_PASS_PIXELS && !txfi_jobs_crowded(&self->images->jobs);
+    return !self->job->lent.data && rows_left * picture->decoder.header.width >= LONG_PASS_PIXELS &&
+           !txfi_jobs_crowded(&self->images->jobs);
 }
 
 static void run_job(request *self)
@@ -283,8 +314,9 @@ static void run_job(request *self)
 
     const txfi_decoder *decoder = &job->picture.decoder;
     self->fault = decoder->fault;
+    self->errand->damage = decoder->damage;
     if (decoder->damage.result != TXF_OK && !self->image->damage_reported)
-        txfi_fault_describe(&decoder->damage, self->image->path, self->load->message, sizeof self->load->message);
+        txfi_fault_describe(&decoder->damage, self->path, self->load->message, sizeof self->load->message);
     if (progress == TXFI_PROGRESS_PAUSED)
         txfi_job_park(&self->images->jobs, job);
     else
@@ -293,10 +325,10 @@ static void run_job(request *self)
     look_for_change(self);
 }
 
-static txf_step fail(txf_load *load, const txfi_fault *fault)
+txf_step txfi_load_fail(txf_load *load, const char *path, const txfi_fault *fault)
 {
     char text[TXF_LOAD_MESSAGE_SIZE];
-    txfi_fault_describe(fault, txfi_image_of(load->key)->path, text, sizeof text);
+    txfi_fault_describe(fault, path, text, sizeof text);
     return txf_load_fail(load, fault->result, "%s", text);
 }
 
@@ -306,28 +338,21 @@ static txf_step end(request *self)
     txf_load *load = self->load;
     if (self->queued)
         txfi_jobs_withdraw(&images->jobs, &self->claim);
-    if (self->job)
+    if (self->job && !self->job->lent.data)
         txfi_job_park(&images->jobs, self->job);
+    else
+        txfi_job_close(&images->jobs, self->job);
     if (self->fault.result != TXF_OK)
-        fail(load, &self->fault);
+        txfi_load_fail(load, self->path, &self->fault);
     else if (load->message[0] && !txf_load_cancelled(load))
         self->image->damage_reported = true;
     txfi_release(&images->desc.allocator, self);
-    load->state = NULL;
     return TXF_STEP_DONE;
 }
 
-txf_step txfi_images_step(void *user, txf_load *load)
+txf_step txfi_request_step(request *self)
 {
-    if (!load->state)
-        load->state = begin(user, load);
-    request *self = load->state;
-    if (!self) {
-        txfi_fault fault = {0};
-        txfi_fault_plain(&fault, TXF_ERROR_MEMORY);
-        return fail(load, &fault);
-    }
-    if (txf_load_cancelled(load) || self->fault.result != TXF_OK)
+    if (txf_load_cancelled(self->load) || self->fault.result != TXF_OK)
         return end(self);
 
     if (self->unsought > 0)
@@ -339,5 +364,7 @@ txf_step txfi_images_step(void *user, txf_load *load)
 
     if (self->fault.result != TXF_OK || (self->count == 0 && !self->job))
         return end(self);
+    if (self->queued)
+        self->errand->bytes = (txfi_bytes){0}; // Thousands may wait.
     return self->queued ? TXF_STEP_WAIT : TXF_STEP_MORE;
 }
