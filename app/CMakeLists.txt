@@ -1,12 +1,13 @@
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(GLFW REQUIRED IMPORTED_TARGET glfw3>=3.3)
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_subdirectory(gpu)
 
-add_library(texflow-cli STATIC cli/message.c cli/options.c cli/output.c cli/parse.c)
+add_library(texflow-cli STATIC cli/collection.c cli/message.c cli/options.c cli/output.c cli/parse.c)
 target_include_directories(texflow-cli PUBLIC .)
-target_link_libraries(texflow-cli PUBLIC texflow PRIVATE PkgConfig::PNG)
+target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads)
 
 # The wall's geometry and its pass, which the benchmark times too.
 add_library(texflow-wall-pass STATIC wall/camera.c wall/layout.c vulkan/wall_pass.c)
@@ -15,12 +16,12 @@ target_link_libraries(texflow-wall-pass PUBLIC texflow-host texflow-vulkan m)
 txf_add_shader(texflow-wall-pass wall/wall.comp)
 
 add_library(texflow-wall STATIC
-    wall/collection.c wall/conclude.c wall/navigate.c wall/wall.c vulkan/renderer.c)
+    wall/conclude.c wall/navigate.c wall/wall.c vulkan/renderer.c)
 target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-wall-pass texflow-bake PkgConfig::GLFW
                       PRIVATE PkgConfig::CJSON)
 
-add_executable(texflow-command main.c controls.c render.c view.c)
-target_link_libraries(texflow-command PRIVATE texflow-wall Threads::Threads)
+add_executable(texflow-command main.c cache.c controls.c index.c list.c render.c view.c)
+target_link_libraries(texflow-command PRIVATE texflow-wall PkgConfig::XXHASH Threads::Threads)
 set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 pkg_check_modules(THUMB_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng)

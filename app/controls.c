@@ -146,15 +146,16 @@ void controls_update_title(controls *input)
     uint32_t index = navigate_pick(scene, attention(input));
     char name[sizeof input->title - 128] = "";
     char size_text[32] = "";
-    if (index != TXF_NONE) {
-        text_escape(scene->found.pictures[index].name, name, sizeof name);
+    const char *found = wall_picture_at(scene, index).file.name;
+    if (found) {
+        text_escape(found, name, sizeof name);
         frame_size size = wall_picture_size(scene, index);
         if (size.width > 0)
             (void)snprintf(size_text, sizeof size_text, " (%" PRIu32 "x%" PRIu32 ")", size.width, size.height);
     }
     char title[sizeof input->title];
     (void)snprintf(title, sizeof title, "%s%s%s%" PRIu32 " image%s - texflow", name, size_text, *name ? " - " : "",
-                   scene->found.count, scene->found.count == 1 ? "" : "s");
+                   scene->found.stats.scan.images, scene->found.stats.scan.images == 1 ? "" : "s");
     if (strcmp(title, input->title) != 0)
         glfwSetWindowTitle(input->window, memcpy(input->title, title, sizeof title));
 }

@@ -6,7 +6,8 @@
 #include <signal.h>
 #include <string.h>
 
-static const command *const commands[] = {&command_view, &command_render, &command_thumbs, NULL};
+static const command *const commands[] = {
+    &command_view, &command_render, &command_index, &command_thumbs, &command_list, &command_cache, NULL};
 
 static int list_commands(FILE *stream, int status)
 {

@@ -5,11 +5,14 @@
 
 #include <semaphore.h>
 #include <time.h>
+#include <unistd.h>
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
 enum {
     FRAME_NS = 16666667,
+    SCAN_WAIT_NS = 250000000,
+    POLL_US = 500,
     // While loads run, they get this many times the time that frames take.
     LOAD_SHARE = 8,
     // A view in which nothing has happened for this many frames will not become ready.
@@ -18,11 +21,11 @@ enum {
 
 typedef struct job {
     wall scene;
-    sem_t finished_loads;
+    sem_t news;       // A load has finished, or the catalog has changed.
     uint64_t time_ns; // The streamer's clock, which runs by frames, so that slow ones make no want stale.
 } job;
 
-static void load_finished(void *user)
+static void tell(void *user)
 {
     sem_post(user);
 }
@@ -33,15 +36,29 @@ static bool run_frame(job *work, frame_kind kind)
     return wall_frame(&work->scene, kind, work->time_ns) && work->scene.output->api->finish(work->scene.output);
 }
 
-// A frame has nothing to do until a load finishes, and little until many have. So this thread runs loads too,
-// and sleeps if the others have taken them all. The sleep is bounded, as a finished load may be waiting for frames.
+static void wait_for_news(job *work, uint64_t until_ns)
+{
+    const struct timespec until = {(time_t)(until_ns / NS_PER_SECOND), (long)(until_ns % NS_PER_SECOND)};
+    (void)sem_clockwait(&work->news, CLOCK_MONOTONIC, &until);
+}
+
+// A frame has nothing to do until a load finishes, and little until many have. So the next one waits until most loads
+// have, or they have had their share of time. With threads, this one runs none itself, since a file may hang.
 static void run_loads(job *work, uint64_t frame_ns)
 {
-    if (work->scene.stats.loading == 0 || wall_work(&work->scene, LOAD_SHARE * frame_ns))
+    wall *scene = &work->scene;
+    uint64_t until_ns = clock_ns() + LOAD_SHARE * frame_ns;
+    if (scene->given->threads == TXF_NONE && wall_work(scene, LOAD_SHARE * frame_ns))
         return;
-    uint64_t until_ns = wall_clock_ns() + LOAD_SHARE * frame_ns + FRAME_NS;
-    const struct timespec until = {(time_t)(until_ns / NS_PER_SECOND), (long)(until_ns % NS_PER_SECOND)};
-    (void)sem_clockwait(&work->finished_loads, CLOCK_MONOTONIC, &until);
+    if (scene->stats.loading == 0) {
+        if (scene->given->threads != TXF_NONE && wall_settled(scene) && !scene->found.stats.finished)
+            wait_for_news(work, clock_ns() + SCAN_WAIT_NS);
+        return;
+    }
+    uint64_t enough = scene->found.stats.loads + scene->stats.loading - scene->stats.loading / 8;
+    wait_for_news(work, until_ns + FRAME_NS); // Bounded, as a finished load may be waiting for frames.
+    while (collection_refresh(&scene->found), scene->found.stats.loads < enough && clock_ns() < until_ns)
+        usleep(POLL_US);
 }
 
 static bool run_until_ready(job *work)
@@ -50,17 +67,22 @@ static bool run_until_ready(job *work)
     uint64_t last_busy = 0;
     while (!wall_ready(scene) && scene->frames - last_busy < PATIENCE_FRAMES) {
         // The frame collects whatever has finished by now.
-        while (sem_trywait(&work->finished_loads) == 0)
+        while (sem_trywait(&work->news) == 0)
             continue;
-        uint64_t start = wall_clock_ns();
+        uint64_t start = clock_ns();
         // A GPU draws the first frame in full, to be timed. On a CPU that would cost as much as all the others.
         if (!run_frame(work, scene->frames == 0 && !scene->output->software ? FRAME_SHOWN : FRAME_UNSEEN))
             return false;
-        if (scene->stats.loading > 0 || scene->stats.frame_uploads > 0)
+        bool waiting = scene->stats.loading > 0 || !scene->found.stats.finished;
+        if (waiting || scene->stats.frame_uploads > 0)
             last_busy = scene->frames;
+        if (!waiting || scene->stats.frame_uploads > 0)
+            scene->found.active_ns = start;
+        if (collection_hangs(&scene->found))
+            break;
         if (scene->aim == AIM_WHOLE)
             message_progress(scene->stats.textures - scene->stats.blank, scene->stats.textures);
-        run_loads(work, wall_clock_ns() - start);
+        run_loads(work, clock_ns() - start);
     }
     message_progress(0, 0);
     if (!wall_ready(scene))
@@ -74,7 +96,7 @@ static bool hold(job *work)
     wall *scene = &work->scene;
     uint64_t uploads = scene->stats.uploads;
     for (uint32_t frame = 1; frame < scene->given->hold; frame++) {
-        wall_work(scene, FRAME_NS);
+        run_loads(work, FRAME_NS / LOAD_SHARE);
         if (!run_frame(work, FRAME_UNSEEN))
             return false;
     }
@@ -85,22 +107,20 @@ static bool hold(job *work)
 static int run(const settings *given)
 {
     job work = {0};
-    sem_init(&work.finished_loads, 0, 0);
+    sem_init(&work.news, 0, 0);
     frame_size size = given->size.width > 0 ? given->size : (frame_size){1920, 1080};
-    uint32_t workers = given->threads > 0 ? given->threads : txf_cpu_count();
     const txf_streamer_desc desc = {
         .fade_ms = TXF_NONE, // Nobody watches, and a fade ends in the same picture.
-        .threads = workers == TXF_NONE || workers == 1 ? TXF_NONE : workers - 1, // This thread is one of them.
-        .notify = load_finished,
-        .notify_user = &work.finished_loads,
+        .threads = given->threads,
+        .notify = tell,
+        .notify_user = &work.news,
     };
     int status = STATUS_FAILED;
-    if (wall_open(&work.scene, given) && wall_start(&work.scene, NULL, size, size, desc) && run_until_ready(&work) &&
-        hold(&work))
+    if (wall_open(&work.scene, given, false) && wall_start(&work.scene, NULL, size, size, desc) &&
+        run_until_ready(&work) && hold(&work))
         status = wall_conclude(&work.scene, work.time_ns + FRAME_NS);
-    if (!wall_close(&work.scene))
-        status = STATUS_FAILED;
-    sem_destroy(&work.finished_loads);
+    status = wall_close(&work.scene, status);
+    sem_destroy(&work.news);
     return status;
 }
 

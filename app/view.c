@@ -99,8 +99,7 @@ static bool run_frame(viewer *app, bool ready)
     app->input.exposed = false;
     app->load_finished = false;
     double start = glfwGetTime();
-    if (!wall_frame(scene, kind, wall_clock_ns()) ||
-        (scene->output->software && !scene->output->api->finish(scene->output)))
+    if (!wall_frame(scene, kind, clock_ns()) || (scene->output->software && !scene->output->api->finish(scene->output)))
         return false;
     app->frame_end = glfwGetTime();
     app->frame_seconds = fmin(app->frame_end - start, longest_wait);
@@ -119,7 +118,7 @@ static bool run_window(viewer *app)
         if (size.width > 0) {
             scene->eye.width = size.width;
             scene->eye.height = size.height;
-            bool ready = wall_ready(scene);
+            bool ready = wall_ready(scene) || wall_settled(scene); // A scan wakes the window if it finds something.
             wait = time_to_frame(app, ready);
             if (wait <= 0 && !run_frame(app, ready))
                 return false;
@@ -144,7 +143,6 @@ static bool start(viewer *app)
     const txf_streamer_desc desc = {.threads = app->scene.given->threads, .notify = wake, .notify_user = app};
     if (!wall_start(&app->scene, app->window, size.width > 0 ? size : maximised, maximised, desc))
         return false;
-    txf_streamer_warm_up(app->scene.streamer, TXF_BASE_SIZE);
     controls_attach(&app->input, app->window, &app->scene);
     return true;
 }
@@ -153,11 +151,10 @@ static int run(const settings *given)
 {
     viewer app = {0};
     int status = STATUS_FAILED;
-    if (wall_open(&app.scene, given) && open_window(&app) && start(&app) && run_window(&app))
-        status = wall_conclude(&app.scene, wall_clock_ns());
+    if (wall_open(&app.scene, given, true) && open_window(&app) && start(&app) && run_window(&app))
+        status = wall_conclude(&app.scene, clock_ns());
     // The workers wake the window until they have stopped.
-    if (!wall_close(&app.scene))
-        status = STATUS_FAILED;
+    status = wall_close(&app.scene, status);
     glfwTerminate();
     return status;
 }

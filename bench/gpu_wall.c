@@ -32,6 +32,9 @@ static bool open_rig(wall_rig *test, const char *device)
     if (!rig_open(&test->rig, (host_device_desc){.choice = device}, (txf_vulkan_desc){0}, streamer))
         return false;
     test->wall = (wall_pass){.gpu = &test->rig.gpu, .vulkan = test->rig.vulkan};
+    if (!wall_pass_reserve(&test->wall, PICTURES))
+        return false;
+    wall_pass_place(&test->wall, 0, PICTURES, NULL);
     const host_image_desc target = {WIDTH, HEIGHT, 1, VK_FORMAT_R8G8B8A8_SRGB,
                                     VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
     const host_pipeline_desc quads = {

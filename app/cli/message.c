@@ -1,8 +1,10 @@
 #include "cli/message.h"
 
+#include <cJSON.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -27,6 +29,16 @@ void text_escape(const char *text, char *out, size_t capacity)
         }
     }
     *out = '\0';
+}
+
+void print_json_text(const char *key, const char *text)
+{
+    char safe[LONGEST_MESSAGE * ESCAPE_BYTES], quoted[2 * sizeof safe];
+    text_escape(text, safe, sizeof safe);
+    cJSON item = {.type = *text ? cJSON_String : cJSON_NULL, .valuestring = safe};
+    if (mbstowcs(NULL, text, 0) != (size_t)-1)
+        (void)snprintf(safe, sizeof safe, "%s", text);
+    printf(", \"%s\": %s", key, cJSON_PrintPreallocated(&item, quoted, sizeof quoted, false) ? quoted : "null");
 }
 
 bool complain(const char *format, ...)

@@ -9,6 +9,9 @@
 // Copies as much of `text` as fits, with \xNN for each byte that is no part of a printable character.
 void text_escape(const char *text, char *out, size_t capacity);
 
+// Prints `, "key": "text"` on standard output, or null for empty text. Text that is not UTF-8 is escaped as above.
+void print_json_text(const char *key, const char *text);
+
 // One line. Returns false, so that a caller can report and fail at once. Any thread.
 __attribute__((format(printf, 1, 2))) bool complain(const char *format, ...);
 

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <texflow/catalog.h>
 #include <texflow/thumbnails.h>
 
 // Reads exactly `count` whole numbers in the option's range, with `separator` between them and nothing else.
@@ -112,7 +113,7 @@ static const command_option option_json = {
 static const command_option option_cache = {
     .name = "cache",
     .value = "DIR",
-    .help = "The folder for cached pages; nothing is written there at present",
+    .help = "Where the catalog and page cache live (default: $XDG_CACHE_HOME/texflow)",
     INTO(cache, read_text),
 };
 static const command_option option_threads = {
@@ -237,6 +238,37 @@ const command_option option_stats = {
     .value = "text|json|html", // In the order of txf_stats_style.
     .help = "At the end, print what the streamer holds, by level",
     INTO(stats, read_choice),
+};
+const command_option option_cache_limit = {
+    .name = "cache-limit",
+    .value = "MIB",
+    .help = "The most that the cache may take",
+    .fallback = "2048",
+    INTO(cache_limit_mib, read_number),
+    .least = 1,
+    .most = 1U << 20,
+};
+const command_option option_limit = {
+    .name = "limit",
+    .value = "MIB",
+    .help = "The size to trim to",
+    INTO(limit_mib, read_number),
+    .least = 1,
+    .most = 1U << 20,
+};
+const command_option option_index_size = {
+    .name = "size",
+    .value = "N",
+    .help = "Cache the levels that fit in N by N pixels",
+    .fallback = "32",
+    INTO(index_size, read_number),
+    .least = 1,
+    .most = TXF_CATALOG_MAX_CACHED_SIZE,
+};
+const command_option option_check = {
+    .name = "check",
+    .help = "Decode every pixel, to find damage",
+    INTO(check, read_flag),
 };
 const command_option option_validate = {
     .name = "validate",

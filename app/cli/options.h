@@ -19,7 +19,7 @@ typedef struct frame_size {
 // Every command's settings. What was not given is zero, unless the option has a default.
 typedef struct settings {
     word_list paths, include, exclude;
-    bool help, json, validate;
+    bool help, json, validate, check;
     const char *cache, *output, *focus, *device;
     uint32_t threads; // As in txf_streamer_desc.
     frame_size size;
@@ -28,6 +28,7 @@ typedef struct settings {
     txf_rect region;
     uint32_t backend, stats; // Places among the option's choices, counting from 1.
     uint32_t thumb_size, thumb_format;
+    uint32_t index_size, cache_limit_mib, limit_mib;
 } settings;
 
 typedef struct command_option {
@@ -48,6 +49,7 @@ extern const command_option option_backend, option_background, option_budget, op
     option_focus, option_frame_size, option_hold, option_include, option_output, option_region, option_stats,
     option_validate;
 extern const command_option option_thumb_background, option_thumb_folder, option_thumb_format, option_thumb_size;
+extern const command_option option_cache_limit, option_check, option_index_size, option_limit;
 
 typedef struct command {
     const char *name;
@@ -64,6 +66,8 @@ typedef struct command {
 // `argv[0]` is the command's name. False, after a message, on wrong usage. Free the settings either way.
 bool settings_parse(const command *chosen, int argc, char **argv, settings *out);
 void settings_free(settings *given);
+// A command's `check`.
+const char *settings_need_paths(const settings *given);
 
 void command_help(const command *chosen, FILE *stream);
 

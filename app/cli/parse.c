@@ -99,6 +99,11 @@ bool settings_parse(const command *chosen, int argc, char **argv, settings *out)
     return !fault || complain("%s", fault);
 }
 
+const char *settings_need_paths(const settings *given)
+{
+    return given->paths.count == 0 ? "name at least one image or folder" : NULL;
+}
+
 void settings_free(settings *given)
 {
     free(given->paths.words);

@@ -85,6 +85,16 @@ static renderer *open_output(const settings *given, GLFWwindow *window)
     return &output->common;
 }
 
+static bool reserve(renderer *common, uint32_t places)
+{
+    return wall_pass_reserve(&((vulkan_output *)common)->pass, places);
+}
+
+static void place(void *common, uint32_t first, uint32_t count, const uint32_t *ids)
+{
+    wall_pass_place(&((vulkan_output *)common)->pass, first, count, ids);
+}
+
 static bool begin(renderer *common, txf_frame *frame)
 {
     host_frames *frames = &((vulkan_output *)common)->frames;
@@ -136,4 +146,4 @@ static bool finish(renderer *common)
     return host_frames_finish(&((vulkan_output *)common)->frames);
 }
 
-const renderer_api vulkan_renderer = {prepare_window, open_output, close_output, begin, draw, finish};
+const renderer_api vulkan_renderer = {prepare_window, open_output, close_output, reserve, place, begin, draw, finish};

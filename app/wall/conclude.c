@@ -7,14 +7,15 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 // A picture's size is known only once it has been read.
 static bool drew_any(const wall *scene)
 {
-    for (uint32_t i = 0; i < scene->found.count; i++) {
+    for (uint32_t i = 0; i < scene->found.stats.scan.images; i++) {
         txf_texture_status status;
-        if (txf_texture_query(scene->streamer, scene->textures[i], &status) == TXF_OK && status.width > 0 &&
-            (status.error == TXF_OK || status.resident_level != TXF_NONE))
+        if (txf_texture_query(scene->streamer, wall_picture_at(scene, i).texture, &status) == TXF_OK &&
+            status.width > 0 && (status.error == TXF_OK || status.resident_level != TXF_NONE))
             return true;
     }
     return scene->stats.failed == 0 || complain("none of the images in view could be read");
@@ -24,14 +25,20 @@ static bool region_exists(const wall *scene)
 {
     if (scene->aim != AIM_PICTURE)
         return true;
-    frame_size size = wall_picture_size(scene, scene->focus);
+    txf_catalog_image image = txf_catalog_get(scene->found.catalog, scene->focus);
+    frame_size size = wall_picture_size(scene, image.place);
     return size.width == 0 || ((uint32_t)scene->region.x < size.width && (uint32_t)scene->region.y < size.height) ||
-           complain("--region lies outside %s, which is %" PRIu32 "x%" PRIu32, scene->found.pictures[scene->focus].name,
-                    size.width, size.height);
+           complain("--region lies outside %s, which is %" PRIu32 "x%" PRIu32, image.file.name, size.width,
+                    size.height);
 }
 
 static bool save(wall *scene, uint64_t time_ns)
 {
+    txf_catalog *catalog = scene->found.catalog;
+    const char *source = txf_catalog_get(catalog, txf_catalog_find_file(catalog, scene->given->output)).file.path;
+    if (source)
+        return complain("will not write over %s, which is one of the images. Choose another output, or --exclude it",
+                        source);
     if (!wall_frame(scene, FRAME_SAVED, time_ns) || !scene->output->api->finish(scene->output))
         return false;
     return output_png(scene->given->output, scene->output->pixels, scene->eye.width, scene->eye.height);
@@ -47,27 +54,37 @@ static char *format_stats(const txf_stats *stats, txf_stats_style style)
     return text;
 }
 
+// One that has not come is NaN, which prints as null.
+static double moment(double ms)
+{
+    return ms > 0 ? round(ms * 10) / 10 : (double)NAN;
+}
+
 static char *format_json(const wall *scene, bool ready, const char *stats, txf_stats_style style)
 {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
     txf_images_stats decoders;
-    txf_images_get_stats(scene->images, &decoders);
+    txf_images_get_stats(scene->found.images, &decoders);
     const struct {
         const char *key;
         double value;
     } numbers[] = {
-        {"images", scene->found.count},
+        {"images", scene->found.stats.scan.images},
         {"failed", scene->stats.failed},
-        {"skipped", scene->found.skipped},
+        {"skipped", scene->found.stats.scan.skipped},
         {"decoded", (double)decoders.decoded},
         {"limited", scene->stats.limited},
         {"frames", (double)scene->frames},
         {"uploads", (double)scene->stats.uploads},
         {"uploads_while_held", (double)scene->uploads_while_held},
-        {"gpu_bytes", (double)scene->stats.gpu_bytes},
+        {"gpu_bytes", (double)(scene->stats.gpu_bytes + wall_table_bytes(scene))},
         {"resident_bytes", (double)scene->stats.resident_bytes},
-        {"device_ms", round(scene->device_ms * 10) / 10},
-        {"first_frame_ms", round(scene->first_frame_ms * 10) / 10},
-        {"ready_ms", scene->ready_ms > 0 ? round(scene->ready_ms * 10) / 10 : (double)NAN}, // NaN prints as null.
+        {"peak_host_bytes", (double)usage.ru_maxrss * 1024},
+        {"device_ms", moment(scene->device_ms)},
+        {"first_frame_ms", moment(scene->first_frame_ms)},
+        {"complete_ms", moment(scene->complete_ms)},
+        {"ready_ms", moment(scene->ready_ms)},
     };
     cJSON *report = cJSON_CreateObject();
     bool whole = cJSON_AddBoolToObject(report, "ready", ready) &&

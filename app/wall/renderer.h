@@ -33,6 +33,10 @@ typedef struct renderer_api {
     renderer *(*open)(const settings *given, struct GLFWwindow *window);
     // Destroy the streamer first. False if validation was on and found a fault.
     bool (*close)(renderer *output);
+    // Makes the table of each place's texture id, with none in it. No frame is in flight.
+    bool (*reserve)(renderer *output, uint32_t places);
+    // Sets some of it, from the next frame on. Places that it lacks are ignored.
+    void (*place)(void *output, uint32_t first, uint32_t count, const uint32_t *ids);
     // Sets the frame's `index` and `retired`. Update the streamer next, then call `draw`.
     bool (*begin)(renderer *output, txf_frame *frame);
     // `*again` is set if the frame was to be shown and did not reach the window as it should.

@@ -7,23 +7,33 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
 
 #define MIB (UINT64_C(1) << 20)
+
+enum {
+    // Most scans end at once. These waits, before and after the device is opened, spare them a false start.
+    FIRST_WAIT_NS = 10000000,
+    SECOND_WAIT_NS = 80000000,
+    // What a frame may spend on adding pictures.
+    WATCHED_ADDING_NS = 10000000,
+    UNWATCHED_ADDING_NS = 50000000,
+    BYTES_PER_PLACE = 36, // In the streamer's table and in ours.
+};
 
 // In the order of --backend's choices.
 static const renderer_api *const renderers[] = {&vulkan_renderer};
 
 const command_option *const wall_options[] = {
-    &option_output,  &option_frame_size, &option_focus,    &option_region, &option_include,
-    &option_exclude, &option_background, &option_budget,   &option_hold,   &option_backend,
-    &option_device,  &option_stats,      &option_validate, NULL,
+    &option_output,  &option_frame_size, &option_focus,    &option_region,      &option_include,
+    &option_exclude, &option_background, &option_budget,   &option_hold,        &option_backend,
+    &option_device,  &option_stats,      &option_validate, &option_cache_limit, NULL,
 };
 
 const char *wall_check_settings(const settings *given)
 {
     if (given->paths.count == 0)
-        return "name at least one image or folder";
+        return settings_need_paths(given);
     return given->region.width > 0 && !given->focus ? "--region needs --focus, to say of which image" : NULL;
 }
 
@@ -32,66 +42,133 @@ const renderer_api *wall_renderer_api(const settings *given)
     return renderers[given->backend - 1];
 }
 
-uint64_t wall_clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
-
 static double elapsed_ms(const wall *scene)
 {
-    return (double)(wall_clock_ns() - scene->start_ns) * 1e-6;
+    return (double)(clock_ns() - scene->start_ns) * 1e-6;
 }
 
-bool wall_open(wall *scene, const settings *given)
+static void catalog_changed(void *user)
 {
-    *scene = (wall){.given = given, .start_ns = wall_clock_ns()};
-    if (!collection_scan(&given->paths, &given->include, &given->exclude, &scene->found))
+    wall *scene = user;
+    if (scene->notifying)
+        scene->desc.notify(scene->desc.notify_user);
+}
+
+static void wait_for(wall *scene, const bool *milestone, uint64_t limit_ns)
+{
+    for (uint64_t end = clock_ns() + limit_ns; collection_refresh(&scene->found), !*milestone && clock_ns() < end;) {
+        if (scene->given->threads != TXF_NONE || !txf_catalog_work(scene->found.catalog))
+            usleep(500);
+    }
+}
+
+// At first the last run's listing may be all there is to go by.
+static bool find_focus(wall *scene)
+{
+    const char *name = scene->given->focus;
+    txf_catalog *catalog = scene->found.catalog;
+    scene->focus = txf_catalog_find(catalog, name);
+    if (scene->focus == TXF_NONE && scene->scanned)
+        scene->focus = txf_catalog_find_file(catalog, name);
+    scene->grid.columns = 0; // Has it laid out afresh.
+    return scene->focus != TXF_NONE || !scene->scanned ||
+           complain("no image is called %s. A name is the path below the folder, such as %s", name,
+                    wall_picture_at(scene, 0).file.name);
+}
+
+// Takes in the catalog's news. False if there turns out to be nothing to show.
+static bool follow_scan(wall *scene)
+{
+    const settings *given = scene->given;
+    const txf_catalog_stats *stats = &scene->found.stats;
+    collection_refresh(&scene->found);
+    if (stats->scan.missing > 0 || stats->scan.result != TXF_OK)
         return false;
-    if (scene->found.count == 0)
+    bool news = stats->listed != scene->listed || stats->scanned != scene->scanned;
+    scene->listed = stats->listed;
+    scene->scanned = stats->scanned;
+    if (stats->scanned && stats->scan.images == 0)
         return complain("found no images in %s%s", given->paths.words[0],
                         given->paths.count > 1 ? " or the other paths" : "");
-    if (given->output) {
-        uint32_t source = collection_find_file(&scene->found, given->output);
-        if (source != TXF_NONE)
-            return complain(
-                "will not write over %s, which is one of the images. Choose another output, or --exclude it",
-                scene->found.pictures[source].path);
-        if (!output_check(given->output))
-            return false;
-    }
-    if (given->focus) {
-        scene->aim = AIM_PICTURE;
-        scene->region = given->region;
-        scene->focus = collection_find(&scene->found, given->focus);
-        if (scene->focus == TXF_NONE)
-            return complain("no image is called %s. A name is the path below the folder, such as %s", given->focus,
-                            scene->found.pictures[0].name);
-    }
-    return true;
+    return !news || scene->aim != AIM_PICTURE || !scene->aimed_by_name || find_focus(scene);
+}
+
+bool wall_open(wall *scene, const settings *given, bool watched)
+{
+    *scene = (wall){
+        .given = given,
+        .watched = watched,
+        .aim = given->focus ? AIM_PICTURE : AIM_WHOLE,
+        .aimed_by_name = given->focus != NULL,
+        .focus = TXF_NONE,
+        .region = given->region,
+        .start_ns = clock_ns(),
+    };
+    const txf_catalog_desc desc = {.no_previews = !watched, .notify = catalog_changed, .notify_user = scene};
+    if (!collection_open(&scene->found, given, desc))
+        return false;
+    wait_for(scene, &scene->found.stats.scanned, FIRST_WAIT_NS);
+    return follow_scan(scene) && (!given->output || output_check(given->output));
 }
 
 // A frame needs about 6 bytes a pixel at worst, and as much again keeps what was just seen. A picture's record and
-// base page take 96 bytes, and base pages may have half of the budget.
-static uint64_t default_budget(uint32_t count, frame_size largest)
+// base page take 100 bytes, and base pages may have half of the budget.
+static uint64_t budget_for(const wall *scene, uint32_t places)
 {
-    uint64_t bytes = 24 * MIB + UINT64_C(16) * largest.width * largest.height + UINT64_C(1024) * count;
+    if (scene->given->budget_mib)
+        return scene->given->budget_mib * MIB;
+    uint64_t bytes = 24 * MIB + UINT64_C(16) * scene->largest.width * scene->largest.height + UINT64_C(256) * places;
     return bytes < 224 * MIB ? bytes / MIB * MIB : 224 * MIB;
+}
+
+// It depends on the count alone, and not on how that grew, so the same files always get the same pools.
+static uint32_t places_for(const wall *scene, uint32_t count)
+{
+    uint32_t places = 256;
+    while (places < count)
+        places += UINT64_C(4) * places * BYTES_PER_PLACE <= budget_for(scene, 4 * places) / 6 ? 3 * places : places / 8;
+    return places;
+}
+
+static bool fit_streamer(wall *scene)
+{
+    txf_streamer_desc *desc = &scene->desc;
+    renderer *output = scene->output;
+    uint32_t count = scene->found.stats.scan.images, places = places_for(scene, count);
+    if (places == desc->max_textures || (places < desc->max_textures && !scene->scanned))
+        return true;
+    if (!output->api->finish(output))
+        return false;
+    txf_streamer_destroy(scene->streamer);
+    txf_catalog_detach(scene->found.catalog);
+    uint64_t budget = budget_for(scene, places);
+    desc->max_textures = places;
+    desc->budget_bytes = budget > wall_table_bytes(scene) ? budget - wall_table_bytes(scene) : 1;
+    txf_result result = txf_streamer_create(desc, &scene->streamer);
+    if (result != TXF_OK)
+        return complain("cannot stream %" PRIu32 " images with --budget %" PRIu64 ": %s", count, budget / MIB,
+                        txf_result_text(result));
+    if (scene->watched)
+        txf_streamer_warm_up(scene->streamer, TXF_BASE_SIZE);
+    return output->api->reserve(output, places);
 }
 
 static bool add_pictures(wall *scene)
 {
-    scene->textures = calloc(scene->found.count, sizeof *scene->textures);
-    txf_result result = scene->textures ? TXF_OK : TXF_ERROR_MEMORY;
-    for (uint32_t i = 0; result == TXF_OK && i < scene->found.count; i++) {
-        txf_texture_desc desc = {.mean = 0xff303030, .planes[0].format = scene->output->format};
-        result = txf_images_describe(scene->images, scene->found.pictures[i].path, &desc);
-        if (result == TXF_OK)
-            result = txf_texture_add(scene->streamer, &desc, &scene->textures[i]);
-    }
-    return result == TXF_OK ||
-           complain("cannot take %" PRIu32 " images: %s", scene->found.count, txf_result_text(result));
+    const txf_catalog_target target = {
+        .streamer = scene->streamer,
+        .format = scene->output->format,
+        .mean = 0xff303030,
+        .place = scene->output->api->place,
+        .user = scene->output,
+    };
+    uint64_t end = clock_ns() + (scene->watched ? WATCHED_ADDING_NS : UNWATCHED_ADDING_NS);
+    txf_result result = TXF_OK;
+    for (bool more = true; more && result == TXF_OK && clock_ns() < end;)
+        result = txf_catalog_update(scene->found.catalog, &target, &more);
+    // After TXF_ERROR_LIMIT, the next frame makes a larger streamer.
+    return result == TXF_OK || result == TXF_ERROR_LIMIT ||
+           complain("cannot take the images: %s", txf_result_text(result));
 }
 
 bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_size largest, txf_streamer_desc desc)
@@ -105,58 +182,59 @@ bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_s
         return complain("a frame on %s is at most %" PRIu32 " pixels a side", scene->output->device,
                         scene->output->largest_frame);
     scene->eye = (camera){.width = size.width, .height = size.height, .scale = 1};
-    scene->grid = layout_make(scene->found.count, size.width, size.height);
-
-    txf_result result = txf_images_create(
-        &(txf_images_desc){.struct_size = sizeof(txf_images_desc), .log = message_log()}, &scene->images);
-    if (result != TXF_OK)
-        return complain("cannot start the decoders: %s", txf_result_text(result));
+    scene->largest = largest;
     desc.struct_size = sizeof desc;
     desc.backend = scene->output->backend;
-    desc.budget_bytes = given->budget_mib ? given->budget_mib * MIB : default_budget(scene->found.count, largest);
     desc.pool_shares[txf_format_pool(scene->output->format)] = 1;
-    desc.max_textures = scene->found.count;
     desc.max_loads = 4096; // Small files finish in thousands while one slow frame runs.
     desc.frames_in_flight = RENDERER_FRAMES_IN_FLIGHT;
     desc.log = message_log();
-    result = txf_streamer_create(&desc, &scene->streamer);
-    if (result != TXF_OK)
-        return complain("cannot stream %" PRIu32 " images with --budget %" PRIu64 ": %s", scene->found.count,
-                        desc.budget_bytes / MIB, txf_result_text(result));
-    return add_pictures(scene);
+    scene->desc = desc;
+    scene->notifying = desc.notify != NULL;
+    wait_for(scene, &scene->found.stats.listed, SECOND_WAIT_NS);
+    return follow_scan(scene) && fit_streamer(scene);
 }
 
-bool wall_close(wall *scene)
+int wall_close(wall *scene, int status)
 {
     bool sound = !scene->output || scene->output->api->finish(scene->output);
+    collection_leave(&scene->found, sound ? status : STATUS_FAILED);
     txf_streamer_destroy(scene->streamer);
-    txf_images_destroy(scene->images);
+    collection_close(&scene->found);
     if (scene->output)
         sound &= scene->output->api->close(scene->output);
-    free(scene->textures);
-    collection_free(&scene->found);
-    return sound;
+    return sound ? status : STATUS_FAILED;
 }
 
-frame_size wall_picture_size(const wall *scene, uint32_t index)
+uint64_t wall_table_bytes(const wall *scene)
+{
+    return scene->desc.max_textures * sizeof(uint32_t);
+}
+
+txf_catalog_image wall_picture_at(const wall *scene, uint32_t place)
+{
+    return txf_catalog_get(scene->found.catalog, txf_catalog_index_at(scene->found.catalog, place));
+}
+
+frame_size wall_picture_size(const wall *scene, uint32_t place)
 {
     txf_texture_status status = {0};
-    (void)txf_texture_query(scene->streamer, scene->textures[index], &status);
+    (void)txf_texture_query(scene->streamer, wall_picture_at(scene, place).texture, &status);
     return (frame_size){status.width, status.height};
 }
 
-static void aim_at_picture(wall *scene)
+static void aim_at_picture(wall *scene, uint32_t place)
 {
     camera *eye = &scene->eye;
-    frame_size size = wall_picture_size(scene, scene->focus);
+    frame_size size = wall_picture_size(scene, place);
     if (size.width == 0) {
         // Until its shape is known it fills the frame, so that no neighbour is decoded for nothing.
-        rectangle square = layout_picture(&scene->grid, scene->focus, 1, 1);
+        rectangle square = layout_picture(&scene->grid, place, 1, 1);
         camera_fit(eye, square);
         eye->scale = fmax(eye->width, eye->height) / square.width;
         return;
     }
-    rectangle shown = layout_picture(&scene->grid, scene->focus, size.width, size.height);
+    rectangle shown = layout_picture(&scene->grid, place, size.width, size.height);
     const txf_rect *region = &scene->region;
     double texel = shown.width / size.width;
     if (region->width > 0)
@@ -167,13 +245,21 @@ static void aim_at_picture(wall *scene)
 
 static wall_view present_view(wall *scene)
 {
-    if (scene->aim == AIM_WHOLE) {
-        scene->grid = layout_make(scene->found.count, scene->eye.width, scene->eye.height);
+    uint32_t found = scene->found.stats.scan.images;
+    uint32_t count = found == 0 ? 1 : found < scene->desc.max_textures ? found : scene->desc.max_textures;
+    // Once the user has moved in, new pictures only add rows.
+    if (scene->aim == AIM_WHOLE || scene->grid.columns == 0)
+        scene->grid = layout_make(count, scene->eye.width, scene->eye.height);
+    scene->grid = (wall_layout){count, scene->grid.columns, (count - 1) / scene->grid.columns + 1};
+    uint32_t place = scene->aim == AIM_PICTURE ? txf_catalog_get(scene->found.catalog, scene->focus).place : TXF_NONE;
+    if (place != TXF_NONE)
+        aim_at_picture(scene, place);
+    else if (scene->aim != AIM_FREE)
         camera_fit(&scene->eye, layout_bounds(&scene->grid));
-    } else if (scene->aim == AIM_PICTURE) {
-        aim_at_picture(scene);
-    }
-    return layout_view(&scene->grid, &scene->eye, scene->given->background);
+    wall_view view = layout_view(&scene->grid, &scene->eye, scene->given->background);
+    if (scene->aim == AIM_PICTURE && scene->focus == TXF_NONE)
+        view.count = 0; // Nothing else is worth decoding.
+    return view;
 }
 
 static bool was_drawn(const wall *scene, const wall_view *view)
@@ -186,8 +272,9 @@ bool wall_frame(wall *scene, frame_kind kind, uint64_t time_ns)
 {
     renderer *output = scene->output;
     txf_frame frame = {.time_ns = time_ns};
-    if (!output->api->begin(output, &frame))
+    if (!follow_scan(scene) || !fit_streamer(scene) || !output->api->begin(output, &frame) || !add_pictures(scene))
         return false;
+    collection_refresh(&scene->found);
     txf_result result = txf_streamer_update(scene->streamer, &frame);
     if (result != TXF_OK)
         return complain("cannot go on streaming: %s", txf_result_text(result));
@@ -199,22 +286,33 @@ bool wall_frame(wall *scene, frame_kind kind, uint64_t time_ns)
     scene->drawn = view;
     if (!output->api->draw(output, view, kind, &scene->again))
         return false;
-    if (scene->frames++ > 0)
+    bool completes = scene->complete_ms == 0 && scene->listed && scene->found.stats.shown &&
+                     scene->stats.blank <= scene->stats.failed;
+    if (scene->frames++ > 0 && !completes)
         return true;
     bool finished = output->api->finish(output);
-    scene->first_frame_ms = elapsed_ms(scene);
+    scene->first_frame_ms = scene->frames == 1 ? elapsed_ms(scene) : scene->first_frame_ms;
+    scene->complete_ms = completes ? elapsed_ms(scene) : 0;
     return finished;
 }
 
 bool wall_moved(wall *scene)
 {
+    collection_refresh(&scene->found);
+    const txf_catalog_stats *stats = &scene->found.stats;
     wall_view view = present_view(scene);
-    return !was_drawn(scene, &view) || scene->again;
+    return !was_drawn(scene, &view) || scene->again || !stats->shown || stats->scanned != scene->scanned ||
+           stats->scan.missing > 0;
+}
+
+bool wall_settled(wall *scene)
+{
+    return !wall_moved(scene) && txf_streamer_ready(scene->streamer, scene->still);
 }
 
 bool wall_ready(wall *scene)
 {
-    if (wall_moved(scene) || !txf_streamer_ready(scene->streamer, scene->still))
+    if (!wall_settled(scene) || !scene->found.stats.finished)
         return false;
     if (scene->ready_ms == 0)
         scene->ready_ms = elapsed_ms(scene);
@@ -223,9 +321,11 @@ bool wall_ready(wall *scene)
 
 bool wall_work(wall *scene, uint64_t budget_ns)
 {
-    uint64_t end = wall_clock_ns() + budget_ns;
-    while (txf_streamer_work(scene->streamer)) {
-        if (wall_clock_ns() >= end)
+    uint64_t end = clock_ns() + budget_ns;
+    for (bool worked = true; worked;) {
+        worked = scene->given->threads == TXF_NONE && txf_catalog_work(scene->found.catalog);
+        worked |= txf_streamer_work(scene->streamer);
+        if (worked && clock_ns() >= end)
             return true;
     }
     return false;

@@ -17,6 +17,11 @@ layout(constant_id = 3) const int FORMAT = 0;
 layout(local_size_x = 16, local_size_y = 8) in;
 
 layout(set = 1, binding = 0, rgba8) uniform writeonly image2D target;
+// The texture at each place.
+layout(set = 1, binding = 1) readonly buffer Places {
+    uint ids[];
+};
+const uint NO_TEXTURE = 0xffffffffu;
 
 // An edge this near to a pixel's edge is on it. Rounding is far smaller, yet would show against black.
 const float SNAP = 1.0 / 128.0;
@@ -89,8 +94,9 @@ void main()
 
     vec3 light = view.background.rgb;
     for (ivec2 cell = first; cell.y <= last.y && first.x <= last.x;) {
-        uint id = uint((cell.y + view.anchor.y) * view.grid.x + cell.x + view.anchor.x);
-        if (id < view.count)
+        uint place = uint((cell.y + view.anchor.y) * view.grid.x + cell.x + view.anchor.x);
+        uint id = place < view.count ? ids[place] : NO_TEXTURE;
+        if (id != NO_TEXTURE)
             light += shade(id, at - vec2(cell) * view.pitch);
         cell = cell.x < last.x ? ivec2(cell.x + 1, cell.y) : ivec2(first.x, cell.y + 1);
     }

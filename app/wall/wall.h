@@ -3,10 +3,10 @@
 #ifndef WALL_H
 #define WALL_H
 
-#include "wall/collection.h"
+#include "cli/collection.h"
 #include "wall/renderer.h"
 
-#include <texflow/images.h>
+#include <stdatomic.h>
 
 // What the camera keeps in the frame as sizes arrive or the frame changes.
 typedef enum wall_aim {
@@ -19,15 +19,19 @@ typedef struct wall {
     const settings *given;
     collection found;
     renderer *output;
-    txf_images *images;
     txf_streamer *streamer;
-    txf_texture *textures; // Of each picture. Their ids count up from 0, as the shader expects.
+    txf_streamer_desc desc; // What it was made with. It is made again when the collection outgrows it.
+    frame_size largest;
+    atomic_bool notifying; // `desc.notify` may be called.
+    bool listed, scanned;  // These have been dealt with.
+    bool watched;          // Someone sees the frames as they come.
 
     wall_layout grid;
     camera eye;
     wall_aim aim;
-    uint32_t focus;  // For AIM_PICTURE.
-    txf_rect region; // Of that picture. Empty for all of it.
+    bool aimed_by_name; // --focus still holds.
+    uint32_t focus;     // For AIM_PICTURE: its index in the catalog, or TXF_NONE until the scan has found it.
+    txf_rect region;    // Of that picture. Empty for all of it.
 
     wall_view drawn; // The last frame's view,
     uint64_t still;  // and the first frame that had it.
@@ -36,11 +40,10 @@ typedef struct wall {
     txf_stats stats; // As of the last frame.
 
     uint64_t start_ns;
-    double device_ms, first_frame_ms, ready_ms; // Since the start. `ready_ms` is 0 until the view is first ready.
+    // Since the start, or 0 until then. The wall is complete when every image has its base page, or has failed.
+    double device_ms, first_frame_ms, complete_ms, ready_ms;
     uint64_t uploads_while_held;
 } wall;
-
-uint64_t wall_clock_ns(void);
 
 // The checks on a command line that `view` and `render` share, and the options.
 const char *wall_check_settings(const settings *given);
@@ -48,15 +51,15 @@ extern const command_option *const wall_options[];
 
 const renderer_api *wall_renderer_api(const settings *given);
 
-// Finds the pictures, and checks --focus and --output against them. Close the wall whether or not this succeeds.
-bool wall_open(wall *scene, const settings *given);
+// Starts to look for the pictures. Close the wall whether or not this succeeds.
+bool wall_open(wall *scene, const settings *given, bool watched);
 
 // Opens the device and the streamer. `desc` may set `threads`, `fade_ms` and `notify`; the rest is filled in.
 // `largest` is the largest frame to budget for. `window` may be NULL.
 bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_size largest, txf_streamer_desc desc);
 
-// False if validation found a fault.
-bool wall_close(wall *scene);
+// Returns the exit status, which is `status` unless validation found a fault. Exits with it if a share hangs.
+int wall_close(wall *scene, int status);
 
 // Runs one frame, without waiting for the GPU.
 bool wall_frame(wall *scene, frame_kind kind, uint64_t time_ns);
@@ -64,14 +67,21 @@ bool wall_frame(wall *scene, frame_kind kind, uint64_t time_ns);
 // True if the last frame did not show the present view.
 bool wall_moved(wall *scene);
 
-// True if the last frame showed the present view as sharp as it will get.
+// True if the last frame showed the present view as sharp as it will get, with the pictures known so far.
+bool wall_settled(wall *scene);
+// The same, and the scan has ended.
 bool wall_ready(wall *scene);
 
 // Runs loads on this thread for about this long. False if it ran out of work first.
 bool wall_work(wall *scene, uint64_t budget_ns);
 
+// The GPU memory of the table of places, which comes out of the budget.
+uint64_t wall_table_bytes(const wall *scene);
+
+// Its name is NULL if there is none.
+txf_catalog_image wall_picture_at(const wall *scene, uint32_t place);
 // Zero until it is known.
-frame_size wall_picture_size(const wall *scene, uint32_t index);
+frame_size wall_picture_size(const wall *scene, uint32_t place);
 
 // Ends the job: saves the frame if asked to, prints the report, and returns the exit status.
 int wall_conclude(wall *scene, uint64_t time_ns);

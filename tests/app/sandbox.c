@@ -21,7 +21,11 @@ int sandbox_enter(void **state)
     (void)state;
     const char *parent = getenv("TMPDIR");
     (void)snprintf(folder, sizeof folder, "%s/texflow-test-XXXXXX", parent ? parent : "/tmp");
-    return mkdtemp(folder) ? chdir(folder) : -1;
+    if (!mkdtemp(folder))
+        return -1;
+    char cache[sizeof folder + 8];
+    (void)snprintf(cache, sizeof cache, "%s/.cache", folder);
+    return setenv("XDG_CACHE_HOME", cache, 1) == 0 ? chdir(folder) : -1;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

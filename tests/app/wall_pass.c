@@ -70,6 +70,8 @@ static int open_rig(void **state)
         assert_int_equal(txf_texture_add(test.streamer, &desc, &(txf_texture){0}), TXF_OK);
     }
     test.pass = (wall_pass){.gpu = &test.gpu, .vulkan = test.vulkan, .format = TXF_FORMAT_RGBA8_SRGB};
+    assert_true(wall_pass_reserve(&test.pass, PICTURES));
+    wall_pass_place(&test.pass, 0, PICTURES, NULL);
     test.grid = layout_make(PICTURES, SIDE, SIDE);
     return 0;
 }

@@ -1,0 +1,39 @@
+// The images that a command line names, and what every command that works through them shares.
+#ifndef COLLECTION_H
+#define COLLECTION_H
+
+#include "cli/options.h"
+
+#include <texflow/catalog.h>
+
+txf_scan_desc collection_scan_desc(const settings *given);
+// Scans to the end. NULL, after a message, on failure.
+txf_scan *collection_scan(const settings *given, txf_scan_stats *found);
+
+// Calls `work` once for each number below `count`, on this thread and as many more as --threads allows.
+// `caller` says that it is this thread.
+void collection_for_each(const settings *given, uint32_t count, void (*work)(void *user, uint32_t number, bool caller),
+                         void *user);
+
+typedef struct collection {
+    txf_images *images;
+    txf_catalog *catalog;
+    txf_catalog_stats stats; // As of the last collection_refresh.
+    uint64_t active_ns;      // When `stats.steps` last changed.
+} collection;
+
+// Starts a catalog. `desc` lacks what the settings say. False after a message; close it either way.
+bool collection_open(collection *found, const settings *given, txf_catalog_desc desc);
+void collection_refresh(collection *found);
+// True, after a message, if every file that is being read has been silent for long.
+bool collection_hangs(const collection *found);
+
+// Saves the cache. From then on the process ends with `status` within a second, whatever hangs.
+// Returns false if the cache could not be written.
+bool collection_leave(const collection *found, int status);
+// Destroy its streamer first.
+void collection_close(collection *found);
+
+uint64_t clock_ns(void);
+
+#endif
