@@ -32,15 +32,30 @@ typedef enum txf_format {
     TXF_FORMAT_BC5,        ///< Red and green, 8 bits a texel.
     TXF_FORMAT_RGBA8_SRGB, ///< Exact colour and alpha, 32 bits a texel.
     TXF_FORMAT_RGBA8,      ///< Exact data, 32 bits a texel.
+    // The rest are those of other tools' files.
+    TXF_FORMAT_BC1_SRGB, ///< Colour and an alpha of 0 or 1, 4 bits a texel.
+    TXF_FORMAT_BC1,
+    TXF_FORMAT_BC2_SRGB, ///< Colour and 4-bit alpha, 8 bits a texel.
+    TXF_FORMAT_BC2,
+    TXF_FORMAT_BC3_SRGB, ///< Colour and smooth alpha, 8 bits a texel.
+    TXF_FORMAT_BC3,
+    TXF_FORMAT_BC4_SIGNED, ///< From -1 to 1. As bytes, those are 1 and 255, and 128 is 0.
+    TXF_FORMAT_BC5_SIGNED,
+    TXF_FORMAT_BC6H, ///< Colour in half floats, 8 bits a texel. Bytes hold only the part from 0 to 1, with no curve.
+    TXF_FORMAT_BC6H_SIGNED,
     TXF_FORMAT_COUNT,
 } txf_format;
 
-/// Formats that differ only in their transfer curve share a pool: one array image on the GPU.
+/// Formats that differ only in their transfer curve or sign share a pool: one array image on the GPU.
 typedef enum txf_pool {
     TXF_POOL_BC7,
     TXF_POOL_BC4,
     TXF_POOL_BC5,
     TXF_POOL_RGBA8,
+    TXF_POOL_BC1,
+    TXF_POOL_BC2,
+    TXF_POOL_BC3,
+    TXF_POOL_BC6H,
     TXF_POOL_COUNT,
 } txf_pool;
 
@@ -53,23 +68,43 @@ typedef struct txf_rect {
 static inline txf_pool txf_format_pool(txf_format format)
 {
     switch (format) {
-    case TXF_FORMAT_BC4: return TXF_POOL_BC4;
-    case TXF_FORMAT_BC5: return TXF_POOL_BC5;
+    case TXF_FORMAT_BC4:
+    case TXF_FORMAT_BC4_SIGNED: return TXF_POOL_BC4;
+    case TXF_FORMAT_BC5:
+    case TXF_FORMAT_BC5_SIGNED: return TXF_POOL_BC5;
     case TXF_FORMAT_RGBA8_SRGB:
     case TXF_FORMAT_RGBA8: return TXF_POOL_RGBA8;
+    case TXF_FORMAT_BC1_SRGB:
+    case TXF_FORMAT_BC1: return TXF_POOL_BC1;
+    case TXF_FORMAT_BC2_SRGB:
+    case TXF_FORMAT_BC2: return TXF_POOL_BC2;
+    case TXF_FORMAT_BC3_SRGB:
+    case TXF_FORMAT_BC3: return TXF_POOL_BC3;
+    case TXF_FORMAT_BC6H:
+    case TXF_FORMAT_BC6H_SIGNED: return TXF_POOL_BC6H;
     default: return TXF_POOL_BC7;
     }
 }
 
 static inline bool txf_format_is_srgb(txf_format format)
 {
-    return format == TXF_FORMAT_BC7_SRGB || format == TXF_FORMAT_RGBA8_SRGB;
+    return format == TXF_FORMAT_BC7_SRGB || format == TXF_FORMAT_RGBA8_SRGB || format == TXF_FORMAT_BC1_SRGB ||
+           format == TXF_FORMAT_BC2_SRGB || format == TXF_FORMAT_BC3_SRGB;
 }
+
+static inline bool txf_format_is_signed(txf_format format)
+{
+    return format == TXF_FORMAT_BC4_SIGNED || format == TXF_FORMAT_BC5_SIGNED || format == TXF_FORMAT_BC6H_SIGNED;
+}
+
+/// Such as "BC7_SRGB". Never NULL.
+TXF_API const char *txf_format_name(txf_format format);
 
 /// The bytes that 4x4 texels take.
 static inline uint32_t txf_pool_block_bytes(txf_pool pool)
 {
     switch (pool) {
+    case TXF_POOL_BC1:
     case TXF_POOL_BC4: return 8;
     case TXF_POOL_RGBA8: return 64;
     default: return 16;

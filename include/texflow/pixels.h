@@ -10,7 +10,7 @@ extern "C" {
 
 /// Encodes `width` by `height` texels of R, G, B, A bytes, whose rows are `stride` bytes apart, into
 /// txf_format_bytes(format, width, height) bytes at `out`. Both sides are multiples of TXF_BLOCK_SIZE.
-/// The result is the same on every machine. An alpha of 0 or 255, and a block of one colour, are kept exactly.
+/// The result is the same on every machine. An alpha of 0 or 255 is kept exactly, if the format has alpha.
 TXF_API void txf_encode(txf_format format, const uint8_t *rgba, size_t stride, uint32_t width, uint32_t height,
                         void *out);
 

@@ -18,6 +18,7 @@ typedef enum txf_texture_flags {
     TXF_TEXTURE_WRAP = 3,
     /// Stored colour is multiplied by alpha, in linear light. Shaders get straight alpha either way.
     TXF_TEXTURE_PREMULTIPLIED = 4,
+    TXF_TEXTURE_OPAQUE = 8, ///< Shaders get an alpha of 1 and the stored colour, whatever alpha is stored.
 } txf_texture_flags;
 
 /// One plane of one page that a load asks for.
@@ -29,6 +30,7 @@ typedef struct txf_page {
     void *data;    ///< Staging, aligned to 16: write txf_format_bytes(format, rect.width, rect.height) bytes.
 
     /// Set by the source, for a base page: the plane's mean, as 0xAABBGGRR in the encoding of its texels.
+    /// For BC6H, the top byte may scale the others: see docs/formats.md.
     uint32_t mean;
     /// Set by the source: show this for now, and ask again. Honoured only if the load has `allow_provisional`.
     bool provisional;

@@ -7,8 +7,18 @@
 #define TXF_FORMAT_BC5 3
 #define TXF_FORMAT_RGBA8_SRGB 4
 #define TXF_FORMAT_RGBA8 5
+#define TXF_FORMAT_BC1_SRGB 6
+#define TXF_FORMAT_BC1 7
+#define TXF_FORMAT_BC2_SRGB 8
+#define TXF_FORMAT_BC2 9
+#define TXF_FORMAT_BC3_SRGB 10
+#define TXF_FORMAT_BC3 11
+#define TXF_FORMAT_BC4_SIGNED 12
+#define TXF_FORMAT_BC5_SIGNED 13
+#define TXF_FORMAT_BC6H 14
+#define TXF_FORMAT_BC6H_SIGNED 15
 #ifndef TXF_FORMATS
-#define TXF_FORMATS 63
+#define TXF_FORMATS 0xffff
 #endif
 
 #ifndef TXF_SET
@@ -48,7 +58,7 @@
 
 // txf_gpu_params.
 layout(set = TXF_SET, binding = TXF_BINDING_PARAMS, std140) uniform TXF_NAME_PARAMS {
-    vec4 txfi_texel_size[4];
+    vec4 txfi_texel_size[8];
     uint txfi_texture_limit;
     uint txfi_entry_shift;
     uint txfi_want_shift;
@@ -93,7 +103,7 @@ layout(set = TXF_SET, binding = TXF_BINDING_PAGES, std430) restrict readonly buf
 };
 
 // One for each format. Indexed only by constants, which needs no device feature.
-layout(set = TXF_SET, binding = TXF_BINDING_POOLS) uniform sampler2DArray TXF_NAME_POOLS[6];
+layout(set = TXF_SET, binding = TXF_BINDING_POOLS) uniform sampler2DArray TXF_NAME_POOLS[16];
 
 #define TXFI_MAGENTA vec4(1.0, 0.0, 1.0, 1.0)
 #define TXFI_TILE_LOG2 7U

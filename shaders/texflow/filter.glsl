@@ -15,22 +15,45 @@ vec4 txfi_fetch(uint flags, vec2 position, float layer)
     TXFI_FETCH(TXF_FORMAT_BC5, 2)
     TXFI_FETCH(TXF_FORMAT_RGBA8_SRGB, 3)
     TXFI_FETCH(TXF_FORMAT_RGBA8, 3)
+    TXFI_FETCH(TXF_FORMAT_BC1_SRGB, 4)
+    TXFI_FETCH(TXF_FORMAT_BC1, 4)
+    TXFI_FETCH(TXF_FORMAT_BC2_SRGB, 5)
+    TXFI_FETCH(TXF_FORMAT_BC2, 5)
+    TXFI_FETCH(TXF_FORMAT_BC3_SRGB, 6)
+    TXFI_FETCH(TXF_FORMAT_BC3, 6)
+    TXFI_FETCH(TXF_FORMAT_BC4_SIGNED, 1)
+    TXFI_FETCH(TXF_FORMAT_BC5_SIGNED, 2)
+    TXFI_FETCH(TXF_FORMAT_BC6H, 7)
+    TXFI_FETCH(TXF_FORMAT_BC6H_SIGNED, 7)
     return TXFI_MAGENTA;
 }
 
 vec4 txfi_straighten(vec4 colour, uint flags)
 {
-    if ((flags & TXFI_TEXTURE_PREMULTIPLIED) != 0U)
+    if ((flags & (TXFI_TEXTURE_PREMULTIPLIED | TXFI_TEXTURE_OPAQUE)) != 0U) {
+        colour.a = (flags & TXFI_TEXTURE_OPAQUE) != 0U ? 1.0 : colour.a;
         colour.rgb = clamp(colour.rgb / (colour.a + 1e-9), 0.0, 1.0);
+    }
     return colour;
 }
 
+// Folds away if none of these formats is compiled.
+#define TXFI_IS_AMONG(formats) ((TXF_FORMATS & (formats)) != 0 && ((formats) >> (flags >> TXFI_TEXTURE_FORMAT_SHIFT) & 1) != 0)
+
 vec4 txfi_mean(uint flags, uint stored_mean)
 {
-    vec4 mean = unpackUnorm4x8(stored_mean ^ TXFI_MEAN_GREY);
-    uint stored = flags >> TXFI_TEXTURE_FORMAT_SHIFT;
-    if (stored == uint(TXF_FORMAT_BC7_SRGB) || stored == uint(TXF_FORMAT_RGBA8_SRGB))
+    uint bits = stored_mean ^ TXFI_MEAN_GREY;
+    vec4 mean = unpackUnorm4x8(bits);
+    if (TXFI_IS_AMONG(1 << TXF_FORMAT_BC7_SRGB | 1 << TXF_FORMAT_RGBA8_SRGB | 1 << TXF_FORMAT_BC1_SRGB |
+                      1 << TXF_FORMAT_BC2_SRGB | 1 << TXF_FORMAT_BC3_SRGB))
         mean.rgb = mix(pow((mean.rgb + 0.055) / 1.055, vec3(2.4)), mean.rgb / 12.92, lessThan(mean.rgb, vec3(0.04045)));
+    if (TXFI_IS_AMONG(1 << TXF_FORMAT_BC4_SIGNED | 1 << TXF_FORMAT_BC5_SIGNED))
+        mean.rgb = unpackSnorm4x8(stored_mean).rgb;
+    if (TXFI_IS_AMONG(1 << TXF_FORMAT_BC6H | 1 << TXF_FORMAT_BC6H_SIGNED)) {
+        uint scale = ~bits >> 24U;
+        vec3 size = mean.rgb * exp2(float(scale + 15U & 31U) - 15.0);
+        mean = vec4(mix(size, -size, bvec3(scale & 32U, scale & 64U, scale & 128U)), 1.0);
+    }
     return mean;
 }
 

@@ -30,7 +30,8 @@
 #define TXFI_TEXTURE_MEAN_FINAL 0x800U
 #define TXFI_TEXTURE_FAILED 0x1000U
 #define TXFI_TEXTURE_REMOVED 0x2000U
-#define TXFI_TEXTURE_FORMAT_SHIFT 29U
+#define TXFI_TEXTURE_OPAQUE 0x4000U
+#define TXFI_TEXTURE_FORMAT_SHIFT 28U
 #define TXFI_MEAN_GREY 0xff808080U // The mean is stored exclusive-or this.
 // A base page's place: x | y << 12 | layer << 24, in blocks.
 #define TXFI_PLACE_BITS 12U

@@ -205,6 +205,8 @@ static void set_idle(txf_streamer *streamer, uint32_t record, bool idle)
         *(page->older ? &streamer->pages[page->older].newer : &list->oldest) = page->newer;
         *(page->newer ? &streamer->pages[page->newer].older : &list->newest) = page->older;
     }
+    if (!page->older && !page->newer)
+        streamer->idle_sets[page->pool_set / 64] ^= UINT64_C(1) << page->pool_set % 64;
 }
 
 // A base page's record hands what must last back to the texture.

@@ -29,9 +29,22 @@ static uint32_t flag_if(uint32_t condition, uint32_t flag)
 // Formats with fewer channels sample as zero in the others, and as opaque.
 static uint32_t sampled_mean(const txfi_texture *texture)
 {
-    if (texture->format == TXF_FORMAT_BC4)
-        return (texture->mean & 0xffU) | 0xff000000U;
-    return texture->format == TXF_FORMAT_BC5 ? (texture->mean & 0xffffU) | 0xff000000U : texture->mean;
+    uint32_t zeros = txf_format_is_signed((txf_format)texture->format) ? TXFI_MEAN_GREY : 0xff000000U;
+    switch (txf_format_pool((txf_format)texture->format)) {
+    case TXF_POOL_BC4: return (texture->mean & 0xffU) | (zeros & ~0xffU);
+    case TXF_POOL_BC5: return (texture->mean & 0xffffU) | (zeros & ~0xffffU);
+    default: return texture->mean;
+    }
+}
+
+// The shader's correction of alpha also clamps colour, which a signed or HDR format must be spared.
+static uint32_t alpha_flags(const txfi_texture *texture)
+{
+    txf_format format = (txf_format)texture->format;
+    if (txf_format_is_signed(format) || format == TXF_FORMAT_BC6H)
+        return 0;
+    return flag_if(texture->flags & TXF_TEXTURE_PREMULTIPLIED, TXFI_TEXTURE_PREMULTIPLIED) |
+           flag_if(texture->flags & TXF_TEXTURE_OPAQUE, TXFI_TEXTURE_OPAQUE);
 }
 
 static texture_record describe_texture(const txf_streamer *streamer, uint32_t id)
@@ -45,8 +58,7 @@ static texture_record describe_texture(const txf_streamer *streamer, uint32_t id
         .width = (float)texture->width,
         .height = (float)texture->height,
         .flags = flag_if(texture->flags & TXF_TEXTURE_WRAP_U, TXFI_TEXTURE_WRAP_U) |
-                 flag_if(texture->flags & TXF_TEXTURE_WRAP_V, TXFI_TEXTURE_WRAP_V) |
-                 flag_if(texture->flags & TXF_TEXTURE_PREMULTIPLIED, TXFI_TEXTURE_PREMULTIPLIED) |
+                 flag_if(texture->flags & TXF_TEXTURE_WRAP_V, TXFI_TEXTURE_WRAP_V) | alpha_flags(texture) |
                  flag_if(first->state & TXFI_MEAN_KNOWN, TXFI_TEXTURE_MEAN_FINAL) |
                  (uint32_t)texture->format << TXFI_TEXTURE_FORMAT_SHIFT,
         .finest_level = (float)txfi_finest_level(streamer, texture),

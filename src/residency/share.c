@@ -130,13 +130,14 @@ static bool trim_bases(txf_streamer *streamer)
 static uint32_t oldest_idle(const txf_streamer *streamer, uint32_t pools)
 {
     uint32_t oldest = 0;
-    for (uint32_t set = 1; set < TXFI_POOL_SETS; set++) {
-        uint32_t record = streamer->idle[set].oldest;
-        if (!record || !(set & pools))
-            continue;
-        if (!oldest || streamer->now.tick - streamer->pages[record].seen.tick >
-                           streamer->now.tick - streamer->pages[oldest].seen.tick)
-            oldest = record;
+    for (uint32_t word = 0; word < TXFI_COUNT(streamer->idle_sets); word++) {
+        for (uint64_t sets = streamer->idle_sets[word]; sets; sets &= sets - 1) {
+            uint32_t set = 64 * word + (uint32_t)__builtin_ctzll(sets);
+            uint32_t record = streamer->idle[set].oldest;
+            if ((set & pools) && (!oldest || streamer->now.tick - streamer->pages[record].seen.tick >
+                                                 streamer->now.tick - streamer->pages[oldest].seen.tick))
+                oldest = record;
+        }
     }
     return oldest;
 }

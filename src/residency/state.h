@@ -47,7 +47,7 @@ typedef struct txfi_texture {
     };
     uint32_t seen_tick;
     uint8_t state;
-    uint8_t flags : 3, format : 3;
+    uint8_t flags : 4, format : 4;
     uint8_t plane : 4, plane_count : 4;
     uint8_t scale;        // Of the plane.
     uint8_t finest_asked; // By the host.
@@ -196,9 +196,10 @@ struct txf_streamer {
     txfi_page *pages; // Record 0 is never used.
     uint32_t page_capacity, page_count, pages_touched, first_free_page;
     txfi_index by_key, by_content, entries;
-    uint32_t entry_count, claimed_entries; // The count includes pages that are loading.
-    txfi_idle_list idle[TXFI_POOL_SETS];   // By the pools that a page's planes lie in.
-    uint32_t *wanted, wanted_count;        // A page comes after its parent.
+    uint32_t entry_count, claimed_entries;   // The count includes pages that are loading.
+    txfi_idle_list idle[TXFI_POOL_SETS];     // By the pools that a page's planes lie in.
+    uint64_t idle_sets[TXFI_POOL_SETS / 64]; // A bit for each of those lists that is not empty.
+    uint32_t *wanted, wanted_count;          // A page comes after its parent.
     uint32_t *fading, fading_count;
     uint32_t *queue, queue_count; // The wanted pages that need a load, most urgent first.
     uint32_t *scratch;

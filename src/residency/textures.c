@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { ALL_FLAGS = TXF_TEXTURE_WRAP | TXF_TEXTURE_PREMULTIPLIED };
+enum { ALL_FLAGS = TXF_TEXTURE_WRAP | TXF_TEXTURE_PREMULTIPLIED | TXF_TEXTURE_OPAQUE };
 
 txf_result txfi_textures_init(txf_streamer *streamer)
 {
@@ -116,7 +116,8 @@ void txfi_texture_learn_size(txf_streamer *streamer, uint32_t id, uint32_t width
 
 static uint32_t host_flags(const txfi_texture *texture)
 {
-    return texture->flags & (texture->state & TXFI_SOURCE_PREMULTIPLIES ? TXF_TEXTURE_WRAP : ALL_FLAGS);
+    return texture->flags &
+           (texture->state & TXFI_SOURCE_PREMULTIPLIES ? TXF_TEXTURE_WRAP | TXF_TEXTURE_OPAQUE : ALL_FLAGS);
 }
 
 void txfi_texture_recover(txf_streamer *streamer, uint32_t id)
@@ -208,7 +209,7 @@ txf_result txf_texture_add(txf_streamer *streamer, const txf_texture_desc *desc,
             .base_slot = TXFI_NO_SLOT,
             .priority = desc->priority > 0 ? desc->priority : 1,
             .state = TXFI_LIVE,
-            .format = desc->planes[plane].format & 7U,
+            .format = desc->planes[plane].format & 15U,
             .plane = plane & 15U,
             .plane_count = planes & 15U,
             .scale = (uint8_t)desc->planes[plane].scale,

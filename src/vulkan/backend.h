@@ -45,8 +45,11 @@ enum {
     TXFI_PARAMS_BYTES = 256, // No device asks for a coarser alignment.
     TXFI_PUSH_WORDS = 5,
     TXFI_WORKGROUP_SIZE = 256,
-    // The first pipelines scatter pages, one for each pool.
-    TXFI_PIPELINE_CELLS = TXF_POOL_COUNT,
+    // The first pipelines scatter pages, by the size of a texel in the pool's alias.
+    TXFI_PIPELINE_128_BITS = 0,
+    TXFI_PIPELINE_64_BITS,
+    TXFI_PIPELINE_32_BITS,
+    TXFI_PIPELINE_CELLS,
     TXFI_PIPELINE_COMPACT,
     TXFI_PIPELINE_COUNT,
 };
@@ -95,7 +98,17 @@ struct txf_vulkan {
     txf_plan plan;
 };
 
+static inline uint32_t txfi_scatter_pipeline(uint32_t pool)
+{
+    if (pool == TXF_POOL_RGBA8)
+        return TXFI_PIPELINE_32_BITS;
+    return txf_pool_block_bytes((txf_pool)pool) == 8 ? TXFI_PIPELINE_64_BITS : TXFI_PIPELINE_128_BITS;
+}
+
+// device.c
 txf_result txfi_vulkan_result(VkResult result);
+// Those that `layout` needs, unless an earlier streamer left them.
+VkResult txfi_create_pipelines(txf_vulkan *vulkan);
 
 // resources.c
 VkImageCreateInfo txfi_pool_image_info(const txf_vulkan *vulkan, txf_pool pool, txf_pool_extent extent);

@@ -153,22 +153,29 @@ static VkResult create_objects(txf_vulkan *vulkan)
         .addressModeW = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
     };
     VkResult result = vulkan->vk.CreateSampler(vulkan->desc.device, &sampler, vulkan->desc.callbacks, &vulkan->sampler);
-    if (result == VK_SUCCESS)
-        result = txfi_create_layouts(vulkan);
+    return result == VK_SUCCESS ? txfi_create_layouts(vulkan) : result;
+}
+
+VkResult txfi_create_pipelines(txf_vulkan *vulkan)
+{
     const struct {
         const uint32_t *code;
         size_t bytes;
     } shaders[TXFI_PIPELINE_COUNT] = {
-        [TXF_POOL_BC7] = {scatter_128_bits, sizeof scatter_128_bits},
-        [TXF_POOL_BC4] = {scatter_64_bits, sizeof scatter_64_bits},
-        [TXF_POOL_BC5] = {scatter_128_bits, sizeof scatter_128_bits},
-        [TXF_POOL_RGBA8] = {scatter_32_bits, sizeof scatter_32_bits},
+        [TXFI_PIPELINE_128_BITS] = {scatter_128_bits, sizeof scatter_128_bits},
+        [TXFI_PIPELINE_64_BITS] = {scatter_64_bits, sizeof scatter_64_bits},
+        [TXFI_PIPELINE_32_BITS] = {scatter_32_bits, sizeof scatter_32_bits},
         [TXFI_PIPELINE_CELLS] = {scatter_cells, sizeof scatter_cells},
         [TXFI_PIPELINE_COMPACT] = {compact_feedback, sizeof compact_feedback},
     };
-    for (uint32_t i = 0; i < TXFI_PIPELINE_COUNT && result == VK_SUCCESS && vulkan->desc.method == TXF_VULKAN_COMPUTE;
-         i++)
-        result = create_pipeline(vulkan, i, shaders[i].code, shaders[i].bytes);
+    bool needed[TXFI_PIPELINE_COUNT] = {[TXFI_PIPELINE_CELLS] = true, [TXFI_PIPELINE_COMPACT] = true};
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
+        needed[txfi_scatter_pipeline(pool)] |= vulkan->layout.pools[pool].layers > 0;
+    VkResult result = VK_SUCCESS;
+    for (uint32_t i = 0; i < TXFI_PIPELINE_COUNT && result == VK_SUCCESS; i++) {
+        if (vulkan->desc.method == TXF_VULKAN_COMPUTE && needed[i] && !vulkan->pipelines[i])
+            result = create_pipeline(vulkan, i, shaders[i].code, shaders[i].bytes);
+    }
     return result;
 }
 

@@ -183,7 +183,8 @@ static void scatter(const txf_vulkan *vulkan, VkCommandBuffer commands)
             uint32_t constants[TXFI_PUSH_WORDS] = {plan->base_copies.offset, plan->base_copies.count,
                                                    plan->page_copies.offset, plan->page_copies.count,
                                                    layer | pool << 16};
-            dispatch(vulkan, commands, pool, vulkan->images.pools[pool].layer_sets[layer], constants, workgroups);
+            dispatch(vulkan, commands, txfi_scatter_pipeline(pool), vulkan->images.pools[pool].layer_sets[layer],
+                     constants, workgroups);
         }
     }
     if (plan->cells.count == 0)

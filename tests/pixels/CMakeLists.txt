@@ -1,4 +1,5 @@
 txf_add_test(encode SOURCES encode.c)
+txf_add_test(block-formats SOURCES formats.c)
 txf_add_test(mean SOURCES mean.c)
 
 add_library(test-reference STATIC reference.c)

@@ -74,8 +74,9 @@ static void every_instruction_set_and_shape_gives_the_same_blocks(void **state)
 {
     (void)state;
     uint64_t seed = 2;
-    for (uint32_t n = 0; n < 300; n++) {
-        txf_format format = (txf_format[]){TXF_FORMAT_BC7, TXF_FORMAT_BC7_SRGB, TXF_FORMAT_BC4, TXF_FORMAT_BC5}[n % 4];
+    for (uint32_t n = 0; n < 600; n++) {
+        txf_format format = (txf_format)(n % TXF_FORMAT_COUNT);
+        format = txf_format_pool(format) == TXF_POOL_RGBA8 ? TXF_FORMAT_BC7 : format;
         size_t across = 1 + test_below(&seed, n % 3 ? 40 : 3);
         size_t down = 1 + test_below(&seed, 7);
         size_t stride = across * 16 + test_below(&seed, 9);

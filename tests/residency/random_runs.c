@@ -194,7 +194,7 @@ static uint64_t run_seed(uint64_t seed)
     run r = {.random = seed};
     r.all_pools = below(&r, 3) == 0;
     txf_streamer_desc desc = {.max_textures = 150};
-    desc.budget_bytes = (r.all_pools ? 3 : 1) * TXFI_MIB + (below(&r, 8) ? below(&r, 1 << 20) : 6 * TXFI_MIB);
+    desc.budget_bytes = (r.all_pools ? 4 : 1) * TXFI_MIB + (below(&r, 8) ? below(&r, 1 << 20) : 6 * TXFI_MIB);
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT && r.all_pools; pool++)
         desc.pool_shares[pool] = pool == TXF_POOL_RGBA8 ? 3 : 1;
     desc.upload_bytes_per_frame = below(&r, 2) * below(&r, 100000);

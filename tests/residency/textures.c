@@ -304,7 +304,7 @@ static void bad_arguments_are_refused(void **state)
     const txf_texture_desc bad[] = {
         {.width = 4, .height = 4},
         {.source = &w->source, .width = 4},
-        {.source = &w->source, .flags = 8},
+        {.source = &w->source, .flags = 16},
         {.source = &w->source, .priority = NAN},
         {.source = &w->source, .plane_count = TXF_MAX_PLANES + 1},
         {.source = &w->source, .planes = {{TXF_FORMAT_COUNT, 0}}},

@@ -22,6 +22,18 @@ static uint32_t texel(const pattern *of, uint32_t level, int64_t x, int64_t y)
     return of->flags & TXF_TEXTURE_PREMULTIPLIED ? (bits & 0x7f7f7f7fU) | 0x80000000U : bits;
 }
 
+// Not every format keeps a flat block exactly.
+static uint32_t as_stored(txf_format format, uint32_t value)
+{
+    uint32_t texels[16];
+    uint8_t block[64];
+    for (int i = 0; i < 16; i++)
+        texels[i] = value;
+    txf_encode(format, (const uint8_t *)texels, 16, 4, 4, block);
+    txf_decode(format, block, 4, 4, (uint8_t *)texels, 16);
+    return texels[0];
+}
+
 static txf_step make_pages(void *user, txf_load *load)
 {
     (void)user;
@@ -49,14 +61,17 @@ txf_result pattern_add(txf_streamer *streamer, pattern *of)
 
 colour pattern_decode(const pattern *of, uint32_t rgba)
 {
-    uint32_t channels = 4;
-    if (of->format == TXF_FORMAT_BC4 || of->format == TXF_FORMAT_BC5)
-        channels = of->format == TXF_FORMAT_BC4 ? 1 : 2;
+    txf_pool pool = txf_format_pool(of->format);
+    uint32_t channels = pool == TXF_POOL_BC6H || (of->flags & TXF_TEXTURE_OPAQUE) ? 3 : 4;
+    if (pool == TXF_POOL_BC4 || pool == TXF_POOL_BC5)
+        channels = pool == TXF_POOL_BC4 ? 1 : 2;
     colour out = {{0, 0, 0, 1}};
     for (uint32_t i = 0; i < channels; i++) {
         double value = (rgba >> 8 * i & 0xff) / 255.0;
         if (i < 3 && txf_format_is_srgb(of->format))
             value = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+        if (channels < 3 && txf_format_is_signed(of->format))
+            value = (value * 255 - 128) / 127;
         out.channel[i] = value;
     }
     return out;
@@ -75,7 +90,7 @@ colour pattern_trilinear(const pattern *of, double u, double v, double lod)
         int64_t column = (int64_t)floor(x) + corner % 2;
         int64_t row = (int64_t)floor(y) + corner / 2 % 2;
         double weight = (1 - fabs(x - (double)column)) * (1 - fabs(y - (double)row)) * (1 - fabs(lod - level));
-        colour value = pattern_decode(of, texel(of, level, column, row));
+        colour value = pattern_decode(of, as_stored(of->format, texel(of, level, column, row)));
         for (int i = 0; i < 4; i++)
             sum.channel[i] += weight * value.channel[i];
     }

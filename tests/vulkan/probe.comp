@@ -1,5 +1,7 @@
 #version 450
 // Answers a list of samples with every function of the include.
+layout(constant_id = 0) const int FORMATS = 0;
+#define TXF_FORMATS FORMATS
 #include <texflow/texflow.glsl>
 
 layout(local_size_x = 64) in;

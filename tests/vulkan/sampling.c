@@ -51,7 +51,12 @@ static void open_fixture(fixture *test, txf_vulkan_method method, txf_streamer_d
     *test = (fixture){.push.requests = true, .random = method};
     desc.log.write = ignore_message;
     assert_true(rig_open(&test->rig, (host_device_desc){.validate = true}, (txf_vulkan_desc){.method = method}, desc));
+    int32_t formats = 1 << TXF_FORMAT_BC7_SRGB | 1 << TXF_FORMAT_BC7;
+    for (txf_format format = 0; format < TXF_FORMAT_COUNT; format++)
+        formats |= (desc.pool_shares[txf_format_pool(format)] > 0) << format;
+    VkSpecializationInfo constants = {1, &(VkSpecializationMapEntry){0, 0, sizeof formats}, sizeof formats, &formats};
     host_pipeline_desc pipeline = {.compute = HOST_SHADER(probe_code),
+                                   .specialization = &constants,
                                    .shared_layout = txf_vulkan_set_layout(test->rig.vulkan),
                                    .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
                                    .binding_count = 1,
@@ -191,6 +196,34 @@ static void samples_match_plain_filtering(void **state)
     }
     settle(&test);
     assert_probes_are_sharp(&test);
+    close_fixture(&test);
+}
+
+static void other_tools_formats_match_plain_filtering(void **state)
+{
+    pattern patterns[TXF_FORMAT_COUNT];
+    fixture test;
+    open_fixture(&test, *(txf_vulkan_method *)*state,
+                 (txf_streamer_desc){.budget_bytes = 16 * MIB, .pool_shares = {0, 1, 1, 0, 1, 1, 1, 1}, .fade_ms = 40});
+    for (txf_format format = TXF_FORMAT_BC1_SRGB; format < TXF_FORMAT_COUNT; format++) {
+        bool opaque = format == TXF_FORMAT_BC1 || format == TXF_FORMAT_BC3_SRGB || format == TXF_FORMAT_BC5_SIGNED;
+        patterns[format] = (pattern){.width = 256,
+                                     .height = 128,
+                                     .format = format,
+                                     .flags = format % 4 | (opaque ? TXF_TEXTURE_OPAQUE : 0),
+                                     .mean = format < TXF_FORMAT_BC6H ? 0xc03050a0U : 0xff3050a0U};
+        assert_int_equal(pattern_add(test.rig.streamer, &patterns[format]), TXF_OK);
+        add_random_probes(&test, &patterns[format], 80);
+    }
+    settle(&test);
+    assert_probes_are_sharp(&test);
+
+    // Four times as bright, with green below zero.
+    pattern bright = {.width = 8, .height = 8, .format = TXF_FORMAT_BC6H_SIGNED, .mean = 0xbd0033ffU};
+    assert_int_equal(pattern_add(test.rig.streamer, &bright), TXF_OK);
+    const probe *answer = add_probe(&test, &bright, 0.5, 0.5, 5);
+    settle(&test);
+    assert_colour(answer->colour, (colour){{4, -0.8, 0, 1}}, &bright);
     close_fixture(&test);
 }
 
@@ -361,6 +394,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(samples_match_plain_filtering, &compute),
         cmocka_unit_test_prestate(samples_match_plain_filtering, &copies),
+        cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &compute),
+        cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &copies),
         cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &compute),
         cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &copies),
         cmocka_unit_test(anisotropic_taps_lie_along_the_footprint),
