@@ -142,7 +142,7 @@ static bool link_files(const session *self, const workload *work, const char *fo
 {
     for (uint32_t i = first; i < end; i++) {
         char original[NAME_SIZE], path[NAME_SIZE];
-        name_file(work, "in", i % (work->distinct * self->scale), original);
+        name_file(work, "in", i % TXFI_MAX(work->distinct * self->scale, 1U), original);
         name_file(work, folder, i, path);
         if (link(original, path) != 0)
             return false;

@@ -40,8 +40,8 @@ typedef struct txfi_header {
 
 // Decoders that are kept from one file for the next, with the tables that they have built. Zeroed, it is empty.
 typedef struct txfi_spares {
-    _Atomic(struct txfi_reduced *) reduced[32];
     txfi_helpers helpers;
+    _Atomic(struct txfi_reduced *) reduced[32];
 } txfi_spares;
 
 // A larger decoder is not kept.

@@ -1,5 +1,6 @@
 #include "images/rig.h"
 
+#include "base/numbers.h"
 #include "support/blocks.h"
 
 #include <stdio.h>
@@ -8,7 +9,10 @@
 
 void put_bytes(test_bytes *file, const void *bytes, size_t size)
 {
-    uint8_t *longer = realloc(file->bytes, file->size + size + 1);
+    // The room is always the next power of two.
+    uint32_t room = txfi_power_of_two((uint32_t)(file->size + size));
+    uint8_t *longer =
+        file->bytes && room == txfi_power_of_two((uint32_t)file->size) ? file->bytes : realloc(file->bytes, room);
     if (!longer)
         abort();
     memcpy(longer + file->size, bytes, size);

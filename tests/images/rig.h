@@ -6,6 +6,7 @@
 
 #include <texflow/thumbnails.h>
 
+// `file` begins empty.
 void put_bytes(test_bytes *file, const void *bytes, size_t size);
 // Each writes numbers of `size` bytes.
 void put_numbers(test_bytes *file, size_t size, bool big_endian, const uint32_t *numbers, size_t count);

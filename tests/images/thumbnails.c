@@ -27,7 +27,7 @@ static test_image shrink_plainly(test_image image, uint32_t width, uint32_t heig
             }
         }
         for (uint32_t c = 0; c < 3; c++)
-            small.rgba[4 * i + c] = txfi_linear_to_srgb((uint16_t)(sums[c] / image.width / image.height));
+            small.rgba[4 * i + c] = txfi_linear_to_srgb((uint16_t)((double)sums[c] / image.width / image.height));
         small.rgba[4 * i + 3] = 255;
     }
     return small;

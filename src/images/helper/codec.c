@@ -4,6 +4,7 @@
 #include "images/decoder.h"
 #include "images/helper/recognise.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -77,6 +78,7 @@ static txf_result ask(txfi_decoder *decoder, helper_state *state, txfi_note note
 // Adds what has arrived to the `*got` bytes that are there, up to `size`. TXF_ERROR_AGAIN if nothing has.
 static txf_result receive(txfi_decoder *decoder, helper_state *state, void *bytes, size_t size, size_t *got)
 {
+    assert(state->helper); // Only a fault or the last row dismisses it.
     int socket = state->helper->socket;
     if (decoder->wait_ms > 0)
         poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)decoder->wait_ms);
