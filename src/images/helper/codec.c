@@ -4,7 +4,6 @@
 #include "images/decoder.h"
 #include "images/helper/recognise.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -51,7 +50,8 @@ static void dismiss(txfi_decoder *decoder, helper_state *state, bool sound)
 static txf_result lose(txfi_decoder *decoder, helper_state *state, txf_result result, const char *what)
 {
     dismiss(decoder, state, false);
-    return txfi_fault_set(&decoder->fault, result, "the %s decoder %s", names[state->format][1], what);
+    txfi_fault_set(&decoder->fault, result, "the %s decoder %s", names[state->format][1], what);
+    return result;
 }
 
 // A helper that has served before may have died of something else, so the file gets a new one.
@@ -78,7 +78,6 @@ static txf_result ask(txfi_decoder *decoder, helper_state *state, txfi_note note
 // Adds what has arrived to the `*got` bytes that are there, up to `size`. TXF_ERROR_AGAIN if nothing has.
 static txf_result receive(txfi_decoder *decoder, helper_state *state, void *bytes, size_t size, size_t *got)
 {
-    assert(state->helper); // Only a fault or the last row dismisses it.
     int socket = state->helper->socket;
     if (decoder->wait_ms > 0)
         poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, (int)decoder->wait_ms);
@@ -120,10 +119,13 @@ static txf_result receive_note(txfi_decoder *decoder, helper_state *state)
         return TXF_OK;
     dismiss(decoder, state, true);
     note->cause[sizeof note->cause - 1] = '\0';
-    if (note->result == TXF_ERROR_UNSUPPORTED)
-        return txfi_fault_set(&decoder->fault, TXF_ERROR_UNSUPPORTED, "%s", note->cause);
-    return txfi_fault_set(&decoder->fault, TXF_ERROR_CORRUPT, "damaged or unsupported %s data (%s)",
-                          names[state->format][1], note->cause);
+    result = note->result == TXF_ERROR_UNSUPPORTED ? TXF_ERROR_UNSUPPORTED : TXF_ERROR_CORRUPT;
+    if (result == TXF_ERROR_UNSUPPORTED)
+        txfi_fault_set(&decoder->fault, result, "%s", note->cause);
+    else
+        txfi_fault_set(&decoder->fault, result, "damaged or unsupported %s data (%s)", names[state->format][1],
+                       note->cause);
+    return result;
 }
 
 // Copies some more of the input to a file in memory. TXF_OK once it is all there.
