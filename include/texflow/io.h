@@ -46,6 +46,7 @@ typedef struct txf_io {
     /// any thread.
     void (*read)(void *user, void *handle, txf_read *read);
     /// May be NULL. Asks for an early finish, with TXF_ERROR_CANCELLED. The read may have just finished.
+    /// A hook that has `poll` must finish it before returning, since nobody polls while a streamer is destroyed.
     void (*cancel)(void *user, void *handle, txf_read *read);
     /// May be NULL. For a hook with no thread of its own: moves reads on, waiting up to `timeout_ms` for something
     /// to happen. texflow calls it while it waits for a read; the host calls it in each frame.

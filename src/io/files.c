@@ -1,5 +1,6 @@
 // Range reads: the bookkeeping round a host's hook, and ordinary files behind a bounded set of descriptors.
 #include "base/memory.h"
+#include "io/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -200,27 +201,31 @@ static void set_outcome(txf_read *read, txf_result result, uint64_t file_size, c
 }
 
 // Returns 0 or an errno. `*filled` falls short where the file ends.
-static int read_range(int descriptor, const txf_read *read, size_t *filled)
+static int read_range(int descriptor, const txf_read *read, struct iovec *parts, int count, size_t *filled)
 {
     while (*filled < read->size && read->offset <= (uint64_t)INT64_MAX - read->size) {
-        ssize_t count =
-            pread(descriptor, (char *)read->data + *filled, read->size - *filled, (off_t)(read->offset + *filled));
-        if (count == 0)
+        ssize_t got = preadv(descriptor, parts, count, (off_t)(read->offset + *filled));
+        if (got == 0)
             break;
-        if (count > 0)
-            *filled += (size_t)count;
-        else if (errno != EINTR)
+        if (got < 0 && errno != EINTR)
             return errno;
+        size_t left = got < 0 ? 0 : (size_t)got;
+        *filled += left;
+        for (; count > 1 && left >= parts->iov_len; parts++, count--)
+            left -= parts->iov_len;
+        *parts = (struct iovec){(char *)parts->iov_base + left, parts->iov_len - left};
     }
     return 0;
 }
 
-static void read_ordinary(txf_file *file, txf_read *read)
+void txfi_file_read_parts(txf_file *file, txf_read *read, struct iovec *parts, int count)
 {
+    read->file = file;
+    read->phase = PHASE_DONE;
     size_t filled = 0;
     struct stat seen = {0};
     int descriptor = borrow(file->files, file);
-    int error = descriptor < 0 ? errno : read_range(descriptor, read, &filled);
+    int error = descriptor < 0 ? errno : read_range(descriptor, read, parts, count, &filled);
     // After the read, so that a write during it is noticed.
     if (error == 0 && fstat(descriptor, &seen) != 0)
         error = errno;
@@ -238,13 +243,12 @@ static void read_ordinary(txf_file *file, txf_read *read)
 bool txf_file_read(txf_file *file, txf_read *read)
 {
     txf_files *files = file->files;
-    read->file = file;
-    read->hook_state = NULL;
     if (!file->hooked) {
-        read_ordinary(file, read);
-        read->phase = PHASE_DONE;
+        txfi_file_read_parts(file, read, &(struct iovec){read->data, read->size}, 1);
         return true;
     }
+    read->file = file;
+    read->hook_state = NULL;
     read->phase = PHASE_STARTING;
     files->desc.io.read(files->desc.io.user, file->handle, read);
     pthread_mutex_lock(&files->lock);
@@ -261,9 +265,10 @@ void txf_read_finish(txf_read *read, txf_result result, uint64_t file_size, cons
     set_outcome(read, result, file_size, cause);
     // Under the lock, so that whoever sees the read done may free what `notify` uses.
     pthread_mutex_lock(&files->lock);
-    if (read->phase == PHASE_PENDING && read->notify)
-        read->notify(read->user);
+    bool later = read->phase == PHASE_PENDING;
     read->phase = PHASE_DONE;
+    if (later && read->notify)
+        read->notify(read->user);
     pthread_cond_broadcast(&files->finished);
     pthread_mutex_unlock(&files->lock);
 }

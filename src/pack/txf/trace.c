@@ -1,0 +1,128 @@
+// Traces: a first line, then "NAME-HASH TIER X Y" for each page.
+#include "pack/txf/trace.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "pack/txf/layout.h"
+#include "pack/txf/output.h"
+#include "pack/txf/set.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char first_line[] = "texflow trace 1\n";
+
+struct txf_trace {
+    txf_allocator allocator;
+    txf_log log;
+    pthread_mutex_t lock;
+    txfi_set uses;
+    bool incomplete;
+};
+
+static bool parse_use(const char *line, txfi_use *use)
+{
+    uint64_t fields[4];
+    for (int i = 0; i < 4; i++) {
+        char *end = NULL;
+        fields[i] = strtoull(line, &end, i == 0 ? 16 : 10);
+        if (end == line || (i > 0 && fields[i] > UINT16_MAX))
+            return false;
+        line = end;
+    }
+    *use = (txfi_use){fields[0], (uint32_t)fields[1], (uint16_t)fields[2], (uint16_t)fields[3]};
+    return strcmp(line, "\n") == 0;
+}
+
+static txf_result load(txf_trace *trace, const char *path)
+{
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return txfi_output_complain(&trace->log, path);
+    char line[64];
+    txf_result result = fgets(line, sizeof line, stream) && !strcmp(line, first_line) ? TXF_OK : TXF_ERROR_UNSUPPORTED;
+    while (result == TXF_OK && fgets(line, sizeof line, stream)) {
+        txfi_use use;
+        if (!parse_use(line, &use))
+            result = TXF_ERROR_CORRUPT;
+        else if (txfi_set_add(&trace->uses, &trace->allocator, &use) == TXF_NONE)
+            result = TXF_ERROR_MEMORY;
+    }
+    if (ferror(stream))
+        result = txfi_output_complain(&trace->log, path);
+    else if (result != TXF_OK)
+        txfi_log(&trace->log, TXF_MESSAGE_SETUP, "%s: %s", path,
+                 result == TXF_ERROR_UNSUPPORTED ? "not a texflow trace" : txf_result_text(result));
+    (void)fclose(stream);
+    return result;
+}
+
+txf_result txf_trace_create(const txf_trace_desc *desc, txf_trace **out)
+{
+    *out = NULL;
+    if (desc->struct_size != sizeof *desc)
+        return TXF_ERROR_ARGUMENT;
+    txf_trace *trace = txfi_allocate(&desc->allocator, 1, sizeof *trace);
+    if (!trace)
+        return TXF_ERROR_MEMORY;
+    *trace = (txf_trace){.allocator = desc->allocator, .log = desc->log, .uses = {.item_size = sizeof(txfi_use)}};
+    pthread_mutex_init(&trace->lock, NULL);
+    txf_result result = desc->path ? load(trace, desc->path) : TXF_OK;
+    if (result == TXF_OK)
+        *out = trace;
+    else
+        txf_trace_destroy(trace);
+    return result;
+}
+
+void txf_trace_destroy(txf_trace *trace)
+{
+    if (!trace)
+        return;
+    txf_allocator allocator = trace->allocator;
+    pthread_mutex_destroy(&trace->lock);
+    txfi_set_free(&trace->uses, &allocator);
+    txfi_release(&allocator, trace);
+}
+
+void txf_trace_note(txf_trace *trace, const char *name, const txf_load *load)
+{
+    uint32_t base = txf_level_fitting(load->width, load->height, TXF_BASE_SIZE);
+    uint64_t name_hash = txfi_key_hash(name, strlen(name));
+    pthread_mutex_lock(&trace->lock);
+    for (const txf_page *page = load->pages; page; page = page->next) {
+        txfi_use use = {name_hash, base - page->level, (uint16_t)page->tile_x, (uint16_t)page->tile_y};
+        if (page->level < base)
+            trace->incomplete |= txfi_set_add(&trace->uses, &trace->allocator, &use) == TXF_NONE;
+    }
+    pthread_mutex_unlock(&trace->lock);
+}
+
+txf_result txf_trace_save(txf_trace *trace, const char *path)
+{
+    txfi_output output;
+    if (!txfi_output_open(&output, path))
+        return txfi_output_complain(&trace->log, path);
+    pthread_mutex_lock(&trace->lock);
+    bool complete = !trace->incomplete;
+    bool written = complete && fputs(first_line, output.stream) >= 0;
+    const txfi_use *uses = trace->uses.items;
+    for (uint32_t i = 0; written && i < trace->uses.count; i++)
+        written = fprintf(output.stream, "%016" PRIx64 " %" PRIu32 " %d %d\n", uses[i].name_hash, uses[i].tier,
+                          uses[i].tile_x, uses[i].tile_y) > 0;
+    pthread_mutex_unlock(&trace->lock);
+    if (txfi_output_close(&output, written))
+        return TXF_OK;
+    if (complete)
+        return txfi_output_complain(&trace->log, path);
+    txfi_log(&trace->log, TXF_MESSAGE_STORAGE, "%s: out of memory", path);
+    return TXF_ERROR_MEMORY;
+}
+
+const txfi_use *txfi_trace_uses(const txf_trace *trace, uint32_t *count)
+{
+    *count = trace ? trace->uses.count : 0;
+    return trace ? trace->uses.items : NULL;
+}
