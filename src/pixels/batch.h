@@ -121,6 +121,16 @@ INLINE void store_batch(const batch *blocks, code bits, size_t block_bytes)
         memcpy(blocks->out[lane], (const uint8_t *)&bits.word[lane % 4] + lane / 4 * 16, block_bytes);
 }
 
+// Leaves the blocks of some lanes as they are: one bit for each.
+INLINE void store_some(const batch *blocks, code bits, size_t block_bytes, uint32_t left_out)
+{
+    uint8_t discarded[16];
+    batch kept = *blocks;
+    for (; left_out != 0; left_out &= left_out - 1)
+        kept.out[__builtin_ctz(left_out)] = discarded;
+    store_batch(&kept, bits, block_bytes);
+}
+
 // `value` has no more than `count` bits.
 INLINE void put_bits(code *bits, int *position, int count, ints value)
 {

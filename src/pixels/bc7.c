@@ -48,14 +48,7 @@ static void encode_with_alpha(const batch *blocks, size_t stride)
     moments sums;
     measure(texels, 4, NULL, &sums);
     direction axis = principal_axis(&sums, 3);
-    segment colour4 = fit_along(texels, 3, NULL, &sums, &axis, 2);
-    segment colour8 = fit_along(texels, 3, NULL, &sums, &axis, 3);
-    segment alpha4 = fit_channel(&texels[ALPHA], 2);
-    segment alpha8 = fit_channel(&texels[ALPHA], 3);
-
-    candidate best = try_two_lines(texels, &colour4, 2, &alpha4, 2);
-    keep_better(&best, try_two_lines(texels, &colour8, 3, &alpha4, 2));
-    keep_better(&best, try_two_lines(texels, &colour4, 2, &alpha8, 3));
+    candidate best = try_modes_4_and_5(texels, &sums, &axis, all_ints(0));
     keep_better(&best, try_translucent_mode6(texels, &sums));
     ints flat = axis.spread + covariance_of(&sums, ALPHA, ALPHA) == 0;
     store_batch(blocks, keep_flat_exact(best.bits, texels, high_half(texels[ALPHA].pair[0]), flat), BLOCK_BYTES);
@@ -73,12 +66,7 @@ static void encode_two_lines(const batch *blocks, size_t stride)
     choose_split(texels, &sums, &axis, &parts);
     const float coarser_ends = 16;
     uint32_t worse = lane_bits(parts.expected_error + coarser_ends > expected_error(&axis, sums.count, 4));
-
-    uint8_t discarded[BLOCK_BYTES];
-    batch kept = *blocks;
-    for (; worse != 0; worse &= worse - 1)
-        kept.out[__builtin_ctz(worse)] = discarded;
-    store_batch(&kept, write_mode1(texels, &parts), BLOCK_BYTES);
+    store_some(blocks, write_mode1(texels, &parts), BLOCK_BYTES, worse);
 }
 
 INLINE void enqueue(queue *waiting, const batch *blocks, uint32_t lanes, size_t stride, batch_encoder *encode)

@@ -198,32 +198,53 @@ INLINE ints code_line(const plane *texels, int channels, const segment *fit, int
 }
 
 // Modes 4 and 5 give alpha a line of its own. Mode 5 has four steps on both lines; mode 4 has eight on one, and
-// coarser ends.
-INLINE candidate try_two_lines(const plane *texels, const segment *colour_fit, int colour_index_bits,
-                               const segment *alpha_fit, int alpha_index_bits)
+// coarser ends. `rotation` is the channel that has changed places with alpha, counting from 1.
+INLINE code write_two_lines(coded_line *colour, int colour_index_bits, coded_line *alpha, int alpha_index_bits,
+                            ints rotation)
 {
     const int mode = colour_index_bits == alpha_index_bits ? 5 : 4;
     const int end_bits = mode == 5 ? 7 : 5;
-    coded_line colour;
-    coded_line alpha;
-    candidate result = {.error = code_line(texels, 3, colour_fit, end_bits, colour_index_bits, &colour) +
-                                 code_line(&texels[ALPHA], 1, alpha_fit, end_bits + 1, alpha_index_bits, &alpha)};
     ints colour_halves[2];
     ints alpha_halves[2];
-    anchor(&colour, 3, colour_index_bits, colour_halves);
-    anchor(&alpha, 1, alpha_index_bits, alpha_halves);
+    anchor(colour, 3, colour_index_bits, colour_halves);
+    anchor(alpha, 1, alpha_index_bits, alpha_halves);
 
     const bool colour_last = colour_index_bits > alpha_index_bits;
+    code bits = {0};
     int position = 0;
-    put_bits(&result.bits, &position, mode + 1, all_ints(1 << mode));
-    position += 2; // No channel changes places with alpha.
+    put_bits(&bits, &position, mode + 1, all_ints(1 << mode));
+    put_bits(&bits, &position, 2, rotation);
     if (mode == 4)
-        put_bits(&result.bits, &position, 1, all_ints(colour_last));
-    put_ends(&result.bits, &position, &colour.points, 3, end_bits);
-    put_ends(&result.bits, &position, &alpha.points, 1, end_bits + 1);
-    put_indices(&result.bits, &position, colour_last ? alpha_halves : colour_halves, 2);
-    put_indices(&result.bits, &position, colour_last ? colour_halves : alpha_halves, mode == 5 ? 2 : 3);
-    return result;
+        put_bits(&bits, &position, 1, all_ints(colour_last));
+    put_ends(&bits, &position, &colour->points, 3, end_bits);
+    put_ends(&bits, &position, &alpha->points, 1, end_bits + 1);
+    put_indices(&bits, &position, colour_last ? alpha_halves : colour_halves, 2);
+    put_indices(&bits, &position, colour_last ? colour_halves : alpha_halves, mode == 5 ? 2 : 3);
+    return bits;
+}
+
+INLINE candidate try_two_lines(const plane *texels, const segment *colour_fit, int colour_index_bits,
+                               const segment *alpha_fit, int alpha_index_bits, ints rotation)
+{
+    const int end_bits = colour_index_bits == alpha_index_bits ? 7 : 5;
+    coded_line colour;
+    coded_line alpha;
+    ints error = code_line(texels, 3, colour_fit, end_bits, colour_index_bits, &colour) +
+                 code_line(&texels[ALPHA], 1, alpha_fit, end_bits + 1, alpha_index_bits, &alpha);
+    return (candidate){write_two_lines(&colour, colour_index_bits, &alpha, alpha_index_bits, rotation), error};
+}
+
+// The best of modes 4 and 5. `sums` has at least the first three channels.
+INLINE candidate try_modes_4_and_5(const plane *texels, const moments *sums, const direction *axis, ints rotation)
+{
+    segment colour4 = fit_along(texels, 3, NULL, sums, axis, 2);
+    segment colour8 = fit_along(texels, 3, NULL, sums, axis, 3);
+    segment alpha4 = fit_channel(&texels[ALPHA], 2);
+    segment alpha8 = fit_channel(&texels[ALPHA], 3);
+    candidate best = try_two_lines(texels, &colour4, 2, &alpha4, 2, rotation);
+    keep_better(&best, try_two_lines(texels, &colour8, 3, &alpha4, 2, rotation));
+    keep_better(&best, try_two_lines(texels, &colour4, 2, &alpha8, 3, rotation));
+    return best;
 }
 
 // Mode 5 holds any one colour exactly: a byte that is not an end is the second step between its two neighbours.

@@ -1,4 +1,4 @@
-// BC7 mode 1, which splits an opaque block between two lines of eight steps.
+// BC7 modes 1 and 3, which split an opaque block between two lines: of eight steps, or of four with finer ends.
 #ifndef TXFI_BC7_SUBSETS_H
 #define TXFI_BC7_SUBSETS_H
 
@@ -150,9 +150,8 @@ INLINE words drop_bit(words value, words bit)
 }
 
 // As `anchor`, for two lines. The halves come back one bit short each.
-INLINE void anchor_both(const split *parts, coded_line lines[2], ints halves[2])
+INLINE void anchor_both(const split *parts, coded_line lines[2], int index_bits, ints halves[2])
 {
-    const int index_bits = SUBSET_INDEX_BITS;
     const int top = (1 << index_bits) - 1;
     const int half_bits = 8 * index_bits;
     plane indices;
@@ -178,6 +177,31 @@ INLINE void anchor_both(const split *parts, coded_line lines[2], ints halves[2])
     halves[1] = pick(in_upper, (ints)(packed[1] >> 1), (ints)drop_bit(packed[1], second_bit));
 }
 
+INLINE code write_subsets(const split *parts, coded_line lines[2], int mode)
+{
+    const int index_bits = mode == 1 ? SUBSET_INDEX_BITS : 2;
+    const int end_bits = mode == 1 ? 6 : 7;
+    ints halves[2];
+    anchor_both(parts, lines, index_bits, halves);
+
+    code bits = {0};
+    int position = 0;
+    put_bits(&bits, &position, mode + 1, all_ints(1 << mode));
+    put_bits(&bits, &position, 6, parts->number);
+    UNROLLED_FOR (int c = 0; c < 3; c++) {
+        UNROLLED_FOR (int e = 0; e < 4; e++)
+            put_bits(&bits, &position, end_bits, lines[e / 2].points.end[e % 2][c] >> (8 - end_bits));
+    }
+    // In mode 1 the two ends of a line share their lowest bit.
+    UNROLLED_FOR (int e = 0; e < 4; e++) {
+        if (mode == 3 || e % 2 == 0)
+            put_bits(&bits, &position, 1, lines[e / 2].points.end[e % 2][0] >> (7 - end_bits) & 1);
+    }
+    UNROLLED_FOR (int h = 0; h < 2; h++)
+        put_bits(&bits, &position, 8 * index_bits - 1, halves[h]);
+    return bits;
+}
+
 INLINE code write_mode1(const plane *texels, const split *parts)
 {
     segment fits[2];
@@ -188,22 +212,7 @@ INLINE code write_mode1(const plane *texels, const split *parts)
         quantize_sharing_parity(&fits[s], 0, 2, 3, 7, &lines[s].points);
     UNROLLED_FOR (int s = 0; s < 2; s++)
         lines[s].indices = choose_indices(texels, 3, &lines[s].points, SUBSET_INDEX_BITS);
-    ints halves[2];
-    anchor_both(parts, lines, halves);
-
-    code bits = {0};
-    int position = 0;
-    put_bits(&bits, &position, 2, all_ints(1 << 1));
-    put_bits(&bits, &position, 6, parts->number);
-    UNROLLED_FOR (int c = 0; c < 3; c++) {
-        UNROLLED_FOR (int e = 0; e < 4; e++)
-            put_bits(&bits, &position, 6, lines[e / 2].points.end[e % 2][c] >> 2);
-    }
-    UNROLLED_FOR (int s = 0; s < 2; s++)
-        put_bits(&bits, &position, 1, lines[s].points.end[0][0] >> 1 & 1);
-    UNROLLED_FOR (int h = 0; h < 2; h++)
-        put_bits(&bits, &position, 8 * SUBSET_INDEX_BITS - 1, halves[h]);
-    return bits;
+    return write_subsets(parts, lines, 1);
 }
 
 #endif

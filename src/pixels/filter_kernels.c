@@ -135,7 +135,16 @@ static void halve(const txfi_light *light, uint32_t count, txfi_light *out)
         store_texel(out + i, (load_texel(light + 2 * i) + load_texel(light + 2 * i + 1)) * 0.5F);
 }
 
-INLINE texel sum_across(const txfi_light *light, const float *weights, uint32_t count)
+// A weighted sum, held between the least and the greatest of its terms.
+typedef struct texel_sum {
+    texel value, least, most;
+} texel_sum;
+
+typedef struct reals_sum {
+    reals value, least, most;
+} reals_sum;
+
+INLINE texel_sum sum_across(const txfi_light *light, const float *weights, uint32_t count)
 {
     texel least = load_texel(light), most = least, sum = least * weights[0];
     UNROLLED_FOR (uint32_t tap = 1; tap < count; tap++) {
@@ -144,20 +153,35 @@ INLINE texel sum_across(const txfi_light *light, const float *weights, uint32_t 
         least = MIN_TEXEL(least, value);
         most = MAX_TEXEL(most, value);
     }
-    return MIN_TEXEL(MAX_TEXEL(sum, least), most);
+    return (texel_sum){MIN_TEXEL(MAX_TEXEL(sum, least), most), least, most};
+}
+
+// Halving an odd size takes five taps nearly everywhere, and trimming a fraction of a texel four.
+INLINE texel_sum sum_taps(const txfi_light *light, const txfi_taps *taps)
+{
+    if (taps->count == 5)
+        return sum_across(light + taps->first, taps->weights, 5);
+    if (taps->count == 4)
+        return sum_across(light + taps->first, taps->weights, 4);
+    return sum_across(light + taps->first, taps->weights, taps->count);
 }
 
 static void across(const txfi_light *light, const txfi_taps *taps, uint32_t count, txfi_light *out)
 {
-    // Halving an odd size takes five taps nearly everywhere, and trimming a fraction of a texel four.
-    for (size_t i = 0; i < count; i++, taps++) {
-        if (taps->count == 5)
-            store_texel(out + i, sum_across(light + taps->first, taps->weights, 5));
-        else if (taps->count == 4)
-            store_texel(out + i, sum_across(light + taps->first, taps->weights, 4));
-        else
-            store_texel(out + i, sum_across(light + taps->first, taps->weights, taps->count));
+    for (size_t i = 0; i < count; i++)
+        store_texel(out + i, sum_taps(light, taps + i).value);
+}
+
+INLINE reals_sum sum_down(const txfi_light *const *rows, size_t at, const float *weights, uint32_t count)
+{
+    reals least = load_reals(rows[0] + at), most = least, sum = least * weights[0];
+    for (uint32_t tap = 1; tap < count; tap++) {
+        reals value = load_reals(rows[tap] + at);
+        sum += value * weights[tap];
+        least = min_reals(least, value);
+        most = max_reals(most, value);
     }
+    return (reals_sum){min_reals(max_reals(sum, least), most), least, most};
 }
 
 INLINE void down_run(const txfi_light *const *rows, txfi_taps taps, uint32_t tap_count, size_t count, txfi_light *out)
@@ -165,14 +189,7 @@ INLINE void down_run(const txfi_light *const *rows, txfi_taps taps, uint32_t tap
     const txfi_light *from[TXFI_MAX_TAPS];
     memcpy(from, rows, sizeof from);
     for (size_t i = 0; i < count; i += LANES / 4) {
-        reals least = load_reals(from[0] + i), most = least, sum = least * taps.weights[0];
-        for (uint32_t tap = 1; tap < tap_count; tap++) {
-            reals value = load_reals(from[tap] + i);
-            sum += value * taps.weights[tap];
-            least = min_reals(least, value);
-            most = max_reals(most, value);
-        }
-        sum = min_reals(max_reals(sum, least), most);
+        reals sum = sum_down(from, i, taps.weights, tap_count).value;
         memcpy(out + i, &sum, sizeof sum);
     }
 }
@@ -189,4 +206,47 @@ static void down(const txfi_light *const *rows, const txfi_taps *taps, uint32_t 
         down_run(rows, *taps, taps->count, count, out);
 }
 
-const txfi_filter_kernels TXFI_KERNEL_NAME(txfi_filter) = {decode, encode, halve, decode_halve, across, down};
+// The light that sharpening moves from sum `a` to its neighbour `b`. Each has two neighbours, so it may use half of the
+// room that is left in its range.
+#define SHARPNESS 0.15625F
+#define FLOW(a, b, min, max)                                                                                           \
+    min(max(((b).value - (a).value) * SHARPNESS, max((a).value - (a).most, (b).least - (b).value) * 0.5F),             \
+        min((a).value - (a).least, (b).most - (b).value) * 0.5F)
+
+static void sharp_across(const txfi_light *light, const txfi_taps *taps, uint32_t count, txfi_light *out)
+{
+    texel_sum before = sum_taps(light, taps), here = sum_taps(light, taps + 1);
+    texel gained = FLOW(before, here, MIN_TEXEL, MAX_TEXEL);
+    for (size_t i = 0; i < count; i++) {
+        texel_sum after = sum_taps(light, taps + i + 2);
+        texel lost = FLOW(here, after, MIN_TEXEL, MAX_TEXEL);
+        store_texel(out + i, here.value + (gained - lost));
+        here = after;
+        gained = lost;
+    }
+}
+
+// A `tap_count` of 0 stands for those of `taps`.
+INLINE void sharp_down_run(const txfi_light *const *rows, const txfi_taps *taps, uint32_t tap_count, size_t count,
+                           txfi_light *out)
+{
+    for (size_t i = 0; i < count; i += LANES / 4) {
+        reals_sum sums[3];
+        UNROLLED_FOR (int s = 0; s < 3; s++)
+            sums[s] = sum_down(rows + taps[s].first, i, taps[s].weights, tap_count ? tap_count : taps[s].count);
+        reals value = sums[1].value +
+                      (FLOW(sums[0], sums[1], min_reals, max_reals) - FLOW(sums[1], sums[2], min_reals, max_reals));
+        memcpy(out + i, &value, sizeof value);
+    }
+}
+
+static void sharp_down(const txfi_light *const *rows, const txfi_taps *taps, uint32_t count, txfi_light *out)
+{
+    if (taps[0].count == 4 && taps[1].count == 4 && taps[2].count == 4)
+        sharp_down_run(rows, taps, 4, count, out);
+    else
+        sharp_down_run(rows, taps, 0, count, out);
+}
+
+const txfi_filter_kernels TXFI_KERNEL_NAME(txfi_filter) = {decode, encode, halve,        decode_halve,
+                                                           across, down,   sharp_across, sharp_down};
