@@ -24,6 +24,12 @@ add_executable(texflow-command main.c cache.c controls.c index.c list.c render.c
 target_link_libraries(texflow-command PRIVATE texflow-wall PkgConfig::XXHASH Threads::Threads)
 set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+find_library(CSV_LIBRARY csv REQUIRED)
+add_library(texflow-manifest STATIC pack/manifest.c)
+target_link_libraries(texflow-manifest PUBLIC texflow-cli PRIVATE ${CSV_LIBRARY})
+target_sources(texflow-command PRIVATE pack.c)
+target_link_libraries(texflow-command PRIVATE texflow-manifest)
+
 pkg_check_modules(THUMB_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng)
 target_sources(texflow-command PRIVATE thumbs.c thumbs/encode.c thumbs/folder.c)
 target_link_libraries(texflow-command PRIVATE PkgConfig::THUMB_LIBRARIES)

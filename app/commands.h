@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 
+extern const command command_pack;
 extern const command command_view, command_render;
 extern const command command_index, command_list, command_cache;
 extern const command command_thumbs;

@@ -81,6 +81,20 @@ static bool read_region(const command_option *option, const char *text, void *me
     return numbers[2] > 0 && numbers[3] > 0;
 }
 
+static bool read_shard(const command_option *option, const char *text, void *member)
+{
+    return read_numbers(option, text, '/', member, 2);
+}
+
+static bool read_fraction(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    char *end = NULL;
+    float value = strtof(text, &end);
+    *(float *)member = value;
+    return end > text && *end == '\0' && value >= 0 && value <= 1;
+}
+
 static bool read_colour(const command_option *option, const char *text, void *member)
 {
     (void)option;
@@ -184,6 +198,52 @@ const command_option option_region = {
     .help = "Show this rectangle of the focused image, in its own pixels",
     INTO(region, read_region),
     .most = TXF_MAX_SIZE,
+};
+const command_option option_pack_output = {
+    .name = "output",
+    .letter = 'o',
+    .value = "OUT.txf",
+    .help = "The pack to write, or to bring up to date",
+    INTO(output, read_text),
+};
+const command_option option_manifest = {
+    .name = "manifest",
+    .value = "FILE.csv",
+    .help = "A table with the columns name, role, wrap and cutoff",
+    INTO(manifest, read_text),
+};
+const command_option option_linear = {
+    .name = "linear",
+    .help = "The images are data, and not colour",
+    INTO(linear, read_flag),
+};
+const command_option option_alpha_test = {
+    .name = "alpha-test",
+    .value = "0..1",
+    .help = "Keep the share of texels above this alpha the same at every level",
+    INTO(cutoff, read_fraction),
+};
+const command_option option_max_size = {
+    .name = "max-size",
+    .value = "N",
+    .help = "Leave out the levels that are larger than N by N texels",
+    INTO(max_size, read_number),
+    .least = 1,
+    .most = TXF_MAX_SIZE,
+};
+const command_option option_order = {
+    .name = "order",
+    .value = "TRACE",
+    .help = "Lay tiles out in their order of use, as --record saw it",
+    INTO(order, read_text),
+};
+const command_option option_shard = {
+    .name = "shard",
+    .value = "I/N",
+    .help = "Bake only part I of N, counting from 1",
+    INTO(shard, read_shard),
+    .least = 1,
+    .most = 1U << 20,
 };
 const command_option option_include = {
     .name = "include",

@@ -19,6 +19,10 @@ typedef struct frame_size {
 // Every command's settings. What was not given is zero, unless the option has a default.
 typedef struct settings {
     word_list paths, include, exclude;
+    const char *manifest, *order;
+    bool linear;
+    float cutoff;
+    uint32_t max_size, shard[2];
     bool help, json, validate, check;
     const char *cache, *output, *focus, *device;
     uint32_t threads; // As in txf_streamer_desc.
@@ -43,6 +47,8 @@ typedef struct command_option {
     uint32_t least, most; // For numbers.
 } command_option;
 
+extern const command_option option_alpha_test, option_linear, option_manifest, option_max_size, option_order,
+    option_pack_output, option_shard;
 // What every command takes. Ends in NULL.
 extern const command_option *const common_options[];
 extern const command_option option_backend, option_background, option_budget, option_device, option_exclude,

@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 #include "pixels/gather.h"
 
+#include <string.h>
+
 enum {
     MARGIN = 4, // No tent reaches this far past the edge.
     REACH = 12, // No three tents in a row span more texels.
@@ -39,10 +41,17 @@ static txfi_taps tent_taps(txfi_span span, int64_t index, uint32_t first)
     return taps;
 }
 
+// An edge that does not wrap is a mirror, so that each texel still counts once in all.
+static uint32_t texel_at(txfi_span span, uint32_t index)
+{
+    uint32_t at = txfi_span_at((txfi_span){.start = span.start, .size = span.size << !span.wrap, .wrap = true}, index);
+    return at < span.size ? at : 2 * span.size - 1 - at;
+}
+
 // The output texel at a place that may be past an edge.
 static uint32_t output_at(uint32_t size, bool wrap, int32_t place)
 {
-    return txfi_span_at((txfi_span){.start = place, .size = txf_level_size(size, 1), .wrap = wrap}, 0);
+    return texel_at((txfi_span){.start = place, .size = txf_level_size(size, 1), .wrap = wrap}, 0);
 }
 
 // The row that is `offset` from the next one out.
@@ -54,7 +63,7 @@ static uint32_t output_row(const txfi_sharp *filter, int32_t offset)
 // How many rows come before this one of a span.
 static uint32_t turn_of(const txfi_sharp *filter, txfi_span span, uint32_t index)
 {
-    return (txfi_span_at(span, index) + filter->height - filter->first_in) % filter->height;
+    return (texel_at(span, index) + filter->height - filter->first_in) % filter->height;
 }
 
 static void count_rows_needed(txfi_sharp *filter)
@@ -102,6 +111,10 @@ void txfi_sharp_start(txfi_sharp *filter, void *memory)
 {
     filter->rows = (txfi_light *)((char *)memory + (-(uintptr_t)memory % CACHE_LINE));
     filter->taps = (txfi_taps *)(filter->rows + light_count(filter));
+    // Kernels run on into a row's padding, where stray bits could be slow numbers.
+    for (size_t end = filter->stride; end <= light_count(filter); end += filter->stride)
+        memset(filter->rows + end - filter->stride + filter->width, 0,
+               (filter->stride - filter->width) * sizeof(txfi_light));
     for (uint32_t i = 0; i < txf_level_size(filter->width, 1) + 2; i++) {
         uint32_t column = output_at(filter->width, filter->wrap_x, (int32_t)i - 1);
         txfi_span span = tent_span(filter->width, filter->wrap_x, column);
@@ -141,8 +154,8 @@ uint32_t txfi_sharp_pull(txfi_sharp *filter, txfi_light *out)
     filter->kernels->sharp_down(rows, taps, filter->width, inside);
     txfi_span columns = {.start = -MARGIN, .size = filter->width, .wrap = filter->wrap_x};
     for (uint32_t i = 0; i < MARGIN; i++) {
-        padded[i] = inside[txfi_span_at(columns, i)];
-        inside[filter->width + i] = inside[txfi_span_at(columns, MARGIN + filter->width + i)];
+        padded[i] = inside[texel_at(columns, i)];
+        inside[filter->width + i] = inside[texel_at(columns, MARGIN + filter->width + i)];
     }
     filter->kernels->sharp_across(padded, filter->taps, txf_level_size(filter->width, 1), out);
 

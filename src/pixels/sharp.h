@@ -29,7 +29,7 @@ typedef struct txfi_sharp {
 // Then give it txfi_sharp_bytes of memory. `first_in` is 0, or the `first_out` of the filter before.
 void txfi_sharp_plan(txfi_sharp *filter, uint32_t width, uint32_t height, bool wrap_x, bool wrap_y, uint32_t first_in);
 size_t txfi_sharp_bytes(const txfi_sharp *filter);
-// `memory` is zeroed, and aligned to 16.
+// `memory` is aligned to 16.
 void txfi_sharp_start(txfi_sharp *filter, void *memory);
 
 // Where to write the next row. Pull all that it has first.

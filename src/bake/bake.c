@@ -1,0 +1,259 @@
+// A whole bake: finding the inputs, sharing them out, and writing the pack.
+#include "bake/oven.h"
+#include "bake/rules.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <texflow/images.h>
+#include <xxhash.h>
+
+typedef struct bake {
+    txfi_oven oven;
+    txfi_rules rules;
+    txfi_materials materials;
+    const char **paths; // Those to scan from the start, and packs from the end.
+    size_t scanned_count;
+    txf_scan *scan;
+    txf_scan_stats found;
+
+    pthread_mutex_t lock;
+    uint64_t done;
+    txf_result result; // Why it stopped.
+    atomic_uint packs_read;
+} bake;
+
+static void ignore_message(void *user, txf_message id, const char *text)
+{
+    (void)user;
+    (void)id;
+    (void)text;
+}
+
+static txf_result open_pack(const txf_bake_desc *desc, const char *name, txf_files *files, txf_log log, txf_pack **out)
+{
+    return txf_pack_open(&(txf_pack_desc){.struct_size = sizeof(txf_pack_desc),
+                                          .name = name,
+                                          .files = files,
+                                          .allocator = desc->allocator,
+                                          .log = log},
+                         out);
+}
+
+static bool is_pack(const txf_bake_desc *desc, const char *path)
+{
+    struct stat status;
+    const char *dot = strrchr(path, '.');
+    bool named = dot && strcasecmp(dot, ".txf") == 0;
+    if (stat(path, &status) != 0)
+        return named || strstr(path, "://");
+    if (!S_ISREG(status.st_mode) || txf_images_has_extension(path))
+        return false;
+    txf_pack *pack = NULL;
+    txf_result result = named ? TXF_OK : open_pack(desc, path, NULL, (txf_log){.write = ignore_message}, &pack);
+    txf_pack_close(pack);
+    return result == TXF_OK;
+}
+
+static txf_result find_inputs(bake *self)
+{
+    const txf_bake_desc *desc = &self->oven.desc;
+    self->paths = txfi_allocate(&desc->allocator, desc->paths.count, sizeof *self->paths);
+    if (!self->paths)
+        return TXF_ERROR_MEMORY;
+    for (size_t i = 0, last = desc->paths.count; i < desc->paths.count; i++)
+        self->paths[is_pack(desc, desc->paths.words[i]) ? --last : self->scanned_count++] = desc->paths.words[i];
+    if (self->scanned_count == 0)
+        return TXF_OK;
+
+    txf_scan_desc scan = {.struct_size = sizeof scan,
+                          .paths = {self->paths, self->scanned_count},
+                          .include = desc->include,
+                          .exclude = desc->exclude,
+                          .allocator = desc->allocator,
+                          .log = desc->log};
+    txf_result result = txf_scan_create(&scan, &self->scan);
+    if (result != TXF_OK)
+        return result;
+    while (txf_scan_step(self->scan) != TXF_STEP_DONE)
+        continue;
+    txf_scan_get_stats(self->scan, &self->found);
+    self->oven.failed += self->found.missing + self->found.unreadable;
+    for (uint32_t i = 0; i < self->found.images; i++)
+        if (!txfi_materials_add(&self->materials, &desc->allocator, txf_scan_file(self->scan, i).name))
+            return TXF_ERROR_MEMORY;
+    txfi_materials_settle(&self->materials);
+    return self->found.result;
+}
+
+static uint64_t pack_count(const bake *self)
+{
+    return self->oven.desc.paths.count - self->scanned_count;
+}
+
+static const char *path_of(const bake *self, uint64_t item)
+{
+    return item < pack_count(self) ? self->paths[self->scanned_count + item]
+                                   : txf_scan_file(self->scan, (uint32_t)(item - pack_count(self))).path;
+}
+
+// Opens what is at the output's path, unless that is one of the inputs.
+static txf_result look_at_output(bake *self)
+{
+    const txf_bake_desc *desc = &self->oven.desc;
+    struct stat output, input;
+    if (stat(desc->output, &output) != 0 || !S_ISREG(output.st_mode))
+        return TXF_OK;
+    for (uint64_t item = 0; item < self->oven.crew.items; item++) {
+        if (stat(path_of(self, item), &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
+            txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: it is one of the inputs, and is not written over",
+                     desc->output);
+            return TXF_ERROR_ARGUMENT;
+        }
+    }
+    // Whatever cannot be read from it is baked again.
+    (void)open_pack(desc, desc->output, NULL, (txf_log){.write = ignore_message}, &self->oven.earlier);
+    return TXF_OK;
+}
+
+// By name, so that a texture stays in its shard when others come and go.
+static bool is_in_shard(const txf_bake_desc *desc, const char *name)
+{
+    return desc->shard_count == 0 || XXH3_64bits(name, strlen(name)) % desc->shard_count == desc->shard - 1;
+}
+
+static txf_result copy_textures(txfi_oven *oven, txf_pack *pack)
+{
+    const txf_bake_desc *desc = &oven->desc;
+    if (desc->shard_count == 0 && desc->max_size == 0 && desc->include.count + desc->exclude.count == 0)
+        return txfi_oven_blame(oven, txf_pack_writer_merge(oven->writer, pack));
+    txf_result result = TXF_OK;
+    for (uint32_t index = 0; index < txf_pack_get_info(pack)->textures && result == TXF_OK; index++) {
+        char name[TXF_PACK_NAME_SIZE];
+        if (txf_pack_name(pack, index, name) != TXF_OK)
+            oven->failed++;
+        else if (is_in_shard(desc, name) && txfi_name_is_taken(desc->include, desc->exclude, name))
+            result = txfi_bake_copy(oven, pack, index, name);
+    }
+    return result;
+}
+
+static txf_result take_pack(bake *self, const char *path)
+{
+    txfi_oven *oven = &self->oven;
+    txf_pack *pack = NULL;
+    if (open_pack(&oven->desc, path, oven->desc.files, oven->desc.log, &pack) != TXF_OK) {
+        oven->failed++;
+        return TXF_OK;
+    }
+    self->packs_read++;
+    txf_result result = copy_textures(oven, pack);
+    txf_pack_close(pack);
+    return result;
+}
+
+static txf_result take_image(bake *self, txf_image_file file)
+{
+    // Other shards' names are looked at too, to learn which rules are in use.
+    txfi_intent intent = txfi_rules_intent(&self->rules, &self->materials, file.name);
+    return is_in_shard(&self->oven.desc, file.name) ? txfi_bake_file(&self->oven, file.path, file.name, &intent)
+                                                    : TXF_OK;
+}
+
+static bool take_item(void *user, uint64_t item)
+{
+    bake *self = user;
+    const txf_bake_desc *desc = &self->oven.desc;
+    txf_result result = item < pack_count(self)
+                            ? take_pack(self, path_of(self, item))
+                            : take_image(self, txf_scan_file(self->scan, (uint32_t)(item - pack_count(self))));
+    pthread_mutex_lock(&self->lock);
+    if (desc->progress && !desc->progress(desc->user, ++self->done, self->oven.crew.items) && result == TXF_OK)
+        result = TXF_ERROR_CANCELLED;
+    if (self->result == TXF_OK)
+        self->result = result;
+    pthread_mutex_unlock(&self->lock);
+    return result == TXF_OK;
+}
+
+static txf_result fill_pack(bake *self, txf_pack_info *info)
+{
+    txfi_oven *oven = &self->oven;
+    const txf_bake_desc *desc = &oven->desc;
+    uint32_t threads = desc->threads == TXF_NONE ? 1 : desc->threads;
+    txfi_journal_open(&oven->journal, desc);
+    txfi_crew_run(&oven->crew, threads > 0 ? threads : txf_cpu_count(), &desc->allocator);
+    txf_result result = self->result;
+    if (result == TXF_OK)
+        txfi_rules_report(&self->rules);
+    // An empty shard is a part of the whole, but a mistyped path must not put an empty pack in place of a good one.
+    bool nothing = oven->decoded + oven->reused + self->packs_read == 0;
+    if (result == TXF_OK && nothing && (oven->failed > 0 || oven->crew.items == 0)) {
+        txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: not written, since no image could be %s", desc->output,
+                 oven->crew.items > 0 ? "read" : "found");
+        result = TXF_ERROR_IO;
+    }
+    if (result == TXF_OK)
+        result = txf_pack_writer_finish(oven->writer, info);
+    txfi_journal_close(&oven->journal, result == TXF_OK);
+    return result;
+}
+
+static txf_result run(bake *self, txf_pack_info *info)
+{
+    txfi_oven *oven = &self->oven;
+    const txf_bake_desc *desc = &oven->desc;
+    txf_result result = txfi_rules_init(&self->rules, desc);
+    if (result == TXF_OK)
+        result = find_inputs(self);
+    oven->crew = (txfi_crew){.work = take_item,
+                             .user = self,
+                             .items = pack_count(self) + self->found.images,
+                             .memory_bytes = desc->memory_bytes > 0 ? desc->memory_bytes : 1024 * TXFI_MIB};
+    if (result == TXF_OK)
+        result = look_at_output(self);
+    txf_pack_writer_desc writer = {.struct_size = sizeof writer,
+                                   .path = desc->output,
+                                   .order = desc->order,
+                                   .allocator = desc->allocator,
+                                   .log = desc->log};
+    if (result == TXF_OK)
+        result = txf_pack_writer_create(&writer, &oven->writer);
+    return result == TXF_OK ? fill_pack(self, info) : result;
+}
+
+txf_result txf_bake(const txf_bake_desc *desc, txf_bake_report *report)
+{
+    *report = (txf_bake_report){0};
+    bake self = {0};
+    txfi_oven *oven = &self.oven;
+    memcpy(&oven->desc, desc, TXFI_MIN(desc->struct_size, sizeof *desc));
+    desc = &oven->desc;
+    if (!desc->output || desc->paths.count == 0 || desc->shard > desc->shard_count ||
+        (desc->shard == 0 && desc->shard_count > 0) || !(desc->cutoff >= 0 && desc->cutoff <= 1))
+        return TXF_ERROR_ARGUMENT;
+
+    pthread_mutex_init(&self.lock, NULL);
+    txfi_colours_init(&oven->colours, &desc->allocator);
+    txf_result result = run(&self, &report->pack);
+    if (result == TXF_ERROR_MEMORY)
+        txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: %s", desc->output, txf_result_text(result));
+    report->decoded = oven->decoded;
+    report->reused = oven->reused;
+    report->failed = oven->failed;
+    report->skipped = self.found.skipped;
+
+    txf_pack_writer_destroy(oven->writer);
+    txf_pack_close(oven->earlier);
+    txfi_spares_finish(&oven->spares);
+    txfi_colours_finish(&oven->colours);
+    txf_scan_destroy(self.scan);
+    txfi_materials_free(&self.materials, &desc->allocator);
+    txfi_rules_finish(&self.rules);
+    txfi_release(&desc->allocator, self.paths);
+    pthread_mutex_destroy(&self.lock);
+    return result;
+}

@@ -1,0 +1,35 @@
+// What the textures of one bake share, and the ways in which one gets into the pack.
+#ifndef TXFI_OVEN_H
+#define TXFI_OVEN_H
+
+#include "bake/crew.h"
+#include "bake/journal.h"
+#include "bake/treatment.h"
+#include "images/colour.h"
+
+typedef struct txfi_oven {
+    txf_bake_desc desc;
+    txf_pack_writer *writer;
+    txf_pack *earlier; // What is at the output's path now. May be NULL.
+    txfi_journal journal;
+    txfi_crew crew;
+    txfi_colours colours;
+    txfi_spares spares;
+    atomic_uint decoded, reused, failed;
+} txfi_oven;
+
+// Counts a result that means a damaged input, and returns any other.
+static inline txf_result txfi_oven_blame(txfi_oven *oven, txf_result result)
+{
+    bool damaged = result == TXF_ERROR_CORRUPT || result == TXF_ERROR_TRUNCATED || result == TXF_ERROR_CHANGED;
+    oven->failed += damaged;
+    return damaged ? TXF_OK : result;
+}
+
+// Each of these logs and counts the failure of its own input. It returns an error only if the bake cannot go on.
+
+txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent);
+// Stored blocks are not encoded again.
+txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const char *name);
+
+#endif

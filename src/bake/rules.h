@@ -1,0 +1,29 @@
+// Finding the host's rules for a name, in a time that does not grow with the number of plain names among them.
+#ifndef TXFI_RULES_H
+#define TXFI_RULES_H
+
+#include "bake/naming.h"
+
+#include <stdatomic.h>
+
+typedef struct txfi_rules {
+    const txf_bake_desc *desc;
+    struct txfi_rule_key *keys; // Of every rule, sorted.
+    size_t *globs;              // The rules that have wildcards.
+    size_t glob_count;
+    atomic_bool *used;
+} txfi_rules;
+
+// TXF_ERROR_ARGUMENT if a rule is out of range. Call txfi_rules_finish whatever the result.
+txf_result txfi_rules_init(txfi_rules *rules, const txf_bake_desc *desc);
+void txfi_rules_finish(txfi_rules *rules);
+
+// From the name, the bake's settings and its rules. Any thread.
+txfi_intent txfi_rules_intent(const txfi_rules *rules, const txfi_materials *materials, const char *name);
+// Logs the rules that no name has matched.
+void txfi_rules_report(const txfi_rules *rules);
+
+// By globs, as a scan has them.
+bool txfi_name_is_taken(txf_words include, txf_words exclude, const char *name);
+
+#endif
