@@ -5,9 +5,11 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_subdirectory(gpu)
 
-add_library(texflow-cli STATIC cli/collection.c cli/message.c cli/options.c cli/output.c cli/parse.c)
+add_library(texflow-cli STATIC cli/collection.c cli/folder.c cli/message.c cli/options.c cli/output.c cli/parse.c)
 target_include_directories(texflow-cli PUBLIC .)
 target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads)
+
+add_subdirectory(containers)
 
 # The wall's geometry and its pass, which the benchmark times too.
 add_library(texflow-wall-pass STATIC wall/camera.c wall/layout.c vulkan/wall_pass.c)
@@ -33,3 +35,6 @@ target_link_libraries(texflow-command PRIVATE texflow-manifest)
 pkg_check_modules(THUMB_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng)
 target_sources(texflow-command PRIVATE thumbs.c thumbs/encode.c thumbs/folder.c)
 target_link_libraries(texflow-command PRIVATE PkgConfig::THUMB_LIBRARIES)
+
+target_sources(texflow-command PRIVATE inspect.c unpack.c)
+target_link_libraries(texflow-command PRIVATE texflow-containers PkgConfig::PNG)

@@ -8,5 +8,6 @@ extern const command command_pack;
 extern const command command_view, command_render;
 extern const command command_index, command_list, command_cache;
 extern const command command_thumbs;
+extern const command command_info, command_unpack, command_verify;
 
 #endif

@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &command_view, &command_render, &command_index, &command_thumbs, &command_pack, &command_list, &command_cache, NULL};
+    &command_view, &command_render, &command_index, &command_thumbs, &command_pack, &command_unpack,
+    &command_info, &command_verify, &command_list,  &command_cache,  NULL};
 
 static int list_commands(FILE *stream, int status)
 {

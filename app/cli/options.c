@@ -186,6 +186,27 @@ const command_option option_thumb_background = {
     .fallback = "ffffff",
     INTO(background, read_colour),
 };
+const command_option option_unpack_folder = {
+    .name = "output",
+    .letter = 'o',
+    .value = "DIR",
+    .help = "The folder for the pictures; it is made if need be",
+    INTO(output, read_text),
+};
+const command_option option_level = {
+    .name = "level",
+    .value = "L",
+    .help = "0 is the finest, and each level is half the last",
+    .fallback = "0",
+    INTO(level, read_number),
+    .most = 31,
+};
+const command_option option_record = {
+    .name = "record",
+    .value = "TRACE",
+    .help = "Save the order in which pages were first used, for `pack --order`",
+    INTO(record, read_text),
+};
 const command_option option_focus = {
     .name = "focus",
     .value = "NAME",

@@ -33,6 +33,8 @@ typedef struct settings {
     uint32_t backend, stats; // Places among the option's choices, counting from 1.
     uint32_t thumb_size, thumb_format;
     uint32_t index_size, cache_limit_mib, limit_mib;
+    uint32_t level;
+    const char *record;
 } settings;
 
 typedef struct command_option {
@@ -56,6 +58,7 @@ extern const command_option option_backend, option_background, option_budget, op
     option_validate;
 extern const command_option option_thumb_background, option_thumb_folder, option_thumb_format, option_thumb_size;
 extern const command_option option_cache_limit, option_check, option_index_size, option_limit;
+extern const command_option option_level, option_record, option_unpack_folder;
 
 typedef struct command {
     const char *name;

@@ -1,5 +1,6 @@
 #include "thumbs/folder.h"
 
+#include "cli/folder.h"
 #include "cli/message.h"
 
 #include <errno.h>
@@ -23,33 +24,11 @@ struct thumb_folder {
     int descriptor;
     char real_path[PATH_MAX];
     bool searched; // It lies below one of the paths.
-    atomic_uint temporaries;
     // The sources, in order. They are looked up when a thumbnail is first about to replace a file.
     pthread_mutex_t lock;
     _Atomic(identity *) sources;
     size_t source_count;
 };
-
-// Returns the folder that holds `*path`, and moves that on to its last part. -1, with errno set, on failure.
-static int make_way(int from, const char **path, int flags)
-{
-    flags |= O_PATH | O_DIRECTORY | O_CLOEXEC;
-    int folder = from;
-    for (const char *slash = NULL; folder != -1 && (slash = strchr(*path + 1, '/'));) {
-        char part[PATH_MAX];
-        (void)snprintf(part, sizeof part, "%.*s", (int)(slash - *path), *path);
-        int next = openat(folder, part, flags);
-        if (next < 0 && errno == ENOENT && (mkdirat(folder, part, 0777) == 0 || errno == EEXIST))
-            next = openat(folder, part, flags);
-        if (folder != from)
-            close(folder);
-        folder = next;
-        *path = slash + strspn(slash, "/");
-        if (!**path)
-            break;
-    }
-    return folder;
-}
 
 static bool is_below(const char *path, const char *folder)
 {
@@ -71,7 +50,7 @@ thumb_folder *thumb_folder_open(const settings *given, const txf_scan *scan)
     folder->scan = scan;
     errno = ENAMETOOLONG;
     folder->descriptor =
-        snprintf(path, sizeof path, "%s/", given->output) < PATH_MAX ? make_way(AT_FDCWD, &rest, 0) : -1;
+        snprintf(path, sizeof path, "%s/", given->output) < PATH_MAX ? folder_make_way(AT_FDCWD, &rest, 0) : -1;
     if (folder->descriptor < 0 || !realpath(given->output, folder->real_path)) {
         complain("cannot make the folder %s: %s", given->output, strerror(errno));
         thumb_folder_close(folder);
@@ -157,37 +136,22 @@ static const char *find_obstacle(thumb_folder *folder, int parent, const char *n
                                                                                             : NULL;
 }
 
-// NULL on success, and otherwise the cause.
-static const char *write_in(thumb_folder *folder, int parent, const char *name, txf_thumbnail *thumbnail)
-{
-    char temporary[48];
-    int descriptor = -1;
-    do {
-        (void)snprintf(temporary, sizeof temporary, ".texflow-%ld-%u", (long)getpid(), folder->temporaries++);
-        descriptor = openat(parent, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor < 0 && errno == EEXIST);
-    if (descriptor < 0)
-        return strerror(errno);
+typedef struct encoding {
+    thumb_format format;
+    txf_thumbnail *thumbnail;
+} encoding;
 
-    char buffer[1 << 16]; // Most thumbnails then take one write.
-    FILE *file = fdopen(descriptor, "wb");
-    bool written = file && setvbuf(file, buffer, _IOFBF, sizeof buffer) == 0 &&
-                   thumb_encode(file, (thumb_format)folder->given->thumb_format, thumbnail);
-    const char *cause = written ? NULL : strerror(errno);
-    if ((file ? fclose(file) : close(descriptor)) != 0 && !cause)
-        cause = strerror(errno);
-    if (!cause && renameat(parent, temporary, parent, name) != 0)
-        cause = strerror(errno);
-    if (cause)
-        unlinkat(parent, temporary, 0);
-    return cause;
+static bool encode(FILE *file, void *user)
+{
+    const encoding *job = user;
+    return thumb_encode(file, job->format, job->thumbnail);
 }
 
 bool thumb_folder_save(thumb_folder *folder, const char *name, txf_thumbnail *thumbnail)
 {
     const char *extension = thumb_extension((thumb_format)folder->given->thumb_format), *last = name;
     // A link in the folder could lead out of it.
-    int parent = make_way(folder->descriptor, &last, O_NOFOLLOW);
+    int parent = folder_make_way(folder->descriptor, &last, O_NOFOLLOW);
     const char *cause = parent >= 0        ? NULL
                         : errno == ENOTDIR ? "a file or a link is in a folder's place"
                                            : strerror(errno);
@@ -196,7 +160,8 @@ bool thumb_folder_save(thumb_folder *folder, const char *name, txf_thumbnail *th
     if (!cause)
         cause = find_obstacle(folder, parent, file_name);
     if (!cause)
-        cause = write_in(folder, parent, file_name, thumbnail);
+        cause = folder_write(parent, file_name, false, encode,
+                             &(encoding){(thumb_format)folder->given->thumb_format, thumbnail});
     if (parent >= 0 && parent != folder->descriptor)
         close(parent);
     return !cause || complain("cannot write %s/%s.%s: %s", folder->given->output, name, extension, cause);

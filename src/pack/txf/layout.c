@@ -30,8 +30,18 @@ uint32_t txfi_format_number(txf_format format)
     switch (format) {
     case TXF_FORMAT_RGBA8: return 1;
     case TXF_FORMAT_RGBA8_SRGB: return 2;
+    case TXF_FORMAT_BC1: return 3;
+    case TXF_FORMAT_BC1_SRGB: return 4;
+    case TXF_FORMAT_BC2: return 5;
+    case TXF_FORMAT_BC2_SRGB: return 6;
+    case TXF_FORMAT_BC3: return 7;
+    case TXF_FORMAT_BC3_SRGB: return 8;
     case TXF_FORMAT_BC4: return 9;
+    case TXF_FORMAT_BC4_SIGNED: return 10;
     case TXF_FORMAT_BC5: return 11;
+    case TXF_FORMAT_BC5_SIGNED: return 12;
+    case TXF_FORMAT_BC6H: return 13;
+    case TXF_FORMAT_BC6H_SIGNED: return 14;
     case TXF_FORMAT_BC7: return 15;
     case TXF_FORMAT_BC7_SRGB: return 16;
     default: return 0;

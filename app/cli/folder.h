@@ -1,0 +1,15 @@
+// Writing files below a folder, by descriptor, so that nothing can lead out of it.
+#ifndef FOLDER_H
+#define FOLDER_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+// Makes and returns the folder that holds `*path`, and moves that on to its last part. `flags` may be O_NOFOLLOW.
+// Close the result unless it is `from`. -1, with errno set, on failure.
+int folder_make_way(int from, const char **path, int flags);
+
+// Writes a file whole or not at all. `fill` sets errno if it fails. NULL on success, and otherwise the cause.
+const char *folder_write(int folder, const char *name, bool sync, bool (*fill)(FILE *file, void *user), void *user);
+
+#endif

@@ -1,0 +1,79 @@
+#include "containers/container.h"
+
+#include "cli/message.h"
+#include "containers/http.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+// The first is taken for a file that nothing identifies.
+static const container_kind *const kinds[] = {&pack_container, NULL};
+
+bool container_io_open(container_io *io, const settings *given)
+{
+    *io = (container_io){.web = http_create((http_desc){.threaded = given->threads != TXF_NONE})};
+    const txf_files_desc desc = {.struct_size = sizeof desc, .io = http_hook(io->web)};
+    return (io->web && txf_files_create(&desc, &io->files) == TXF_OK) || complain("out of memory");
+}
+
+bool container_io_poll(container_io *io, uint32_t timeout_ms)
+{
+    return http_poll(io->web, timeout_ms);
+}
+
+void container_io_close(container_io *io)
+{
+    http_destroy(io->web);
+    txf_files_destroy(io->files);
+    *io = (container_io){0};
+}
+
+static const container_kind *kind_by_extension(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    for (const container_kind *const *kind = kinds; dot && *kind; kind++) {
+        if (strcasecmp(dot, (*kind)->extension) == 0)
+            return *kind;
+    }
+    return NULL;
+}
+
+static const container_kind *kind_by_content(container_io *io, const char *path)
+{
+    char start[16] = {0};
+    txf_file *file = NULL;
+    if (txf_file_open(io->files, path, &file) == TXF_OK)
+        txf_file_read(file, &(txf_read){.size = sizeof start, .data = start});
+    txf_file_close(file);
+    for (const container_kind *const *kind = kinds; *kind; kind++) {
+        if (memcmp(start, (*kind)->magic, strlen((*kind)->magic)) == 0)
+            return *kind;
+    }
+    return NULL;
+}
+
+bool container_is_named(const char *path)
+{
+    struct stat status;
+    return http_is_address(path) || (kind_by_extension(path) && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)));
+}
+
+container *container_open(container_io *io, const char *path)
+{
+    const container_kind *kind = http_is_address(path) ? NULL : kind_by_content(io, path);
+    if (!kind)
+        kind = kind_by_extension(path);
+    return (kind ? kind : kinds[0])->open(io->files, path);
+}
+
+void container_close(container *file)
+{
+    if (file)
+        file->kind->close(file);
+}
+
+const char *container_need_one(const settings *given)
+{
+    return given->paths.count == 1 ? NULL : "name one FILE";
+}

@@ -1,0 +1,71 @@
+// Files that hold textures ready for the GPU. `info`, `verify`, `unpack` and the wall know them only through this.
+// Functions that return false or NULL have said why.
+#ifndef CONTAINER_H
+#define CONTAINER_H
+
+#include "cli/options.h"
+
+#include <texflow/pack.h>
+
+// The start of each kind's own state.
+typedef struct container {
+    const struct container_kind *kind;
+    const char *name; // For messages.
+    uint32_t textures;
+    uint64_t pool_bytes[TXF_POOL_COUNT]; // What its pages would take in each pool.
+} container;
+
+// Rows of one plane of one level, as R, G, B, A with straight alpha and no padding.
+typedef struct container_band {
+    uint32_t index, plane, level;
+    uint32_t top, rows; // `top` is a multiple of TXF_TILE_SIZE, and `rows` at most that.
+    uint8_t *rgba;
+} container_band;
+
+typedef struct container_kind {
+    const char *extension; // With its dot.
+    const char *magic;     // How such a file starts: at most 16 bytes.
+    container *(*open)(txf_files *files, const char *path);
+    void (*close)(container *file);
+    bool (*name)(container *file, uint32_t index, char name[TXF_PACK_NAME_SIZE]);
+    // TXF_NONE if there is no such texture.
+    uint32_t (*find)(container *file, const char *name);
+    // With its size.
+    bool (*describe)(container *file, uint32_t index, txf_texture_desc *out);
+    // May be NULL. Never waits. True if `name`, `describe` and `base` would not wait either.
+    bool (*prefetch)(container *file, uint32_t index);
+    // May be NULL, and then a load brings the base page.
+    bool (*base)(container *file, uint32_t index, uint8_t data[TXF_PACK_BASE_BYTES], txf_base_page *out);
+    // Any thread. Any level, down to one texel and beyond.
+    bool (*read_band)(container *file, const container_band *band);
+    // Prints lines of text, or one JSON object.
+    bool (*print_info)(container *file, bool json);
+    bool (*verify)(container *file);
+} container_kind;
+
+extern const container_kind pack_container;
+
+// Ordinary files and http(s) addresses.
+typedef struct container_io {
+    txf_files *files;
+    struct http *web;
+} container_io;
+
+// Close it whether or not this succeeds.
+bool container_io_open(container_io *io, const settings *given);
+// With --threads 0, call this between frames: it moves requests on, and waits up to `timeout_ms` for them.
+// False if none is under way.
+bool container_io_poll(container_io *io, uint32_t timeout_ms);
+void container_io_close(container_io *io);
+
+// True for an address, and for what has a container's extension and is not a folder.
+bool container_is_named(const char *path);
+// Goes by the file's first bytes, and failing that by its extension.
+container *container_open(container_io *io, const char *path);
+// NULL is allowed.
+void container_close(container *file);
+
+// A command's `check`.
+const char *container_need_one(const settings *given);
+
+#endif
