@@ -18,8 +18,8 @@ target_link_libraries(texflow-wall-pass PUBLIC texflow-host texflow-vulkan m)
 txf_add_shader(texflow-wall-pass wall/wall.comp)
 
 add_library(texflow-wall STATIC
-    wall/conclude.c wall/navigate.c wall/wall.c vulkan/renderer.c)
-target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-wall-pass texflow-bake PkgConfig::GLFW
+    wall/conclude.c wall/navigate.c wall/record.c wall/shelf.c wall/wall.c vulkan/renderer.c)
+target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow-wall-pass texflow-bake PkgConfig::GLFW
                       PRIVATE PkgConfig::CJSON)
 
 add_executable(texflow-command main.c cache.c controls.c index.c list.c render.c view.c)

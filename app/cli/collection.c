@@ -108,6 +108,9 @@ void collection_refresh(collection *found)
 {
     uint64_t steps = found->stats.steps;
     txf_catalog_get_stats(found->catalog, &found->stats);
+    found->stats.scan.images += found->others;
+    found->stats.shown &= !found->others_pending;
+    found->stats.finished &= !found->others_pending;
     if (found->stats.steps != steps)
         found->active_ns = clock_ns();
 }

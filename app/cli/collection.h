@@ -20,6 +20,9 @@ typedef struct collection {
     txf_catalog *catalog;
     txf_catalog_stats stats; // As of the last collection_refresh.
     uint64_t active_ns;      // When `stats.steps` last changed.
+    // Pictures from elsewhere, which `stats` counts in, and whether some are still to be shown.
+    uint32_t others;
+    bool others_pending;
 } collection;
 
 // Starts a catalog. `desc` lacks what the settings say. False after a message; close it either way.

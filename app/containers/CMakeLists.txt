@@ -3,4 +3,4 @@ pkg_check_modules(CURL REQUIRED libcurl>=7.68)
 
 add_library(texflow-containers STATIC container.c http.c http_request.c libcurl.c pack.c)
 target_include_directories(texflow-containers PRIVATE ${CURL_INCLUDE_DIRS})
-target_link_libraries(texflow-containers PUBLIC texflow-cli PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(texflow-containers PUBLIC texflow-cli PRIVATE PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -4,21 +4,33 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <texflow/pixels.h>
+#include <xxhash.h>
 
 enum { TILES_AT_ONCE = 32, PAGE_STRIDE = TXF_PAGE_SIZE * 4, PAGE_BYTES = TXF_PAGE_SIZE * PAGE_STRIDE };
 
 typedef struct pack_file {
     container file;
     txf_pack *pack;
+    atomic_uint_least64_t last_message;
     float light[256]; // Of each sRGB byte.
 } pack_file;
 
 static txf_pack *pack_of(container *file)
 {
     return ((pack_file *)file)->pack;
+}
+
+// Every texture that lies in a damaged part of the index would say the same.
+static void log_once(void *user, txf_message id, const char *text)
+{
+    (void)id;
+    uint64_t hash = XXH3_64bits(text, strlen(text));
+    if (atomic_exchange(&((pack_file *)user)->last_message, hash) != hash)
+        complain("%s", text);
 }
 
 static container *open_pack(txf_files *files, const char *path)
@@ -28,7 +40,7 @@ static container *open_pack(txf_files *files, const char *path)
         complain("out of memory");
         return NULL;
     }
-    const txf_pack_desc desc = {.struct_size = sizeof desc, .name = path, .files = files, .log = message_log()};
+    const txf_pack_desc desc = {.struct_size = sizeof desc, .name = path, .files = files, .log = {log_once, self}};
     if (txf_pack_open(&desc, &self->pack) != TXF_OK) {
         free(self);
         return NULL;

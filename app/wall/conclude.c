@@ -1,7 +1,7 @@
 // The end of a `view` or a `render`: the saved frame, the report and the exit status.
 #include "cli/message.h"
 #include "cli/output.h"
-#include "wall/wall.h"
+#include "wall/record.h"
 
 #include <cJSON.h>
 #include <inttypes.h>
@@ -14,32 +14,28 @@ static bool drew_any(const wall *scene)
 {
     for (uint32_t i = 0; i < scene->found.stats.scan.images; i++) {
         txf_texture_status status;
-        if (txf_texture_query(scene->streamer, wall_picture_at(scene, i).texture, &status) == TXF_OK &&
-            status.width > 0 && (status.error == TXF_OK || status.resident_level != TXF_NONE))
+        if (txf_texture_query(scene->streamer, wall_texture_at(scene, i), &status) == TXF_OK && status.width > 0 &&
+            (status.error == TXF_OK || status.resident_level != TXF_NONE))
             return true;
     }
-    return scene->stats.failed == 0 || complain("none of the images in view could be read");
+    return scene->stats.failed + scene->packs->failed == 0 || complain("none of the images in view could be read");
 }
 
 static bool region_exists(const wall *scene)
 {
     if (scene->aim != AIM_PICTURE)
         return true;
-    txf_catalog_image image = txf_catalog_get(scene->found.catalog, scene->focus);
-    frame_size size = wall_picture_size(scene, image.place);
+    uint32_t place = wall_place_of(scene, scene->focus);
+    frame_size size = wall_picture_size(scene, place);
     return size.width == 0 || ((uint32_t)scene->region.x < size.width && (uint32_t)scene->region.y < size.height) ||
-           complain("--region lies outside %s, which is %" PRIu32 "x%" PRIu32, image.file.name, size.width,
-                    size.height);
+           complain("--region lies outside %s, which is %" PRIu32 "x%" PRIu32, wall_picture_at(scene, place).file.name,
+                    size.width, size.height);
 }
 
 static bool save(wall *scene, uint64_t time_ns)
 {
-    txf_catalog *catalog = scene->found.catalog;
-    const char *source = txf_catalog_get(catalog, txf_catalog_find_file(catalog, scene->given->output)).file.path;
-    if (source)
-        return complain("will not write over %s, which is one of the images. Choose another output, or --exclude it",
-                        source);
-    if (!wall_frame(scene, FRAME_SAVED, time_ns) || !scene->output->api->finish(scene->output))
+    if (!wall_may_write(scene, scene->given->output) || !wall_frame(scene, FRAME_SAVED, time_ns) ||
+        !scene->output->api->finish(scene->output))
         return false;
     return output_png(scene->given->output, scene->output->pixels, scene->eye.width, scene->eye.height);
 }
@@ -70,8 +66,8 @@ static char *format_json(const wall *scene, bool ready, const char *stats, txf_s
         const char *key;
         double value;
     } numbers[] = {
-        {"images", scene->found.stats.scan.images},
-        {"failed", scene->stats.failed},
+        {"images", scene->found.stats.scan.images + scene->packs->unopened},
+        {"failed", scene->stats.failed + scene->packs->failed + scene->packs->unopened},
         {"skipped", scene->found.stats.scan.skipped},
         {"decoded", (double)decoders.decoded},
         {"limited", scene->stats.limited},
@@ -121,7 +117,8 @@ int wall_conclude(wall *scene, uint64_t time_ns)
 {
     bool ready = wall_ready(scene);
     uint64_t uploads = scene->stats.uploads;
-    bool done = drew_any(scene) && region_exists(scene) && (!scene->given->output || save(scene, time_ns));
+    bool done = drew_any(scene) && region_exists(scene) && (!scene->given->output || save(scene, time_ns)) &&
+                record_save(scene);
     if (ready)
         scene->uploads_while_held += scene->stats.uploads - uploads;
     return report(scene, ready) && done ? STATUS_DONE : STATUS_FAILED;

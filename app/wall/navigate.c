@@ -57,7 +57,7 @@ void navigate_true_size(wall *scene, point pixel)
 
 void navigate_toggle_picture(wall *scene, point pixel)
 {
-    uint32_t index = txf_catalog_index_at(scene->found.catalog, navigate_pick(scene, pixel));
+    uint32_t index = wall_index_at(scene, navigate_pick(scene, pixel));
     scene->aimed_by_name = false;
     if (index == TXF_NONE || (scene->aim == AIM_PICTURE && scene->focus == index && scene->region.width == 0)) {
         scene->aim = AIM_WHOLE;

@@ -22,6 +22,7 @@ typedef struct renderer {
     const char *device;
     bool software;          // Frames take their time from the decoders.
     txf_format format;      // What the pictures are to be stored as.
+    uint32_t formats;       // A bit for each that is drawn. The wall sets it, before `reserve`.
     uint32_t largest_frame; // Its longest side.
     const uint8_t *pixels;  // R, G, B, A of the last saved frame, once it has finished.
 } renderer;

@@ -2,6 +2,7 @@
 
 #include "cli/message.h"
 #include "cli/output.h"
+#include "wall/record.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,9 +26,10 @@ enum {
 static const renderer_api *const renderers[] = {&vulkan_renderer};
 
 const command_option *const wall_options[] = {
-    &option_output,  &option_frame_size, &option_focus,    &option_region,      &option_include,
-    &option_exclude, &option_background, &option_budget,   &option_hold,        &option_backend,
-    &option_device,  &option_stats,      &option_validate, &option_cache_limit, NULL,
+    &option_output,   &option_frame_size,  &option_focus,      &option_region,
+    &option_include,  &option_exclude,     &option_background, &option_budget,
+    &option_hold,     &option_backend,     &option_device,     &option_stats,
+    &option_validate, &option_cache_limit, &option_record,     NULL,
 };
 
 const char *wall_check_settings(const settings *given)
@@ -67,7 +69,8 @@ static bool find_focus(wall *scene)
 {
     const char *name = scene->given->focus;
     txf_catalog *catalog = scene->found.catalog;
-    scene->focus = txf_catalog_find(catalog, name);
+    uint32_t place = shelf_find(scene->packs, name);
+    scene->focus = place != TXF_NONE ? ON_SHELF + place : txf_catalog_find(catalog, name);
     if (scene->focus == TXF_NONE && scene->scanned)
         scene->focus = txf_catalog_find_file(catalog, name);
     scene->grid.columns = 0; // Has it laid out afresh.
@@ -88,7 +91,7 @@ static bool follow_scan(wall *scene)
     scene->listed = stats->listed;
     scene->scanned = stats->scanned;
     if (stats->scanned && stats->scan.images == 0)
-        return complain("found no images in %s%s", given->paths.words[0],
+        return complain("found no images in %s%s", scene->packs->images.paths.words[0],
                         given->paths.count > 1 ? " or the other paths" : "");
     return !news || scene->aim != AIM_PICTURE || !scene->aimed_by_name || find_focus(scene);
 }
@@ -104,11 +107,18 @@ bool wall_open(wall *scene, const settings *given, bool watched)
         .region = given->region,
         .start_ns = clock_ns(),
     };
-    const txf_catalog_desc desc = {.no_previews = !watched, .notify = catalog_changed, .notify_user = scene};
-    if (!collection_open(&scene->found, given, desc))
+    if (!(scene->packs = shelf_open(given)))
         return false;
+    const settings *images = &scene->packs->images;
+    const txf_catalog_desc desc = {
+        .no_cache = images->paths.count == 0, .no_previews = !watched, .notify = catalog_changed, .notify_user = scene};
+    if (!collection_open(&scene->found, images, desc))
+        return false;
+    scene->found.others = scene->packs->places;
+    scene->found.others_pending = scene->packs->places > 0;
     wait_for(scene, &scene->found.stats.scanned, FIRST_WAIT_NS);
-    return follow_scan(scene) && (!given->output || output_check(given->output));
+    return follow_scan(scene) && (!given->output || output_check(given->output)) &&
+           (!given->record || output_check(given->record));
 }
 
 // A frame needs about 6 bytes a pixel at worst, and as much again keeps what was just seen. A picture's record and
@@ -141,6 +151,9 @@ static bool fit_streamer(wall *scene)
         return false;
     txf_streamer_destroy(scene->streamer);
     txf_catalog_detach(scene->found.catalog);
+    shelf_detach(scene->packs);
+    output->formats = shelf_share_pools(scene->packs, count - scene->packs->places, output->format, desc->pool_shares);
+    output->formats |= scene->packs->images.paths.count > 0 ? 1U << output->format : 0;
     uint64_t budget = budget_for(scene, places);
     desc->max_textures = places;
     desc->budget_bytes = budget > wall_table_bytes(scene) ? budget - wall_table_bytes(scene) : 1;
@@ -153,16 +166,26 @@ static bool fit_streamer(wall *scene)
     return output->api->reserve(output, places);
 }
 
+static void place_images(void *user, uint32_t first, uint32_t count, const uint32_t *ids)
+{
+    const wall *scene = user;
+    scene->output->api->place(scene->output, scene->packs->places + first, count, ids);
+}
+
 static bool add_pictures(wall *scene)
 {
     const txf_catalog_target target = {
         .streamer = scene->streamer,
         .format = scene->output->format,
         .mean = 0xff303030,
-        .place = scene->output->api->place,
-        .user = scene->output,
+        .place = place_images,
+        .user = scene,
     };
     uint64_t end = clock_ns() + (scene->watched ? WATCHED_ADDING_NS : UNWATCHED_ADDING_NS);
+    shelf *packs = scene->packs;
+    container_io_poll(&packs->io, 0);
+    shelf_add(packs, scene->streamer, scene->output, wall_place_of(scene, scene->focus), end, !scene->watched);
+    scene->found.others_pending = packs->added < packs->places;
     txf_result result = TXF_OK;
     for (bool more = true; more && result == TXF_OK && clock_ns() < end;)
         result = txf_catalog_update(scene->found.catalog, &target, &more);
@@ -185,10 +208,11 @@ bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_s
     scene->largest = largest;
     desc.struct_size = sizeof desc;
     desc.backend = scene->output->backend;
-    desc.pool_shares[txf_format_pool(scene->output->format)] = 1;
     desc.max_loads = 4096; // Small files finish in thousands while one slow frame runs.
     desc.frames_in_flight = RENDERER_FRAMES_IN_FLIGHT;
     desc.log = message_log();
+    if (!record_start(scene, &desc))
+        return false;
     scene->desc = desc;
     scene->notifying = desc.notify != NULL;
     wait_for(scene, &scene->found.stats.listed, SECOND_WAIT_NS);
@@ -200,6 +224,8 @@ int wall_close(wall *scene, int status)
     bool sound = !scene->output || scene->output->api->finish(scene->output);
     collection_leave(&scene->found, sound ? status : STATUS_FAILED);
     txf_streamer_destroy(scene->streamer);
+    record_free(scene);
+    shelf_close(scene->packs);
     collection_close(&scene->found);
     if (scene->output)
         sound &= scene->output->api->close(scene->output);
@@ -211,15 +237,49 @@ uint64_t wall_table_bytes(const wall *scene)
     return scene->desc.max_textures * sizeof(uint32_t);
 }
 
+uint32_t wall_index_at(const wall *scene, uint32_t place)
+{
+    uint32_t first = scene->packs->places;
+    if (place == TXF_NONE)
+        return TXF_NONE;
+    return place < first ? ON_SHELF + place : txf_catalog_index_at(scene->found.catalog, place - first);
+}
+
+uint32_t wall_place_of(const wall *scene, uint32_t index)
+{
+    if (index >= ON_SHELF)
+        return index == TXF_NONE ? TXF_NONE : index - ON_SHELF;
+    uint32_t place = txf_catalog_get(scene->found.catalog, index).place;
+    return place == TXF_NONE ? TXF_NONE : scene->packs->places + place;
+}
+
 txf_catalog_image wall_picture_at(const wall *scene, uint32_t place)
 {
-    return txf_catalog_get(scene->found.catalog, txf_catalog_index_at(scene->found.catalog, place));
+    if (place < scene->packs->places)
+        return (txf_catalog_image){
+            {.name = shelf_name(scene->packs, place, !scene->watched)}, place, scene->packs->textures[place]};
+    return txf_catalog_get(scene->found.catalog, wall_index_at(scene, place));
+}
+
+txf_texture wall_texture_at(const wall *scene, uint32_t place)
+{
+    return place < scene->packs->places ? scene->packs->textures[place] : wall_picture_at(scene, place).texture;
+}
+
+bool wall_may_write(const wall *scene, const char *path)
+{
+    txf_catalog *catalog = scene->found.catalog;
+    const char *source = txf_catalog_get(catalog, txf_catalog_find_file(catalog, path)).file.path;
+    if (source)
+        return complain("will not write over %s, which is one of the images. Choose another output, or --exclude it",
+                        source);
+    return !shelf_holds_file(scene->packs, path);
 }
 
 frame_size wall_picture_size(const wall *scene, uint32_t place)
 {
     txf_texture_status status = {0};
-    (void)txf_texture_query(scene->streamer, wall_picture_at(scene, place).texture, &status);
+    (void)txf_texture_query(scene->streamer, wall_texture_at(scene, place), &status);
     return (frame_size){status.width, status.height};
 }
 
@@ -251,7 +311,7 @@ static wall_view present_view(wall *scene)
     if (scene->aim == AIM_WHOLE || scene->grid.columns == 0)
         scene->grid = layout_make(count, scene->eye.width, scene->eye.height);
     scene->grid = (wall_layout){count, scene->grid.columns, (count - 1) / scene->grid.columns + 1};
-    uint32_t place = scene->aim == AIM_PICTURE ? txf_catalog_get(scene->found.catalog, scene->focus).place : TXF_NONE;
+    uint32_t place = scene->aim == AIM_PICTURE ? wall_place_of(scene, scene->focus) : TXF_NONE;
     if (place != TXF_NONE)
         aim_at_picture(scene, place);
     else if (scene->aim != AIM_FREE)
@@ -325,6 +385,7 @@ bool wall_work(wall *scene, uint64_t budget_ns)
     for (bool worked = true; worked;) {
         worked = scene->given->threads == TXF_NONE && txf_catalog_work(scene->found.catalog);
         worked |= txf_streamer_work(scene->streamer);
+        worked = worked || container_io_poll(&scene->packs->io, 1);
         if (worked && clock_ns() >= end)
             return true;
     }

@@ -7,9 +7,9 @@
 layout(constant_id = 0) const bool MOSAIC_ONLY = false;
 layout(constant_id = 1) const float MOSAIC_PITCH = 2.5;
 layout(constant_id = 2) const bool DRAW = true;
-layout(constant_id = 3) const int FORMAT = 0;
+layout(constant_id = 3) const int FORMATS = 1;
 
-#define TXF_FORMATS (1 << FORMAT)
+#define TXF_FORMATS FORMATS
 #include <texflow/texflow.glsl>
 
 #include "view.glsl"

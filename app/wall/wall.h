@@ -5,6 +5,7 @@
 
 #include "cli/collection.h"
 #include "wall/renderer.h"
+#include "wall/shelf.h"
 
 #include <stdatomic.h>
 
@@ -18,6 +19,8 @@ typedef enum wall_aim {
 typedef struct wall {
     const settings *given;
     collection found;
+    shelf *packs;
+    struct recording *recording;
     renderer *output;
     txf_streamer *streamer;
     txf_streamer_desc desc; // What it was made with. It is made again when the collection outgrows it.
@@ -30,7 +33,7 @@ typedef struct wall {
     camera eye;
     wall_aim aim;
     bool aimed_by_name; // --focus still holds.
-    uint32_t focus;     // For AIM_PICTURE: its index in the catalog, or TXF_NONE until the scan has found it.
+    uint32_t focus;     // For AIM_PICTURE: see wall_index_at. TXF_NONE until the scan has found it.
     txf_rect region;    // Of that picture. Empty for all of it.
 
     wall_view drawn; // The last frame's view,
@@ -80,6 +83,13 @@ uint64_t wall_table_bytes(const wall *scene);
 
 // Its name is NULL if there is none.
 txf_catalog_image wall_picture_at(const wall *scene, uint32_t place);
+// Null until it has been added.
+txf_texture wall_texture_at(const wall *scene, uint32_t place);
+// What a picture keeps while places change: its index in the catalog, or ON_SHELF and its place. Both take TXF_NONE.
+uint32_t wall_index_at(const wall *scene, uint32_t place);
+uint32_t wall_place_of(const wall *scene, uint32_t index);
+// False, after a message, if `path` is one of the files that are shown.
+bool wall_may_write(const wall *scene, const char *path);
 // Zero until it is known.
 frame_size wall_picture_size(const wall *scene, uint32_t place);
 

@@ -79,7 +79,7 @@ TXF_API const txf_pack_info *txf_pack_get_info(const txf_pack *pack);
 /// For messages: see txf_file_name.
 TXF_API const char *txf_pack_file_name(const txf_pack *pack);
 
-/// Textures are numbered from 0, in the byte order of their names. `*index` is TXF_NONE if there is no such texture.
+/// Textures are numbered from 0, in the natural order of their names. `*index` is TXF_NONE if none has this one.
 TXF_API txf_result txf_pack_find(txf_pack *pack, const char *name, uint32_t *index);
 
 /// The same, for any texture that was baked from `recipe`.

@@ -43,6 +43,9 @@ TXF_API void txf_scan_destroy(txf_scan *scan);
 /// Does a fraction of a millisecond of work, unless the file system blocks. Call it until it returns TXF_STEP_DONE.
 TXF_API txf_step txf_scan_step(txf_scan *scan);
 
+/// Whether `include` and `exclude` let a name through, such as one from a pack. Any thread.
+TXF_API bool txf_scan_takes_name(const txf_scan *scan, const char *name);
+
 typedef struct txf_scan_stats {
     uint32_t images;     ///< So far.
     uint32_t skipped;    ///< Files in folders with no image extension, and RAW files with a JPEG twin.

@@ -68,6 +68,9 @@ typedef struct txf_streamer_desc {
     /// an idle host should draw a frame.
     void (*notify)(void *user);
     void *notify_user;
+    /// May be NULL. Shown each load before it starts, in txf_streamer_update, with its texture's id. For traces.
+    void (*observe)(void *user, uint32_t id, const txf_load *load);
+    void *observe_user;
 
     txf_allocator allocator;
     txf_log log;

@@ -171,3 +171,8 @@ txf_image_file txf_scan_file(const txf_scan *scan, uint32_t place)
     const txfi_named *item = &scan->files.items[place];
     return (txf_image_file){item->path, txfi_name_of(item)};
 }
+
+bool txf_scan_takes_name(const txf_scan *scan, const char *name)
+{
+    return txfi_spec_takes_name(&scan->spec, name);
+}

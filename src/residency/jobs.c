@@ -313,8 +313,11 @@ void txfi_jobs_start_queue(txf_streamer *streamer)
 
 void txfi_jobs_submit(txf_streamer *streamer)
 {
-    for (txfi_load *run = streamer->opened; run; run = run->next)
+    for (txfi_load *run = streamer->opened; run; run = run->next) {
         ((txfi_job *)run)->open = false;
+        if (streamer->desc.observe)
+            streamer->desc.observe(streamer->desc.observe_user, ((txfi_job *)run)->texture, &run->load);
+    }
     txfi_scheduler_submit(streamer->scheduler, streamer->opened);
     streamer->opened = NULL;
     streamer->opened_end = &streamer->opened;

@@ -41,7 +41,7 @@ static int by_name_then_recipe(const void *a, const void *b)
 {
     txf_pack_draft *first = *(txf_pack_draft *const *)a;
     txf_pack_draft *second = *(txf_pack_draft *const *)b;
-    int order = strcmp(txfi_draft_name(first), txfi_draft_name(second));
+    int order = strverscmp(txfi_draft_name(first), txfi_draft_name(second));
     return order ? order : memcmp(&second->recipe, &first->recipe, sizeof(txf_recipe));
 }
 

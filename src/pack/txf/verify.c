@@ -46,12 +46,12 @@ static txf_result check_texture(audit *state, uint32_t index)
         result = txfi_pack_name(pack, &state->cursor, &record, state->name);
     if (result != TXF_OK)
         return result;
-    bool sorted = strcmp(state->previous, state->name) < 0;
+    bool distinct = strcmp(state->previous, state->name) != 0;
     memcpy(state->previous, state->name, record.name_size + 1);
     state->by_name += mix(txfi_key_hash(state->name, record.name_size) >> 32 << 32 | index);
     uint64_t count = txfi_tile_count(&record.texture);
     state->tiles += count;
-    if (!sorted || state->tiles > pack->header.tiles ||
+    if (!distinct || state->tiles > pack->header.tiles ||
         !txfi_inside(record.base_offset, txfi_base_offset(&record.texture, record.texture.plane_count),
                      pack->parts[TXFI_PART_BASES].size))
         return malformed(state);
