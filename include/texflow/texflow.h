@@ -3,6 +3,7 @@
 #define TEXFLOW_TEXFLOW_H
 
 #include <texflow/budget.h>
+#include <texflow/container.h>
 #include <texflow/io.h>
 #include <texflow/memory_source.h>
 #include <texflow/pack.h>

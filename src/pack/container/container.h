@@ -1,0 +1,68 @@
+// An open KTX2 or DDS file, and the set that it belongs to.
+#ifndef TXFI_CONTAINER_H
+#define TXFI_CONTAINER_H
+
+#include "pack/container/coding.h"
+
+#include <pthread.h>
+#include <texflow/container.h>
+
+enum { TXFI_CONTAINER_LEVELS = 17 };
+
+// Why something failed, without the file's name.
+typedef struct txfi_trouble {
+    txf_result result;
+    char cause[TXF_CAUSE_SIZE];
+} txfi_trouble;
+
+// Keeps the first, and returns its result.
+__attribute__((format(printf, 3, 4))) txf_result txfi_trouble_set(txfi_trouble *trouble, txf_result result,
+                                                                  const char *format, ...);
+
+// Memory that holds one zstd level, or all the made levels. All but `bytes` is under the set's lock.
+typedef struct txfi_holding {
+    uint64_t bytes;
+    uint8_t *data;
+    bool filled;
+    uint32_t users;                     // With none, it is idle if it is filled, and otherwise it takes no room.
+    struct txfi_holding *older, *newer; // Among the idle.
+} txfi_holding;
+
+typedef struct txfi_level {
+    uint32_t width, height;
+    uint32_t pitch, rows;  // The bytes in a row of units, and the number of those.
+    uint64_t offset, size; // In the file, or for a made level in its holding.
+    txfi_holding holding;  // The first made level's serves them all.
+} txfi_level;
+
+struct txf_containers {
+    txf_containers_desc desc; // With its defaults filled in.
+    txf_files *own_files;
+    txf_source source;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint64_t held_bytes, idle_bytes;
+    txfi_holding *oldest, *newest;
+    struct txfi_session *waiting;
+};
+
+struct txf_container {
+    txf_containers *set;
+    txf_file *file;
+    txf_container_info info;
+    txfi_coding stored, made;
+    txfi_level levels[];
+};
+
+static inline const txfi_coding *txfi_level_coding(const txf_container *container, uint32_t level)
+{
+    return level < container->info.stored_levels ? &container->stored : &container->made;
+}
+
+// txf_container_open, for a caller that wants the cause too.
+txf_result txfi_container_open(txf_containers *set, const txf_container_desc *desc, txf_container **out,
+                               txfi_trouble *trouble);
+
+txf_step txfi_container_step(void *user, txf_load *load);
+
+#endif
