@@ -40,7 +40,7 @@ static int run_verify(const settings *given)
 const command command_info = {
     .name = "info",
     .arguments = "FILE",
-    .summary = "Say what a pack holds",
+    .summary = "Say what a pack, KTX2 or DDS file holds",
     .details = "Only the header is read. FILE may be an http(s) address.\n",
     .example = "level1.txf --json",
     .options = (const command_option *const[]){NULL},
@@ -51,7 +51,7 @@ const command command_info = {
 const command command_verify = {
     .name = "verify",
     .arguments = "FILE",
-    .summary = "Read a whole pack, and check it for damage",
+    .summary = "Read a whole pack, KTX2 or DDS file, and check it for damage",
     .details = "Each damaged texture is named, and the exit status is then 1. FILE may be an http(s) address.\n",
     .example = "level1.txf",
     .options = (const command_option *const[]){NULL},

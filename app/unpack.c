@@ -171,7 +171,7 @@ static const char *check(const settings *given)
 const command command_unpack = {
     .name = "unpack",
     .arguments = "FILE -o DIR",
-    .summary = "Write each texture of a pack as a PNG",
+    .summary = "Write each texture of a pack, KTX2 or DDS file as a PNG",
     .details = "The texture a/b.jpg becomes DIR/a/b.jpg.png. FILE may be an http(s) address.\n",
     .example = "level1.txf -o pictures --level 2",
     .options = (const command_option *const[]){&option_unpack_folder, &option_level, NULL},

@@ -8,13 +8,16 @@
 #include <sys/stat.h>
 
 // The first is taken for a file that nothing identifies.
-static const container_kind *const kinds[] = {&pack_container, NULL};
+static const container_kind *const kinds[] = {&pack_container, &ktx2_container, &dds_container, NULL};
 
 bool container_io_open(container_io *io, const settings *given)
 {
     *io = (container_io){.web = http_create((http_desc){.threaded = given->threads != TXF_NONE})};
     const txf_files_desc desc = {.struct_size = sizeof desc, .io = http_hook(io->web)};
-    return (io->web && txf_files_create(&desc, &io->files) == TXF_OK) || complain("out of memory");
+    if (!io->web || txf_files_create(&desc, &io->files) != TXF_OK)
+        return complain("out of memory");
+    const txf_containers_desc set = {.struct_size = sizeof set, .files = io->files, .log = message_log()};
+    return txf_containers_create(&set, &io->engine_files) == TXF_OK || complain("out of memory");
 }
 
 bool container_io_poll(container_io *io, uint32_t timeout_ms)
@@ -24,6 +27,7 @@ bool container_io_poll(container_io *io, uint32_t timeout_ms)
 
 void container_io_close(container_io *io)
 {
+    txf_containers_destroy(io->engine_files);
     http_destroy(io->web);
     txf_files_destroy(io->files);
     *io = (container_io){0};
@@ -64,7 +68,7 @@ container *container_open(container_io *io, const char *path)
     const container_kind *kind = http_is_address(path) ? NULL : kind_by_content(io, path);
     if (!kind)
         kind = kind_by_extension(path);
-    return (kind ? kind : kinds[0])->open(io->files, path);
+    return (kind ? kind : kinds[0])->open(io, path);
 }
 
 void container_close(container *file)

@@ -5,7 +5,15 @@
 
 #include "cli/options.h"
 
+#include <texflow/container.h>
 #include <texflow/pack.h>
+
+// Ordinary files and http(s) addresses.
+typedef struct container_io {
+    txf_files *files;
+    txf_containers *engine_files; // So that all the KTX2 and DDS files share one bounded memory.
+    struct http *web;
+} container_io;
 
 // The start of each kind's own state.
 typedef struct container {
@@ -25,7 +33,7 @@ typedef struct container_band {
 typedef struct container_kind {
     const char *extension; // With its dot.
     const char *magic;     // How such a file starts: at most 16 bytes.
-    container *(*open)(txf_files *files, const char *path);
+    container *(*open)(container_io *io, const char *path);
     void (*close)(container *file);
     bool (*name)(container *file, uint32_t index, char name[TXF_PACK_NAME_SIZE]);
     // TXF_NONE if there is no such texture.
@@ -43,13 +51,7 @@ typedef struct container_kind {
     bool (*verify)(container *file);
 } container_kind;
 
-extern const container_kind pack_container;
-
-// Ordinary files and http(s) addresses.
-typedef struct container_io {
-    txf_files *files;
-    struct http *web;
-} container_io;
+extern const container_kind pack_container, ktx2_container, dds_container;
 
 // Close it whether or not this succeeds.
 bool container_io_open(container_io *io, const settings *given);

@@ -33,14 +33,14 @@ static void log_once(void *user, txf_message id, const char *text)
         complain("%s", text);
 }
 
-static container *open_pack(txf_files *files, const char *path)
+static container *open_pack(container_io *io, const char *path)
 {
     pack_file *self = calloc(1, sizeof *self);
     if (!self) {
         complain("out of memory");
         return NULL;
     }
-    const txf_pack_desc desc = {.struct_size = sizeof desc, .name = path, .files = files, .log = {log_once, self}};
+    const txf_pack_desc desc = {.struct_size = sizeof desc, .name = path, .files = io->files, .log = {log_once, self}};
     if (txf_pack_open(&desc, &self->pack) != TXF_OK) {
         free(self);
         return NULL;

@@ -54,8 +54,6 @@ typedef struct txf_container_info {
     uint64_t bytes; ///< The file's size.
 } txf_container_info;
 
-/// Whether the name ends in ".ktx2" or ".dds", in any case.
-TXF_API bool txf_container_has_extension(const char *name);
 /// Whether a file that begins with these bytes is a KTX or DDS file. Four are enough.
 TXF_API bool txf_container_recognise(const void *bytes, size_t size);
 
@@ -72,12 +70,16 @@ TXF_API void txf_container_close(txf_container *container);
 
 TXF_API const txf_container_info *txf_container_get_info(const txf_container *container);
 
+/// For messages: see txf_file_name.
+TXF_API const char *txf_container_file_name(const txf_container *container);
+
 /// Sets the source, key, size and plane of a description for txf_texture_add, and adds to its flags.
 TXF_API void txf_container_describe(txf_container *container, txf_texture_desc *desc);
 
-/// Reads a whole level, stored or made, as txf_decode gives it, into rows that are `stride` bytes apart. It may wait
-/// for the set's loads, so a thread that they depend on must not call it while they run.
-TXF_API txf_result txf_container_read(txf_container *container, uint32_t level, uint8_t *rgba, size_t stride);
+/// Reads `rows` rows of a level, stored or made, from row `top` on, as txf_decode gives them, `stride` bytes apart.
+/// It may wait for the set's loads, so a thread that they depend on must not call it while they run.
+TXF_API txf_result txf_container_read(txf_container *container, uint32_t level, uint32_t top, uint32_t rows,
+                                      uint8_t *rgba, size_t stride);
 
 /// Reads and decompresses every stored level, and waits in the same way.
 TXF_API txf_result txf_container_verify(txf_container *container);

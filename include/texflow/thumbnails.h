@@ -35,8 +35,8 @@ TXF_API void txf_thumbnailer_destroy(txf_thumbnailer *thumbnailer);
 
 typedef struct txf_file_info {
     uint32_t width, height; ///< Upright. 0 if the header could not be read.
-    /// "jpeg", "png", "tga", "bmp", "psd", "hdr", "webp", "tiff", "gif", "heic", "avif", "jxl", "exr" or "raw", in
-    /// static memory. Empty if it is none of them.
+    /// "jpeg", "png", "tga", "bmp", "psd", "hdr", "webp", "tiff", "gif", "heic", "avif", "jxl", "exr", "raw",
+    /// "ktx2" or "dds", in static memory. Empty if it is none of them.
     const char *format;
     bool alpha;        ///< The file has an alpha channel.
     txf_result damage; ///< Not TXF_OK if the call succeeded, but part of the picture is missing.

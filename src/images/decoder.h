@@ -88,7 +88,7 @@ typedef struct txfi_codec {
 } txfi_codec;
 
 extern const txfi_codec txfi_jpeg_codec, txfi_png_codec, txfi_bmp_codec, txfi_psd_codec, txfi_hdr_codec, txfi_tga_codec,
-    txfi_helper_codec;
+    txfi_container_codec, txfi_helper_codec;
 
 static inline uint32_t txfi_layout_bytes(txfi_layout layout)
 {

@@ -34,8 +34,8 @@ txf_result txfi_picture_begin(txfi_picture *picture, txfi_input input, txfi_spar
                               const txf_allocator *allocator)
 {
     // TGA has no signature, so it comes last.
-    const txfi_codec *const codecs[] = {&txfi_jpeg_codec, &txfi_png_codec, &txfi_helper_codec, &txfi_bmp_codec,
-                                        &txfi_psd_codec,  &txfi_hdr_codec, &txfi_tga_codec};
+    const txfi_codec *const codecs[] = {&txfi_jpeg_codec, &txfi_png_codec, &txfi_helper_codec,    &txfi_bmp_codec,
+                                        &txfi_psd_codec,  &txfi_hdr_codec, &txfi_container_codec, &txfi_tga_codec};
     *picture = (txfi_picture){.decoder.allocator = allocator, .decoder.spares = spares, .decoder.wait_ms = 1};
     txfi_decoder *decoder = &picture->decoder;
     txfi_reader_start(&decoder->reader, input);

@@ -9,7 +9,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 txf_result txfi_trouble_set(txfi_trouble *trouble, txf_result result, const char *format, ...)
 {
@@ -20,12 +19,6 @@ txf_result txfi_trouble_set(txfi_trouble *trouble, txf_result result, const char
     (void)vsnprintf(trouble->cause, sizeof trouble->cause, format, arguments);
     va_end(arguments);
     return trouble->result = result;
-}
-
-bool txf_container_has_extension(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && (strcasecmp(dot, ".ktx2") == 0 || strcasecmp(dot, ".dds") == 0);
 }
 
 bool txf_container_recognise(const void *bytes, size_t size)
@@ -235,4 +228,9 @@ void txf_container_close(txf_container *container)
 const txf_container_info *txf_container_get_info(const txf_container *container)
 {
     return &container->info;
+}
+
+const char *txf_container_file_name(const txf_container *container)
+{
+    return txf_file_name(container->file);
 }

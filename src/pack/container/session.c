@@ -239,7 +239,7 @@ txf_step txfi_session_band(txfi_session *session, uint32_t level, uint32_t *y, t
     for (size_t row = 0; coding->flip_x && row < bottom - top; row++)
         mirror(texels + row * stride, from->width, texel_bytes);
     *out = (txfi_band){texels + (next - top) * stride, coding->flip_y ? -(ptrdiff_t)stride : (ptrdiff_t)stride,
-                       bottom - top};
+                       coding->flip_y ? next + 1 - top : bottom - next};
     *y += out->rows;
     return TXF_STEP_DONE;
 }

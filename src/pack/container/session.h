@@ -72,8 +72,8 @@ uint8_t *txfi_session_scratch(txfi_session *session, size_t bytes);
 txf_step txfi_session_hold(txfi_session *session, uint32_t level);
 // Copies units of a level that is held into rows with no padding.
 txf_step txfi_session_fetch(txfi_session *session, uint32_t level, txfi_runs columns, txfi_runs rows, uint8_t *out);
-// Decodes the next rows of a level that is held, upright, and moves `*y`, which starts as 0, past them. They are
-// valid until the next call.
+// Decodes some upright rows of a level that is held, from `*y` on, and moves that past them. They are valid until
+// the next call.
 txf_step txfi_session_band(txfi_session *session, uint32_t level, uint32_t *y, txfi_band *out);
 // Cancels its reads and lets go of everything.
 txf_step txfi_session_end(txfi_session *session);

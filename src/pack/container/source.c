@@ -91,16 +91,17 @@ void txf_container_describe(txf_container *container, txf_texture_desc *desc)
 }
 
 // `rgba` may be NULL, to read the level and keep nothing.
-static void read_level(txfi_session *session, uint32_t index, uint8_t *rgba, size_t stride)
+static void read_level(txfi_session *session, uint32_t index, uint32_t y, uint32_t end, uint8_t *rgba, size_t stride)
 {
     const txfi_level *level = &session->container->levels[index];
     while (txfi_session_goes_on(session, txfi_session_hold(session, index)))
         continue;
-    for (uint32_t y = 0; y < level->height && session->trouble.result == TXF_OK;) {
+    while (y < end && session->trouble.result == TXF_OK) {
+        uint32_t left = end - y;
         txfi_band band = {0};
         while (txfi_session_goes_on(session, txfi_session_band(session, index, &y, &band)))
             continue;
-        for (ptrdiff_t row = 0; rgba && row < band.rows; row++, rgba += stride) {
+        for (ptrdiff_t row = 0; rgba && row < TXFI_MIN(band.rows, left); row++, rgba += stride) {
             const uint8_t *texels = band.first + row * band.stride;
             if (txfi_texel_bytes(session->container->info.format) == sizeof(txfi_light))
                 txfi_light_encode((const txfi_light *)texels, level->width, false, rgba);
@@ -110,27 +111,32 @@ static void read_level(txfi_session *session, uint32_t index, uint8_t *rgba, siz
     }
 }
 
-static txf_result read_levels(txf_container *container, uint32_t first, uint32_t end, uint8_t *rgba, size_t stride)
+static txf_result finish(txfi_session *session)
 {
-    txfi_session session = {.container = container};
-    for (uint32_t level = first; level < end && session.trouble.result == TXF_OK; level++)
-        read_level(&session, level, rgba, stride);
-    while (txfi_session_goes_on(&session, txfi_session_end(&session)))
+    while (txfi_session_goes_on(session, txfi_session_end(session)))
         continue;
-    if (session.trouble.result != TXF_OK)
+    const txf_container *container = session->container;
+    if (session->trouble.result != TXF_OK)
         txfi_log(&container->set->desc.log, TXF_MESSAGE_LOAD_FAILED, "%s: %s", txf_file_name(container->file),
-                 session.trouble.cause);
-    return session.trouble.result;
+                 session->trouble.cause);
+    return session->trouble.result;
 }
 
-txf_result txf_container_read(txf_container *container, uint32_t level, uint8_t *rgba, size_t stride)
+txf_result txf_container_read(txf_container *container, uint32_t level, uint32_t top, uint32_t rows, uint8_t *rgba,
+                              size_t stride)
 {
-    if (level >= container->info.levels || !rgba || stride / 4 < container->levels[level].width)
+    if (level >= container->info.levels || (uint64_t)top + rows > container->levels[level].height || !rgba ||
+        stride / 4 < container->levels[level].width)
         return TXF_ERROR_ARGUMENT;
-    return read_levels(container, level, level + 1, rgba, stride);
+    txfi_session session = {.container = container};
+    read_level(&session, level, top, top + rows, rgba, stride);
+    return finish(&session);
 }
 
 txf_result txf_container_verify(txf_container *container)
 {
-    return read_levels(container, 0, container->info.stored_levels, NULL, 0);
+    txfi_session session = {.container = container};
+    for (uint32_t level = 0; level < container->info.stored_levels && session.trouble.result == TXF_OK; level++)
+        read_level(&session, level, 0, container->levels[level].height, NULL, 0);
+    return finish(&session);
 }

@@ -1,0 +1,148 @@
+// KTX2 and DDS files as ordinary pictures: for thumbnails, the cache and baking. Only level 0 is read.
+#include "base/memory.h"
+#include "images/decoder.h"
+#include "pack/container/session.h"
+#include "pixels/decode.h"
+#include "pixels/srgb.h"
+
+#include <texflow/images.h>
+
+typedef struct container_state {
+    txf_files *files;
+    txf_containers *set;
+    txfi_session session;
+    txfi_band band; // What is left of it.
+    uint32_t y;
+} container_state;
+
+static txf_result open_input(void *decoder, const char *name, void **handle)
+{
+    (void)name;
+    *handle = decoder;
+    return TXF_OK;
+}
+
+static void close_input(void *decoder, void *handle)
+{
+    (void)decoder;
+    (void)handle;
+}
+
+static void read_input(void *user, void *handle, txf_read *read)
+{
+    (void)handle;
+    txfi_decoder *decoder = user;
+    const txfi_input *input = &decoder->reader.input;
+    size_t got = 0;
+    txf_result result = input->read(input->user, read->offset, read->data, read->size, &got, &decoder->fault);
+    txf_read_finish(read, result, got < read->size ? read->offset + got : input->size, NULL);
+}
+
+// The cause goes into the decoder's fault instead.
+static void ignore_message(void *user, txf_message id, const char *text)
+{
+    (void)user;
+    (void)id;
+    (void)text;
+}
+
+static txf_result fail(txfi_decoder *decoder, const txfi_trouble *trouble)
+{
+    return txfi_fault_set(&decoder->fault, trouble->result, "%s", trouble->cause);
+}
+
+static txf_result container_open(txfi_decoder *decoder)
+{
+    decoder->format = decoder->reader.next[0] == 'D' ? "dds" : "ktx2";
+    container_state *state = decoder->state = txfi_allocate_zeroed(decoder->allocator, 1, sizeof *state);
+    const txf_files_desc files = {
+        .struct_size = sizeof files,
+        .io = {.open = open_input, .close = close_input, .read = read_input, .user = decoder},
+        .allocator = *decoder->allocator,
+    };
+    if (!state || txf_files_create(&files, &state->files) != TXF_OK)
+        return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
+    const txf_containers_desc set = {
+        sizeof set, state->files, TXF_IMAGES_MAX_DECODER_BYTES, *decoder->allocator, {.write = ignore_message}};
+    if (txf_containers_create(&set, &state->set) != TXF_OK)
+        return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
+    const txf_container_desc desc = {.struct_size = sizeof desc, .name = "", .transfer = TXF_TRANSFER_SRGB};
+    if (txfi_container_open(state->set, &desc, &state->session.container, &state->session.trouble) != TXF_OK)
+        return fail(decoder, &state->session.trouble);
+
+    const txf_container *container = state->session.container;
+    const txf_container_info *info = &container->info;
+    const txfi_level *level = &container->levels[0];
+    txf_pool pool = txf_format_pool(info->format);
+    bool has_alpha = pool != TXF_POOL_BC4 && pool != TXF_POOL_BC5 && pool != TXF_POOL_BC6H &&
+                     (container->stored.masks[3] != 0 || container->stored.fill >> 24 == 0);
+    // zstd's window is no larger than the level.
+    uint64_t memory = 2 * level->holding.bytes + UINT64_C(2) * txfi_band_rows(level) * info->width * sizeof(txfi_light);
+    decoder->header = (txfi_header){
+        .width = info->width,
+        .height = info->height,
+        .layout = pool == TXF_POOL_BC6H ? TXFI_LAYOUT_LIGHT : TXFI_LAYOUT_RGBA8,
+        .alpha = has_alpha && !(info->flags & TXF_TEXTURE_OPAQUE),
+        .memory = memory,
+        .least_memory = memory,
+    };
+    return TXF_OK;
+}
+
+static txf_result container_start(txfi_decoder *decoder, uint32_t shift)
+{
+    (void)decoder;
+    (void)shift;
+    return TXF_OK;
+}
+
+static void straighten(uint8_t *rgba, uint32_t count)
+{
+    for (uint8_t *texel = rgba; texel < rgba + (size_t)4 * count; texel += 4) {
+        for (int c = 0; c < 3 && texel[3] > 0 && texel[3] < 255; c++) {
+            uint32_t light = txfi_srgb_to_linear(texel[c]) * 255U / texel[3];
+            texel[c] = txfi_linear_to_srgb((uint16_t)TXFI_MIN(light, TXFI_LINEAR_MAX));
+        }
+    }
+}
+
+static txf_result container_read(txfi_decoder *decoder, uint8_t **row)
+{
+    container_state *state = decoder->state;
+    txfi_session *session = &state->session;
+    *row = NULL;
+    if (state->band.rows == 0) {
+        // The input never has to be waited for.
+        if (txfi_session_hold(session, 0) == TXF_STEP_DONE && session->trouble.result == TXF_OK)
+            txfi_session_band(session, 0, &state->y, &state->band);
+        decoder->work += TXFI_BAND_TEXELS;
+        return session->trouble.result == TXF_OK ? TXF_OK : fail(decoder, &session->trouble);
+    }
+    *row = state->band.first;
+    if (--state->band.rows > 0)
+        state->band.first += state->band.stride;
+    if (decoder->header.alpha && (session->container->info.flags & TXF_TEXTURE_PREMULTIPLIED))
+        straighten(*row, decoder->header.width);
+    return TXF_OK;
+}
+
+static void container_close(txfi_decoder *decoder)
+{
+    container_state *state = decoder->state;
+    if (!state)
+        return;
+    if (state->session.container)
+        txfi_session_end(&state->session);
+    txf_container_close(state->session.container);
+    txf_containers_destroy(state->set);
+    txf_files_destroy(state->files);
+    txfi_release(decoder->allocator, state);
+}
+
+static bool container_recognise(const uint8_t *bytes, size_t size)
+{
+    return txf_container_recognise(bytes, size);
+}
+
+const txfi_codec txfi_container_codec = {container_recognise, container_open, container_start, container_read,
+                                         container_close};
