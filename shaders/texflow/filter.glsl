@@ -1,9 +1,29 @@
 // One trilinear sample, for texflow.glsl. Colours here are as stored: perhaps premultiplied.
 
 // With one format compiled, the test folds away.
+#define TXFI_IS_STORED(format) ((TXF_FORMATS >> format & 1) != 0 && (TXF_FORMATS == 1 << format || stored == uint(format)))
 #define TXFI_FETCH(format, pool)                                                                                       \
-    if ((TXF_FORMATS >> format & 1) != 0 && (TXF_FORMATS == 1 << format || stored == uint(format)))                    \
+    if (TXFI_IS_STORED(format))                                                                                        \
         return textureLod(TXF_NAME_POOLS[format], vec3(position * txfi_texel_size[pool].xy, layer), 0.0);
+
+// A sampler's rounding can give a trace of weight to the next page in the pool, and in HDR a trace can be very bright.
+vec4 txfi_fetch_exactly(sampler2DArray pool, vec2 position, float layer)
+{
+    vec2 corner = position - 0.5;
+    ivec3 last = textureSize(pool, 0) - 1;
+    vec4 sum = vec4(0.0);
+    for (int i = 0; i < 4; i++) {
+        bvec2 far = bvec2(i & 1, i & 2);
+        vec2 weights = mix(1.0 - fract(corner), fract(corner), far);
+        ivec3 at = ivec3(mix(floor(corner), ceil(corner), far), layer + 0.5);
+        sum += weights.x * weights.y * texelFetch(pool, clamp(at, ivec3(0), last), 0);
+    }
+    return sum;
+}
+
+#define TXFI_FETCH_HDR(format)                                                                                         \
+    if (TXFI_IS_STORED(format))                                                                                        \
+        return txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer);
 
 // Bilinear, at a position in the pool's texels.
 vec4 txfi_fetch(uint flags, vec2 position, float layer)
@@ -23,8 +43,8 @@ vec4 txfi_fetch(uint flags, vec2 position, float layer)
     TXFI_FETCH(TXF_FORMAT_BC3, 6)
     TXFI_FETCH(TXF_FORMAT_BC4_SIGNED, 1)
     TXFI_FETCH(TXF_FORMAT_BC5_SIGNED, 2)
-    TXFI_FETCH(TXF_FORMAT_BC6H, 7)
-    TXFI_FETCH(TXF_FORMAT_BC6H_SIGNED, 7)
+    TXFI_FETCH_HDR(TXF_FORMAT_BC6H)
+    TXFI_FETCH_HDR(TXF_FORMAT_BC6H_SIGNED)
     return TXFI_MAGENTA;
 }
 

@@ -227,6 +227,38 @@ static void other_tools_formats_match_plain_filtering(void **state)
     close_fixture(&test);
 }
 
+// Pages with even keys are black, and the others as bright as can be.
+static txf_step make_sun_or_night(void *user, txf_load *load)
+{
+    (void)user;
+    const uint8_t sun[16] = {0xe3, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 1};
+    for (txf_page *page = load->pages; page; page = page->next) {
+        for (size_t i = 0; i < txf_format_bytes(page->format, page->rect.width, page->rect.height); i++)
+            ((uint8_t *)page->data)[i] = load->key % 2 ? sun[i % 16] : 0;
+    }
+    return TXF_STEP_DONE;
+}
+
+static void a_bright_page_does_not_light_its_neighbours(void **state)
+{
+    (void)state;
+    fixture test;
+    open_fixture(&test, TXF_VULKAN_AUTOMATIC,
+                 (txf_streamer_desc){.budget_bytes = 4 * MIB, .pool_shares[TXF_POOL_BC6H] = 1, .fade_ms = TXF_NONE});
+    const txf_source source = {.step = make_sun_or_night};
+    pattern shape = {.width = 16, .height = 16};
+    for (uint32_t i = 0; i < 200; i++) {
+        txf_texture_desc desc = {&source, i, 16, 16, .planes = {{TXF_FORMAT_BC6H, 0}}};
+        assert_int_equal(txf_texture_add(test.rig.streamer, &desc, &shape.texture), TXF_OK);
+        add_probe(&test, &shape, 0, 0, 0.5);
+        add_probe(&test, &shape, 1, 1, 0.5);
+    }
+    settle(&test);
+    for (uint32_t i = 0; i < test.push.count; i++)
+        assert_true(i / 2 % 2 ? test.probes[i].colour[0] > 60000 : test.probes[i].colour[0] == 0);
+    close_fixture(&test);
+}
+
 static void pages_survive_moves_overflow_and_new_budgets(void **state)
 {
     fixture test;
@@ -398,6 +430,7 @@ int main(void)
         cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &copies),
         cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &compute),
         cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &copies),
+        cmocka_unit_test(a_bright_page_does_not_light_its_neighbours),
         cmocka_unit_test(anisotropic_taps_lie_along_the_footprint),
         cmocka_unit_test(nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean),
         cmocka_unit_test(bad_ids_and_bad_numbers_are_harmless),
