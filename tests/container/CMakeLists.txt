@@ -1,0 +1,16 @@
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
+add_library(test-container-files STATIC files.c)
+target_link_libraries(test-container-files PUBLIC test-loads PRIVATE PkgConfig::ZSTD)
+
+txf_add_test(container-pages SOURCES pages.c LIBRARIES test-container-files)
+txf_add_test(container-faults SOURCES faults.c fuzz.c LIBRARIES test-container-files)
+txf_add_test(container-command SOURCES command.c LIBRARIES test-container-files test-sandbox)
+target_compile_definitions(test-container-command PRIVATE TEXFLOW_PROGRAM="$<TARGET_FILE:texflow-command>")
+add_dependencies(test-container-command texflow-command)
+
+if(TEXFLOW_FUZZ)
+    add_executable(fuzz-container fuzz.c)
+    target_link_libraries(fuzz-container PRIVATE test-container-files)
+    target_link_options(fuzz-container PRIVATE -fsanitize=fuzzer)
+endif()
