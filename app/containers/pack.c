@@ -115,6 +115,8 @@ static void restore(const pack_file *self, const txf_pack_texture *texture, txf_
             float x = (float)texel[0] / 127.5F - 1;
             float y = (float)texel[1] / 127.5F - 1;
             texel[2] = to_byte(0.5F + 0.5F * sqrtf(fmaxf(0, 1 - x * x - y * y)));
+        } else if (texture->flags & TXF_TEXTURE_OPAQUE) {
+            texel[3] = 255;
         } else if (texture->flags & TXF_TEXTURE_PREMULTIPLIED) {
             straighten(self, txf_format_is_srgb(format), texel);
         }

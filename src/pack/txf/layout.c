@@ -4,9 +4,10 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { FLAG_WRAP_U = 1, FLAG_WRAP_V = 2, FLAG_PREMULTIPLIED = 4, ALL_FLAGS = 7 };
+enum { FLAG_WRAP_U = 1, FLAG_WRAP_V = 2, FLAG_PREMULTIPLIED = 4, FLAG_OPAQUE = 8, ALL_FLAGS = 15 };
 _Static_assert((int)TXF_TEXTURE_WRAP_U == FLAG_WRAP_U && (int)TXF_TEXTURE_WRAP_V == FLAG_WRAP_V &&
-                   (int)TXF_TEXTURE_PREMULTIPLIED == FLAG_PREMULTIPLIED && TXF_PACK_DATA == 1 && TXF_PACK_NORMAL == 2,
+                   (int)TXF_TEXTURE_PREMULTIPLIED == FLAG_PREMULTIPLIED && (int)TXF_TEXTURE_OPAQUE == FLAG_OPAQUE &&
+                   TXF_PACK_DATA == 1 && TXF_PACK_NORMAL == 2,
                "packs store these values");
 
 static const float cutoff_scale = 65535;
