@@ -13,8 +13,8 @@ target_link_libraries(texflow-bench PRIVATE JPEG::JPEG)
 target_sources(texflow-bench PRIVATE jpeg.c ../tests/jpeg/files.c)
 target_link_libraries(texflow-bench PRIVATE texflow-jpeg-reduced)
 
-target_sources(texflow-bench PRIVATE ingest.c photos.c)
-target_link_libraries(texflow-bench PRIVATE PkgConfig::INGEST_PNG)
+target_sources(texflow-bench PRIVATE ingest.c photos.c scale.c)
+target_link_libraries(texflow-bench PRIVATE PkgConfig::INGEST_PNG texflow-bake Threads::Threads)
 add_dependencies(texflow-bench texflow-command)
 
 target_sources(texflow-bench PRIVATE gpu_wall.c)
