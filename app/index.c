@@ -4,7 +4,6 @@
 #include "commands.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 #include <semaphore.h>
 #include <time.h>
 
@@ -46,10 +45,7 @@ static void report(const settings *given, const collection *found, uint64_t star
 
 static int run(const settings *given)
 {
-    // Memory that goes back to the system after each file stalls every thread, and has to be cleared again.
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-
+    collection_keep_memory();
     uint64_t start_ns = clock_ns();
     sem_t changed;
     sem_init(&changed, 0, 0);

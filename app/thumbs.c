@@ -1,11 +1,10 @@
 // texflow thumbs: a small copy of each picture, as a file.
+#include "cli/collection.h"
 #include "cli/message.h"
 #include "commands.h"
 #include "thumbs/folder.h"
 
 #include <inttypes.h>
-#include <malloc.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -15,8 +14,8 @@ typedef struct batch {
     txf_scan_stats found;
     txf_thumbnailer *thumbnailer;
     thumb_folder *folder;
-    uint32_t workers;
-    atomic_uint next, decoded, damaged, failed, passed_over;
+    uint32_t workers, stretch;
+    atomic_uint decoded, damaged, failed, passed_over;
 } batch;
 
 static void make_one(batch *work, txf_image_file file)
@@ -41,75 +40,39 @@ static void make_one(batch *work, txf_image_file file)
 
 // Turns go round one stretch of the list for each worker. Neighbours in the list share a folder, and the system lets
 // only one file at a time be made in a folder.
-static void make_many(batch *work, bool show_progress)
+static void take_turn(void *user, uint32_t turn, bool caller)
 {
-    uint32_t stretch = (work->found.images + work->workers - 1) / work->workers;
-    for (uint32_t turn = 0; (turn = work->next++) < stretch * work->workers;) {
-        txf_image_file file = txf_scan_file(work->scan, turn % work->workers * stretch + turn / work->workers);
-        if (!file.path)
-            continue;
-        if (show_progress)
-            message_progress(turn, work->found.images);
-        if (thumb_folder_owns(work->folder, file))
-            work->passed_over++;
-        else
-            make_one(work, file);
-    }
+    batch *work = user;
+    txf_image_file file = txf_scan_file(work->scan, turn % work->workers * work->stretch + turn / work->workers);
+    if (caller)
+        message_progress(turn, work->found.images);
+    if (file.path && thumb_folder_owns(work->folder, file))
+        work->passed_over++;
+    else if (file.path)
+        make_one(work, file);
 }
 
-static void *run_worker(void *work)
-{
-    make_many(work, false);
-    return NULL;
-}
-
-// This thread is one of the workers, so one that cannot be started only makes the work slower.
 static void make_all(batch *work)
 {
-    uint32_t threads = work->given->threads;
-    threads = threads == TXF_NONE ? 1 : threads == 0 ? txf_cpu_count() : threads;
-    work->workers = threads;
-    pthread_t *workers = calloc(threads, sizeof *workers);
-    uint32_t started = 0;
-    while (workers && started + 1 < threads && started + 1 < work->found.images &&
-           pthread_create(&workers[started], NULL, run_worker, work) == 0)
-        started++;
-    make_many(work, true);
-    while (started > 0)
-        pthread_join(workers[--started], NULL);
-    free(workers);
+    work->workers = collection_workers(work->given);
+    work->stretch = (work->found.images + work->workers - 1) / work->workers;
+    collection_for_each(work->given, work->stretch * work->workers, take_turn, work);
     message_progress(1, 1);
 }
 
 static bool find_images(batch *work)
 {
-    const settings *given = work->given;
-    txf_scan_desc desc = {
-        .struct_size = sizeof desc,
-        .paths = {given->paths.words, given->paths.count},
-        .include = {given->include.words, given->include.count},
-        .exclude = {given->exclude.words, given->exclude.count},
-        .log = message_log(),
-    };
-    txf_result result = txf_scan_create(&desc, &work->scan);
-    if (result == TXF_OK) {
-        while (txf_scan_step(work->scan) != TXF_STEP_DONE)
-            continue;
-        txf_scan_get_stats(work->scan, &work->found);
-        result = work->found.result;
-    }
-    if (result == TXF_OK)
-        result = txf_thumbnailer_create(&(txf_thumbnailer_desc){.struct_size = sizeof(txf_thumbnailer_desc)},
-                                        &work->thumbnailer);
-    return result == TXF_OK || complain("cannot list the images: %s", txf_result_text(result));
+    work->scan = collection_scan(work->given, &work->found);
+    if (!work->scan)
+        return false;
+    txf_result result = txf_thumbnailer_create(&(txf_thumbnailer_desc){.struct_size = sizeof(txf_thumbnailer_desc)},
+                                               &work->thumbnailer);
+    return result == TXF_OK || complain("cannot start the decoders: %s", txf_result_text(result));
 }
 
 static int run_thumbs(const settings *given)
 {
-    // Memory that goes back to the system after each file stalls every thread, and has to be cleared again.
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-
+    collection_keep_memory();
     batch work = {.given = given};
     if (find_images(&work))
         work.folder = thumb_folder_open(given, work.scan);

@@ -2,6 +2,7 @@
 
 #include "cli/message.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -22,7 +23,7 @@ uint64_t clock_ns(void)
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-txf_scan_desc collection_scan_desc(const settings *given)
+static txf_scan_desc scan_desc(const settings *given)
 {
     return (txf_scan_desc){
         .struct_size = sizeof(txf_scan_desc),
@@ -35,7 +36,7 @@ txf_scan_desc collection_scan_desc(const settings *given)
 
 txf_scan *collection_scan(const settings *given, txf_scan_stats *found)
 {
-    const txf_scan_desc desc = collection_scan_desc(given);
+    const txf_scan_desc desc = scan_desc(given);
     txf_scan *scan = NULL;
     txf_result result = txf_scan_create(&desc, &scan);
     if (result != TXF_OK) {
@@ -49,6 +50,17 @@ txf_scan *collection_scan(const settings *given, txf_scan_stats *found)
         return scan;
     txf_scan_destroy(scan);
     return NULL;
+}
+
+void collection_keep_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
+uint32_t collection_workers(const settings *given)
+{
+    return given->threads == TXF_NONE ? 1 : given->threads == 0 ? txf_cpu_count() : given->threads;
 }
 
 typedef struct shared_work {
@@ -75,7 +87,7 @@ void collection_for_each(const settings *given, uint32_t count, void (*work)(voi
                          void *user)
 {
     shared_work shared = {.work = work, .user = user, .count = count};
-    uint32_t threads = given->threads == TXF_NONE ? 1 : given->threads == 0 ? txf_cpu_count() : given->threads;
+    uint32_t threads = collection_workers(given);
     pthread_t *workers = calloc(threads, sizeof *workers);
     uint32_t started = 0;
     while (workers && started + 1 < threads && started + 1 < count &&
@@ -92,7 +104,7 @@ bool collection_open(collection *found, const settings *given, txf_catalog_desc 
     *found = (collection){.active_ns = clock_ns()};
     txf_result result = txf_images_create(
         &(txf_images_desc){.struct_size = sizeof(txf_images_desc), .log = message_log()}, &found->images);
-    const txf_scan_desc scan = collection_scan_desc(given);
+    const txf_scan_desc scan = scan_desc(given);
     desc.struct_size = sizeof desc;
     desc.scan = &scan;
     desc.images = found->images;
@@ -127,14 +139,14 @@ static void leave_now(int signal_number)
     _exit(exit_status);
 }
 
-bool collection_leave(const collection *found, int status)
+void collection_leave(const collection *found, int status)
 {
     exit_status = fflush(stdout) == 0 ? status : STATUS_FAILED;
     (void)signal(SIGALRM, leave_now);
     alarm(SAVE_SECONDS);
-    bool saved = !found->catalog || txf_catalog_save(found->catalog) == TXF_OK;
+    if (found->catalog)
+        txf_catalog_save(found->catalog);
     alarm(1);
-    return saved;
 }
 
 void collection_close(collection *found)

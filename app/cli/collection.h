@@ -6,10 +6,13 @@
 
 #include <texflow/catalog.h>
 
-txf_scan_desc collection_scan_desc(const settings *given);
 // Scans to the end. NULL, after a message, on failure.
 txf_scan *collection_scan(const settings *given, txf_scan_stats *found);
 
+// For a batch: memory that goes back to the system after each file stalls every thread, and has to be cleared again.
+void collection_keep_memory(void);
+// By --threads: at least 1.
+uint32_t collection_workers(const settings *given);
 // Calls `work` once for each number below `count`, on this thread and as many more as --threads allows.
 // `caller` says that it is this thread.
 void collection_for_each(const settings *given, uint32_t count, void (*work)(void *user, uint32_t number, bool caller),
@@ -32,8 +35,7 @@ void collection_refresh(collection *found);
 bool collection_hangs(const collection *found);
 
 // Saves the cache. From then on the process ends with `status` within a second, whatever hangs.
-// Returns false if the cache could not be written.
-bool collection_leave(const collection *found, int status);
+void collection_leave(const collection *found, int status);
 // Destroy its streamer first.
 void collection_close(collection *found);
 

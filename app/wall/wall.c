@@ -15,7 +15,7 @@
 enum {
     // Most scans end at once. These waits, before and after the device is opened, spare them a false start.
     FIRST_WAIT_NS = 10000000,
-    SECOND_WAIT_NS = 80000000,
+    SECOND_WAIT_NS = 30000000,
     // What a frame may spend on adding pictures.
     WATCHED_ADDING_NS = 10000000,
     UNWATCHED_ADDING_NS = 50000000,
@@ -181,7 +181,7 @@ static bool add_pictures(wall *scene)
         .place = place_images,
         .user = scene,
     };
-    uint64_t end = clock_ns() + (scene->watched ? WATCHED_ADDING_NS : UNWATCHED_ADDING_NS);
+    uint64_t end = clock_ns() + (scene->watched || scene->frames == 0 ? WATCHED_ADDING_NS : UNWATCHED_ADDING_NS);
     shelf *packs = scene->packs;
     container_io_poll(&packs->io, 0);
     shelf_add(packs, scene->streamer, scene->output, wall_place_of(scene, scene->focus), end, !scene->watched);

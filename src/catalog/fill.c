@@ -4,6 +4,9 @@
 #include "catalog/miniature.h"
 #include "catalog/tasks.h"
 
+// On a thread of its own, a filler takes this many steps between visits to the scheduler, whose lock all of them share.
+enum { THREADED_STEPS = 32 };
+
 static void ask_for(txfi_filler *filler, uint32_t level, uint32_t tile_x, uint32_t tile_y)
 {
     txf_load *load = &filler->task.run.load;
@@ -55,9 +58,8 @@ static txf_step retire(txf_catalog *catalog)
     return TXF_STEP_DONE;
 }
 
-txf_step txfi_filler_step(void *user, txf_load *load)
+static txf_step fill_on(txf_catalog *catalog, txf_load *load)
 {
-    txf_catalog *catalog = user;
     txfi_filler *filler = (txfi_filler *)load;
     if (!load->state && txf_load_cancelled(load))
         return TXF_STEP_DONE;
@@ -76,4 +78,13 @@ txf_step txfi_filler_step(void *user, txf_load *load)
     catalog->failed += failed;
     catalog->filled += !filler->busy;
     return TXF_STEP_MORE;
+}
+
+txf_step txfi_filler_step(void *user, txf_load *load)
+{
+    txf_catalog *catalog = user;
+    txf_step step = TXF_STEP_MORE;
+    for (int left = catalog->desc.threads == TXF_NONE ? 1 : THREADED_STEPS; left > 0 && step == TXF_STEP_MORE; left--)
+        step = fill_on(catalog, load);
+    return step;
 }

@@ -18,7 +18,7 @@ static txf_result put_base(const txf_catalog_target *target, txfi_entry *entry, 
     return TXF_OK;
 }
 
-// A texture gets its base page in the frame that adds it, so no shader asks for one to be loaded.
+// The host hears of a texture only once it has its base page, so no shader asks for that to be loaded.
 static txf_result show_entry(txf_catalog *catalog, const txf_catalog_target *target, uint32_t index)
 {
     txfi_entry *entry = txfi_entry_at(catalog, index);
@@ -34,9 +34,11 @@ static txf_result show_entry(txf_catalog *catalog, const txf_catalog_target *tar
     entry->state &= (uint16_t)~TXFI_ENTRY_OUTDATED;
     if (entry->state & TXFI_ENTRY_BASE_PUT)
         return TXF_OK;
-    txfi_listing_touch(catalog, entry->place);
     const txfi_base *bases = txfi_chunk_of(catalog, index)->bases;
-    return put_base(target, entry, bases ? &bases[index % TXFI_CHUNK] : NULL);
+    txf_result result = put_base(target, entry, bases ? &bases[index % TXFI_CHUNK] : NULL);
+    if (result == TXF_OK)
+        txfi_listing_touch(catalog, entry->place);
+    return result;
 }
 
 static txf_result show_chunk(txf_catalog *catalog, const txf_catalog_target *target, uint32_t number)

@@ -24,3 +24,6 @@ add_dependencies(test-examples texflow-command minimal terrain paint-pictures)
 
 txf_add_test(thumbs SOURCES thumbs.c LIBRARIES test-sandbox)
 add_dependencies(test-thumbs texflow-command)
+
+txf_add_test(cached SOURCES cached.c LIBRARIES test-sandbox PkgConfig::CJSON)
+add_dependencies(test-cached texflow-command)

@@ -100,3 +100,16 @@ test_image rig_upright(test_image stored, uint32_t orientation)
     }
     return upright;
 }
+
+void rig_embed(test_bytes *file, test_image thumbnail, uint32_t orientation)
+{
+    test_bytes block = {0}, small = test_jpeg_write(thumbnail, (jpeg_coding){.quality = 98});
+    put_bytes(&block, "Exif\0\0II*\0\x08\0\0\0\x01\0", 16);
+    PUT_LITTLE(&block, 4, 0x30112, 1, orientation, 26);
+    PUT_LITTLE(&block, 2, 2);
+    PUT_LITTLE(&block, 4, 0x40201, 1, 56, 0x40202, 1, (uint32_t)small.size, 0);
+    put_bytes(&block, small.bytes, small.size);
+    test_jpeg_add(file, 0xe1, block.bytes, block.size);
+    free(block.bytes);
+    free(small.bytes);
+}

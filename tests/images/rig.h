@@ -34,6 +34,9 @@ void rig_expect(rig_outcome outcome, const char *format, test_image wanted, doub
 // Fails the test unless it is a failure whose cause has these words.
 void rig_expect_failure(rig_outcome outcome, const char *words);
 
+// Gives a JPEG file EXIF data with a thumbnail.
+void rig_embed(test_bytes *file, test_image thumbnail, uint32_t orientation);
+
 // How a stored picture looks when it is shown with an EXIF orientation.
 test_image rig_upright(test_image stored, uint32_t orientation);
 

@@ -241,19 +241,6 @@ static void test_large_decoders_take_turns(void **state)
     free(image.rgba);
 }
 
-static void embed(test_bytes *file, test_image thumbnail, uint32_t orientation)
-{
-    test_bytes block = {0}, small = test_jpeg_write(thumbnail, (jpeg_coding){.quality = 98});
-    put_bytes(&block, "Exif\0\0II*\0\x08\0\0\0\x01\0", 16);
-    PUT_LITTLE(&block, 4, 0x30112, 1, orientation, 26);
-    PUT_LITTLE(&block, 2, 2);
-    PUT_LITTLE(&block, 4, 0x40201, 1, 56, 0x40202, 1, (uint32_t)small.size, 0);
-    put_bytes(&block, small.bytes, small.size);
-    test_jpeg_add(file, 0xe1, block.bytes, block.size);
-    free(block.bytes);
-    free(small.bytes);
-}
-
 static void test_an_embedded_thumbnail_is_upright_and_has_no_bars(void **unused)
 {
     (void)unused;
@@ -273,7 +260,7 @@ static void test_an_embedded_thumbnail_is_upright_and_has_no_bars(void **unused)
         test_bytes file = test_jpeg_write(image, (jpeg_coding){0});
         size_t plain_size = file.size;
         if (kind != NONE)
-            embed(&file, framed, orientation);
+            rig_embed(&file, framed, orientation);
 
         txfi_bytes start = {file.bytes, file.size - plain_size + 1024};
         txfi_picture picture;
