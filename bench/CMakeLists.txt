@@ -17,6 +17,10 @@ target_sources(texflow-bench PRIVATE ingest.c photos.c scale.c)
 target_link_libraries(texflow-bench PRIVATE PkgConfig::INGEST_PNG texflow-bake Threads::Threads)
 add_dependencies(texflow-bench texflow-command)
 
+find_package(PNG REQUIRED)
+target_sources(texflow-bench PRIVATE bake.c)
+target_link_libraries(texflow-bench PRIVATE texflow-bake PNG::PNG)
+
 target_sources(texflow-bench PRIVATE gpu_wall.c)
 target_link_libraries(texflow-bench PRIVATE texflow-wall-pass)
 txf_add_shader(texflow-bench gpu_wall_quads.vert)

@@ -1,0 +1,196 @@
+// A 4K PNG to a pack on one core, in CPU time, beside OpenImageIO's maketx.
+#include "bench.h"
+
+#include "../tests/jpeg/files.h"
+#include "../tests/support/blocks.h"
+#include "base/numbers.h"
+
+#include <glob.h>
+#include <png.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <texflow/bake.h>
+#include <unistd.h>
+
+// The picture is a mosaic of squares, each from the middle of a photograph at its own resolution.
+#define SQUARE 1024U
+#define ACROSS 4U
+#define SIDE (SQUARE * ACROSS)
+#define STRIDE ((size_t)SIDE * 4)
+
+typedef struct files {
+    char folder[4000], png[4096], pack[4096], peer[4096];
+} files;
+
+static bool read_photograph(const char *path, jpeg_picture *out)
+{
+    struct stat status;
+    FILE *stream = stat(path, &status) == 0 ? fopen(path, "rb") : NULL;
+    if (!stream)
+        return false;
+    jpeg_file file = {malloc((size_t)status.st_size), (size_t)status.st_size};
+    bool read = file.bytes && fread(file.bytes, 1, file.size, stream) == file.size;
+    if (read)
+        jpeg_decode_reference(file, 0, false, out);
+    free(file.bytes);
+    return fclose(stream) == 0 && read && out->width >= SQUARE && out->height >= SQUARE;
+}
+
+static void make_mosaic(bench *run, uint8_t *rgba)
+{
+    char pattern[4096];
+    glob_t found = {0};
+    (void)snprintf(pattern, sizeof pattern, "%s/photos/*.jpg", run->data ? run->data : "");
+    size_t photos = run->data && glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    bool generated = false;
+    for (size_t i = 0; i < ACROSS * ACROSS; i++) {
+        jpeg_picture photo = {0};
+        if (photos == 0 || !read_photograph(found.gl_pathv[i % photos], &photo)) {
+            free(photo.pixels);
+            photo = jpeg_picture_paint(SQUARE, SQUARE, 2, i);
+            generated = true;
+        }
+        size_t left = (photo.width - SQUARE) / 2, top = (photo.height - SQUARE) / 2;
+        for (size_t y = 0; y < SQUARE; y++)
+            memcpy(rgba + (i / ACROSS * SQUARE + y) * STRIDE + i % ACROSS * SQUARE * 4,
+                   photo.pixels + ((top + y) * photo.width + left) * 4, SQUARE * 4);
+        free(photo.pixels);
+    }
+    globfree(&found);
+    bench_note(run, "pack.bake_input", generated ? "generated pictures" : "photographs at their own resolution");
+}
+
+// libpng ends the program, with a message, if it cannot write.
+static bool write_png(const char *path, const uint8_t *rgba)
+{
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        return false;
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, file);
+    png_set_compression_level(png, 3);
+    png_set_IHDR(png, info, SIDE, SIDE, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                 PNG_FILTER_TYPE_BASE);
+    png_write_info(png, info);
+    png_set_filler(png, 0, PNG_FILLER_AFTER);
+    for (size_t y = 0; y < SIDE; y++)
+        png_write_row(png, rgba + y * STRIDE);
+    png_write_end(png, info);
+    png_destroy_write_struct(&png, &info);
+    return fclose(file) == 0;
+}
+
+// This and the next give millions of pixels a second, or 0 on failure.
+static double time_bake(const files *paths)
+{
+    const char *source = paths->png;
+    txf_bake_desc desc = {.struct_size = sizeof desc,
+                          .paths = {&source, 1},
+                          .output = paths->pack,
+                          .resume_folder = paths->folder,
+                          .threads = TXF_NONE};
+    txf_bake_report report;
+    unlink(paths->pack); // Or there would be nothing to do.
+    double start = bench_cpu_seconds();
+    bool baked = txf_bake(&desc, &report) == TXF_OK && report.decoded == 1;
+    return baked ? SIDE * SIDE / 1e6 / (bench_cpu_seconds() - start) : 0;
+}
+
+static double time_maketx(files *paths)
+{
+    char program[] = "maketx", threads[] = "--threads", one[] = "1", output[] = "-o";
+    char *const words[] = {program, threads, one, paths->png, output, paths->peer, NULL};
+    pid_t child = 0;
+    int status = 0;
+    struct rusage usage;
+    if (posix_spawnp(&child, program, NULL, NULL, words, environ) != 0 || wait4(child, &status, 0, &usage) < 0 ||
+        status != 0)
+        return 0;
+    double micros = 1e6 * (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                    (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+    return SIDE * SIDE / micros;
+}
+
+// The mean of each square's PSNR as the pack has it, or 0 on failure.
+static double measure_quality(const char *path, const uint8_t *rgba)
+{
+    const uint32_t tiles = SQUARE / TXF_TILE_SIZE;
+    const size_t row_bytes = TXF_TILE_SIZE * 4, page_stride = TXF_PAGE_SIZE * 4, square_bytes = SQUARE * SQUARE * 4;
+    txf_pack *pack = NULL;
+    uint8_t *both = malloc(2 * square_bytes);
+    bool sound =
+        both && txf_pack_open(&(txf_pack_desc){.struct_size = sizeof(txf_pack_desc), .name = path}, &pack) == TXF_OK;
+    double sum = 0;
+    for (uint32_t square = 0; square < ACROSS * ACROSS && sound; square++) {
+        for (uint32_t i = 0; i < tiles * tiles && sound; i++) {
+            uint8_t blocks[TXF_PAGE_SIZE * TXF_PAGE_SIZE], texels[sizeof blocks * 4];
+            txf_page page = {.tile_x = square % ACROSS * tiles + i % tiles,
+                             .tile_y = square / ACROSS * tiles + i / tiles,
+                             .data = blocks};
+            sound = txf_pack_read_pages(pack, 0, &page) == TXF_OK;
+            txf_decode(page.format, blocks, page.rect.width, page.rect.height, texels, page_stride);
+            for (size_t y = 0; y < TXF_TILE_SIZE; y++) {
+                uint8_t *row = both + (i * TXF_TILE_SIZE + y) * row_bytes;
+                memcpy(row, texels + (y + TXF_TILE_BORDER) * page_stride + TXF_TILE_BORDER * 4, row_bytes);
+                memcpy(row + square_bytes, rgba + (page.tile_y * TXF_TILE_SIZE + y) * STRIDE + page.tile_x * row_bytes,
+                       row_bytes);
+            }
+        }
+        sum += test_psnr(both, both + square_bytes, SQUARE * SQUARE, 0, 3);
+    }
+    txf_pack_close(pack);
+    free(both);
+    return sound ? sum / (ACROSS * ACROSS) : 0;
+}
+
+static bool measure(bench *run, files *paths, uint8_t *rgba)
+{
+    make_mosaic(run, rgba);
+    if (!write_png(paths->png, rgba))
+        return false;
+    bench_row speed = {.name = "pack.bake_mpix_s", .unit = "MPix/s"};
+    for (int round = 0; round < (run->quick ? 2 : 5); round++) {
+        double ours = time_bake(paths), theirs = time_maketx(paths);
+        speed.value = TXFI_MAX(speed.value, ours);
+        speed.baseline = TXFI_MAX(speed.baseline, theirs);
+    }
+    double quality = measure_quality(paths->pack, rgba);
+    if (speed.value == 0 || quality == 0)
+        return false;
+    if (speed.baseline > 0)
+        speed.baseline_name = "maketx";
+    else
+        bench_note(run, "pack.bake_baseline", "none: maketx, from openimageio-tools, did not run");
+    bench_report(run, speed);
+    bench_report(run, (bench_row){.name = "pack.bake_db", .value = quality, .unit = "dB"});
+    return true;
+}
+
+bool bench_bake(bench *run)
+{
+    files paths;
+    const char *parent = getenv("TMPDIR");
+    (void)snprintf(paths.folder, sizeof paths.folder, "%s/texflow-bake-XXXXXX", parent ? parent : "/tmp");
+    uint8_t *rgba = malloc(SIDE * STRIDE);
+    bool measured = rgba && mkdtemp(paths.folder);
+    if (measured) {
+        (void)snprintf(paths.png, sizeof paths.png, "%s/4k.png", paths.folder);
+        (void)snprintf(paths.pack, sizeof paths.pack, "%s/4k.txf", paths.folder);
+        (void)snprintf(paths.peer, sizeof paths.peer, "%s/4k.tx", paths.folder);
+        measured = measure(run, &paths, rgba);
+        unlink(paths.png);
+        unlink(paths.pack);
+        unlink(paths.peer);
+        rmdir(paths.folder);
+    }
+    free(rgba);
+    if (!measured)
+        (void)fprintf(stderr, "texflow-bench: cannot bake a picture in %s\n", paths.folder);
+    return measured;
+}
