@@ -1,6 +1,7 @@
 // texflow pack: baking images, and merging packs.
 #include "cli/message.h"
 #include "commands.h"
+#include "containers/container.h"
 #include "pack/manifest.h"
 
 #include <inttypes.h>
@@ -53,6 +54,8 @@ static bool choose_resume_folder(const settings *given, char folder[PATH_MAX])
 static txf_result bake(const settings *given, const manifest *table, const txf_trace *order, txf_bake_report *report)
 {
     char resume[PATH_MAX];
+    container_io io;
+    bool ready = container_io_open(&io, given);
     txf_bake_desc desc = {
         .struct_size = sizeof desc,
         .paths = {given->paths.words, given->paths.count},
@@ -69,10 +72,12 @@ static txf_result bake(const settings *given, const manifest *table, const txf_t
         .order = order,
         .resume_folder = choose_resume_folder(given, resume) ? resume : NULL,
         .threads = given->threads,
+        .files = io.files,
         .progress = show_progress,
         .log = message_log(),
     };
-    txf_result result = txf_bake(&desc, report);
+    txf_result result = ready ? txf_bake(&desc, report) : TXF_ERROR_MEMORY;
+    container_io_close(&io);
     message_progress(1, 1);
     return result;
 }

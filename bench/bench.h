@@ -35,5 +35,7 @@ double bench_quantile(double *samples, size_t count, double fraction);
 #define BENCH_GROUP(name) bool bench_##name(bench *run);
 #include "groups.h"
 #undef BENCH_GROUP
+// The part of the group `pack` that bakes.
+bool bench_bake(bench *run);
 
 #endif

@@ -44,7 +44,7 @@ typedef struct txf_bake_rule {
 
 typedef struct txf_bake_desc {
     uint32_t struct_size; ///< sizeof this struct.
-    /// Images and folders of them, as in txf_scan_desc; and packs, whose textures are copied.
+    /// Images and folders of them, as in txf_scan_desc; and packs. Packs, KTX2 and DDS files are not encoded again.
     txf_words paths;
     txf_words include, exclude; ///< As in txf_scan_desc.
     /// Required. It is replaced whole or not at all. Textures that it already has are not baked again.
@@ -79,7 +79,7 @@ typedef struct txf_bake_desc {
 
 typedef struct txf_bake_report {
     txf_pack_info pack; ///< Zero unless the pack was written.
-    uint32_t decoded;   ///< Textures that were baked from their pixels.
+    uint32_t decoded;   ///< Textures that were made from their files.
     uint32_t reused;    ///< Those taken from the earlier pack, or from an interrupted bake.
     uint32_t failed;    ///< Files, textures and folders that could not be read.
     uint32_t skipped;   ///< As in txf_scan_stats.

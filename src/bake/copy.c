@@ -1,13 +1,19 @@
 // Textures whose blocks are ready: they are copied, less the levels that are too large.
 #include "bake/oven.h"
+#include "bake/texels.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "schedule/load.h"
+
+#include <texflow/container.h>
 
 typedef struct copy {
     txfi_oven *oven;
     // Logs its own failures.
     txf_result (*read)(void *user, txf_page *pages);
     void *user;
+    const txf_recipe *recipe;
     bool unreadable;
 } copy;
 
@@ -37,7 +43,7 @@ static txf_result copy_pages(copy *self, const char *name, txf_pack_texture text
     texture.height = txf_level_size(texture.height, dropped);
     uint32_t base = txf_level_fitting(texture.width, texture.height, TXF_BASE_SIZE);
     txf_pack_draft *draft = NULL;
-    txf_result result = txf_pack_writer_begin(self->oven->writer, name, &texture, NULL, attachment, &draft);
+    txf_result result = txf_pack_writer_begin(self->oven->writer, name, &texture, self->recipe, attachment, &draft);
     for (uint32_t plane = 0; plane < TXFI_MAX(texture.plane_count, 1); plane++)
         for (uint32_t level = TXFI_MIN(texture.planes[plane].scale, base); level <= base && result == TXF_OK; level++)
             result = copy_level(self, draft, &texture, level, plane, dropped);
@@ -74,7 +80,80 @@ txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const
         result = attachment ? txf_pack_attachment(pack, index, attachment) : TXF_ERROR_MEMORY;
     }
     if (result == TXF_OK)
-        result = copy_pages(&(copy){oven, read_packed, &(packed){pack, index}, false}, name, texture, attachment);
+        result = copy_pages(&(copy){oven, read_packed, &(packed){pack, index}, NULL, false}, name, texture, attachment);
     txfi_release(&oven->desc.allocator, attachment);
     return txfi_oven_blame(oven, result);
+}
+
+typedef struct stored {
+    const txf_log *log;
+    txf_texture_desc desc;
+} stored;
+
+// The load never has to wait, since the file is an ordinary one and nothing else uses its set.
+static txf_result read_stored(void *user, txf_page *page)
+{
+    const stored *from = user;
+    const txf_texture_desc *desc = &from->desc;
+    page->format = desc->planes[0].format;
+    page->rect = txf_page_rect(desc->width, desc->height, page->level, page->tile_x, page->tile_y);
+    txfi_load run = {
+        .load = {.key = desc->key, .width = desc->width, .height = desc->height, .flags = desc->flags, .pages = page},
+        .base_size = TXF_BASE_SIZE};
+    while (desc->source->step(desc->source->user, &run.load) != TXF_STEP_DONE)
+        continue;
+    if (run.load.result != TXF_OK)
+        txfi_log(from->log, TXF_MESSAGE_LOAD_FAILED, "%s", run.load.message);
+    return run.load.result;
+}
+
+static txf_result copy_stored(txfi_oven *oven, txf_container *file, const char *name, txfi_treatment treatment,
+                              const txf_recipe *recipe)
+{
+    stored from = {&oven->desc.log, {.flags = treatment.wrap}};
+    txf_container_describe(file, &from.desc);
+    txf_format format = from.desc.planes[0].format;
+    txf_pack_role of_data = treatment.role == TXF_BAKE_NORMAL ? TXF_PACK_NORMAL : TXF_PACK_DATA;
+    txf_pack_texture texture = {
+        .width = from.desc.width,
+        .height = from.desc.height,
+        .flags = from.desc.flags,
+        .plane_count = 1,
+        .planes = {{.format = format}},
+        .role = txf_format_is_srgb(format) || txf_format_pool(format) == TXF_POOL_BC6H ? TXF_PACK_COLOUR : of_data,
+    };
+    // A compressed level is held whole, and so are the levels that are made from it.
+    uint64_t memory = 2 * (uint64_t)txf_format_bytes(format, texture.width, texture.height);
+    copy job = {oven, read_stored, &from, recipe, false};
+    txfi_crew_reserve(&oven->crew, memory);
+    txf_result result = copy_pages(&job, name, texture, NULL);
+    txfi_crew_return(&oven->crew, memory);
+    oven->decoded += result == TXF_OK && !job.unreadable;
+    return result;
+}
+
+txf_result txfi_bake_stored(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent,
+                            const txf_recipe *recipe)
+{
+    // Blocks are not looked into, so a role that the pixels would have to bear out is not taken.
+    bool doubtful = intent->otherwise.role == TXF_BAKE_COLOUR;
+    txfi_treatment treatment = doubtful ? intent->otherwise : intent->first;
+    txf_containers *set = NULL;
+    txf_containers_desc shared = {
+        .struct_size = sizeof shared, .allocator = oven->desc.allocator, .log = oven->desc.log};
+    txf_result result = txf_containers_create(&shared, &set);
+    if (result != TXF_OK)
+        return result;
+    txf_container *file = NULL;
+    txf_container_desc desc = {.struct_size = sizeof desc,
+                               .name = path,
+                               .transfer =
+                                   txfi_role_is_srgb(treatment.role) ? TXF_TRANSFER_AS_TAGGED : TXF_TRANSFER_LINEAR};
+    if (txf_container_open(set, &desc, &file) == TXF_OK)
+        result = copy_stored(oven, file, name, treatment, recipe);
+    else
+        oven->failed++;
+    txf_container_close(file);
+    txf_containers_destroy(set);
+    return result;
 }

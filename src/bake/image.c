@@ -9,6 +9,7 @@
 #include "pixels/gather.h"
 
 #include <string.h>
+#include <texflow/container.h>
 #include <texflow/pixels.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
@@ -24,6 +25,7 @@ typedef struct job {
     txfi_input input;
     txfi_fault fault; // Set if the input is to blame.
     txf_recipe recipe;
+    bool stored; // It is a KTX2 or DDS file.
 
     txf_pack_texture texture;
     txf_pack_draft *draft;
@@ -42,6 +44,7 @@ static txf_result make_recipe(job *self, const txfi_intent *intent)
     for (uint64_t offset = 0; got == sizeof bytes; offset += got) {
         if (self->input.read(self->input.user, offset, bytes, sizeof bytes, &got, &self->fault) != TXF_OK)
             return self->fault.result;
+        self->stored |= offset == 0 && txf_container_recognise(bytes, got);
         XXH3_128bits_update(&state, bytes, got);
     }
     XXH128_canonical_t digest;
@@ -216,7 +219,9 @@ txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, c
     if (result == TXF_OK)
         result = reuse(&self);
     oven->reused += result == TXF_OK;
-    if (result == TXF_ERROR_AGAIN) {
+    if (result == TXF_ERROR_AGAIN && self.stored) {
+        result = txfi_bake_stored(oven, path, name, intent, &self.recipe);
+    } else if (result == TXF_ERROR_AGAIN) {
         result = bake(&self, intent, path, file.version);
         oven->decoded += result == TXF_OK;
     }

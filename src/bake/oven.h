@@ -31,5 +31,8 @@ static inline txf_result txfi_oven_blame(txfi_oven *oven, txf_result result)
 txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent);
 // Stored blocks are not encoded again.
 txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const char *name);
+// The same for a KTX2 or DDS file.
+txf_result txfi_bake_stored(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent,
+                            const txf_recipe *recipe);
 
 #endif

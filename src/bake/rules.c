@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 #include <xxhash.h>
 
 typedef struct txfi_rule_key {
@@ -13,12 +14,30 @@ typedef struct txfi_rule_key {
     size_t index;
 } rule_key;
 
+typedef struct txfi_rule_glob {
+    const char *text;
+    size_t index;
+} rule_glob;
+
 static int compare_keys(const void *a, const void *b)
 {
     const rule_key *first = a, *second = b;
     if (first->hash != second->hash)
         return first->hash < second->hash ? -1 : 1;
     return (first->index > second->index) - (first->index < second->index);
+}
+
+// Room for a name as code points.
+typedef utf8proc_int32_t folding[2 * TXF_PACK_NAME_SIZE];
+
+// One name has several spellings in Unicode: macOS writes an accent apart from its letter, and a keyboard does not.
+// Text that is not UTF-8 stays as it is.
+static const char *fold(const char *text, folding room)
+{
+    const utf8proc_option_t options = UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPAT | UTF8PROC_COMPOSE;
+    const utf8proc_ssize_t capacity = sizeof(folding) / sizeof *room;
+    utf8proc_ssize_t length = utf8proc_decompose((const utf8proc_uint8_t *)text, 0, room, capacity, options);
+    return length > 0 && length < capacity && utf8proc_reencode(room, length, options) > 0 ? (const char *)room : text;
 }
 
 static bool is_valid(const txf_bake_rule *rule)
@@ -38,14 +57,18 @@ txf_result txfi_rules_init(txfi_rules *rules, const txf_bake_desc *desc)
     if (!rules->keys || !rules->globs || !rules->used)
         return TXF_ERROR_MEMORY;
     for (size_t i = 0; i < desc->rule_count; i++) {
-        const char *match = desc->rules[i].match;
         if (!is_valid(&desc->rules[i]))
             return TXF_ERROR_ARGUMENT;
+        folding room;
+        const char *match = fold(desc->rules[i].match, room);
         // A glob is looked up as a name too, since files are called "tile[1].png".
         size_t length = strlen(match);
         rules->keys[i] = (rule_key){XXH3_64bits(match, length - (match[length - 1] == '/')), i};
-        if (strpbrk(match, "*?["))
-            rules->globs[rules->glob_count++] = i;
+        if (!strpbrk(match, "*?["))
+            continue;
+        rules->globs[rules->glob_count] = (rule_glob){txfi_strings_copy(&rules->strings, &desc->allocator, match), i};
+        if (!rules->globs[rules->glob_count++].text)
+            return TXF_ERROR_MEMORY;
     }
     qsort(rules->keys, desc->rule_count, sizeof *rules->keys, compare_keys);
     return TXF_OK;
@@ -58,6 +81,7 @@ void txfi_rules_finish(txfi_rules *rules)
     txfi_release(&rules->desc->allocator, rules->keys);
     txfi_release(&rules->desc->allocator, rules->globs);
     txfi_release(&rules->desc->allocator, rules->used);
+    txfi_strings_free(&rules->strings, &rules->desc->allocator);
 }
 
 bool txfi_name_is_taken(txf_words include, txf_words exclude, const char *name)
@@ -93,8 +117,8 @@ static txf_bake_rule sum_of_rules(const txfi_rules *rules, const char *name)
 {
     txf_bake_rule sum = {0};
     for (size_t i = 0; i < rules->glob_count; i++)
-        if (txfi_name_is_taken((txf_words){&rules->desc->rules[rules->globs[i]].match, 1}, (txf_words){0}, name))
-            take_rule(rules, rules->globs[i], &sum);
+        if (txfi_name_is_taken((txf_words){&rules->globs[i].text, 1}, (txf_words){0}, name))
+            take_rule(rules, rules->globs[i].index, &sum);
     // From the outermost folder to the file: each part alone, and then with all that is before it.
     for (const char *part = name; *part;) {
         const char *end = part + strcspn(part, "/");
@@ -123,7 +147,8 @@ static void apply(const txf_bake_desc *desc, const txf_bake_rule *rule, txfi_tre
 txfi_intent txfi_rules_intent(const txfi_rules *rules, const txfi_materials *materials, const char *name)
 {
     txfi_intent intent = txfi_intent_of_name(materials, name);
-    txf_bake_rule rule = sum_of_rules(rules, name);
+    folding room;
+    txf_bake_rule rule = sum_of_rules(rules, fold(name, room));
     if (rule.role)
         intent = (txfi_intent){.first = intent.first};
     apply(rules->desc, &rule, &intent.first);

@@ -3,14 +3,16 @@
 #define TXFI_RULES_H
 
 #include "bake/naming.h"
+#include "catalog/names.h"
 
 #include <stdatomic.h>
 
 typedef struct txfi_rules {
     const txf_bake_desc *desc;
-    struct txfi_rule_key *keys; // Of every rule, sorted.
-    size_t *globs;              // The rules that have wildcards.
+    struct txfi_rule_key *keys;   // Of every rule, sorted.
+    struct txfi_rule_glob *globs; // The rules that have wildcards.
     size_t glob_count;
+    txfi_strings strings;
     atomic_bool *used;
 } txfi_rules;
 

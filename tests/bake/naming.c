@@ -118,6 +118,7 @@ static void the_closest_rule_wins(void **state)
         {.match = "ui/", .role = TXF_BAKE_COLOUR, .cutoff = TXF_BAKE_NO_CUTOFF},
         {.match = "*.png", .role = TXF_BAKE_PACKED, .wrap = TXF_BAKE_REPEAT_V},
         {.match = "*_nrm.*", .wrap = TXF_BAKE_CLAMP, .cutoff = 0.75F},
+        {.match = "caf\xc3\xa9\xc2\xa0wall.jpg", .role = TXF_BAKE_NORMAL},
         {.match = "gone.png", .origin = "list:9"},
     };
     static const struct {
@@ -129,6 +130,7 @@ static void the_closest_rule_wins(void **state)
         {"b/a_nrm.png", {PACKED, 0, 0.75F}},
         {"a_nrm.jpg", {NORMAL, 0, 0.75F}},
         {"a.jpg", {DATA, 0, 0.25F}},
+        {"cafe\xcc\x81 wall.jpg", {NORMAL, 0, 0}},
     };
     int messages = 0;
     txf_bake_desc desc = {.rules = given,

@@ -213,6 +213,30 @@ static void a_preview_is_made_from_images_or_from_a_pack(void **state)
     }
 }
 
+static void stored_blocks_are_not_encoded_again(void **state)
+{
+    (void)state;
+    // A DDS file of 16x8 texels in DXT5, whose blocks are noise.
+    uint32_t words[32 + 32] = {0x20534444, 124, 0x1007, 8, 16, [19] = 32, 4, 0x35545844, [27] = 0x1000};
+    for (uint64_t i = 32, seed = 1; i < TXFI_COUNT(words); i++)
+        words[i] = (uint32_t)test_random(&seed);
+    assert_int_equal(mkdir("in", 0700), 0);
+    test_file_write("in/a.dds", (test_bytes){(uint8_t *)words, sizeof words});
+    test_file_write("in/cut.dds", (test_bytes){(uint8_t *)words, sizeof words - 1});
+    assert_int_equal(bake((txf_bake_desc){.output = "out"}, TXF_OK).failed, 1);
+    assert_int_equal(texture_of("out", "a.dds").planes[0].format, TXF_FORMAT_BC3_SRGB);
+
+    txf_pack *pack = NULL;
+    uint8_t blocks[128];
+    assert_int_equal(txf_pack_open(&(txf_pack_desc){.struct_size = sizeof(txf_pack_desc), .name = "out"}, &pack),
+                     TXF_OK);
+    assert_int_equal(txf_pack_read_pages(pack, 0, &(txf_page){.data = blocks}), TXF_OK);
+    assert_memory_equal(blocks, words + 32, sizeof blocks);
+    txf_pack_close(pack);
+    bake((txf_bake_desc){.output = "out", .linear = true}, TXF_OK);
+    assert_int_equal(texture_of("out", "a.dds").planes[0].format, TXF_FORMAT_BC3);
+}
+
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
@@ -246,6 +270,7 @@ int main(void)
         SANDBOX_TEST(bad_files_fail_alone_and_nothing_good_is_lost),
         SANDBOX_TEST(pixels_must_bear_out_a_name),
         SANDBOX_TEST(a_preview_is_made_from_images_or_from_a_pack),
+        SANDBOX_TEST(stored_blocks_are_not_encoded_again),
         SANDBOX_TEST(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
