@@ -6,6 +6,13 @@ txf_add_test(pack-format SOURCES format.c fuzz.c LIBRARIES test-packs test-sandb
 target_compile_definitions(test-pack-format PRIVATE FROZEN_PACK="${CMAKE_CURRENT_SOURCE_DIR}/version1.txf")
 txf_add_test(pack-streaming SOURCES streaming.c LIBRARIES test-packs test-sandbox test-loads)
 
+add_library(test-servers STATIC server.c)
+target_link_libraries(test-servers PUBLIC test-packs test-sandbox Threads::Threads)
+
+txf_add_test(pack-http SOURCES http.c LIBRARIES test-servers texflow-containers)
+txf_add_test(pack-commands SOURCES commands.c LIBRARIES test-servers)
+add_dependencies(test-pack-commands texflow-command)
+
 if(TEXFLOW_FUZZ)
     add_executable(fuzz-pack fuzz.c)
     target_link_libraries(fuzz-pack PRIVATE test-packs)

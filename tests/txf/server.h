@@ -1,0 +1,35 @@
+// Web servers on loopback: nginx, and a mock that misbehaves on request. Both serve the file "a.txf".
+#ifndef TEST_TXF_SERVER_H
+#define TEST_TXF_SERVER_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef enum mock_habit {
+    MOCK_SOUND,
+    MOCK_DROPS,       // Of every three replies, one is cut off and one never starts.
+    MOCK_BUSY,        // Every other reply is a 503.
+    MOCK_SHORT,       // Sends at most 30,000 bytes of a range.
+    MOCK_WRONG_RANGE, // Sends the start of the file instead.
+    MOCK_SILENT,      // Never answers.
+    MOCK_DEAD,        // Hangs up at once.
+} mock_habit;
+
+typedef struct mock {
+    _Atomic mock_habit habit;
+    atomic_uint requests;
+    int listener, port;
+    pthread_t thread;
+} mock;
+
+// It sends neither a tag nor a date, so only the pack's checksums can tell that the file has changed.
+void mock_start(mock *server);
+void mock_stop(mock *server);
+
+// Serves the working folder at /, /slow/, /whole/ (ignoring ranges), /moved/, and /locked/ (to ann:secret).
+pid_t nginx_start(int *port);
+void nginx_stop(pid_t server);
+
+#endif
