@@ -43,4 +43,3 @@ endforeach()
 txf_add_shader(texflow-bench gpu_sample.frag NAME any_format.frag DEFINES STREAMED=1 TAPS=1 ALL_FORMATS)
 
 target_sources(texflow-bench PRIVATE pack.c ../tests/txf/samples.c)
-target_link_libraries(texflow-bench PRIVATE texflow-bake)

@@ -312,5 +312,5 @@ bool bench_pack(bench *run)
         perror(folder);
     }
     free(shop.staging);
-    return ready;
+    return ready && bench_bake(run);
 }

@@ -41,6 +41,17 @@ void print_json_text(const char *key, const char *text)
     printf(", \"%s\": %s", key, cJSON_PrintPreallocated(&item, quoted, sizeof quoted, false) ? quoted : "null");
 }
 
+// A command that takes no address may still be given one, and quote it.
+static void hide_credentials(char *text)
+{
+    for (char *host = text; (host = strstr(host, ":/"));) {
+        host += 1 + strspn(host + 1, "/");
+        const char *at = memrchr(host, '@', strcspn(host, "/ "));
+        if (at)
+            memmove(host, at + 1, strlen(at));
+    }
+}
+
 bool complain(const char *format, ...)
 {
     char text[LONGEST_MESSAGE];
@@ -48,6 +59,7 @@ bool complain(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    hide_credentials(text);
     char safe[LONGEST_MESSAGE * ESCAPE_BYTES];
     text_escape(text, safe, sizeof safe);
     (void)fprintf(stderr, "%stexflow: %s\n", isatty(STDERR_FILENO) ? clear_line : "", safe);

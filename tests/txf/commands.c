@@ -147,6 +147,8 @@ static void test_an_address_draws_as_the_file_does(void **state)
     const outcome *result = RENDER(1, address);
     expect_text(result->err, "/slow/a.txf: the server answered with status 404");
     assert_null(strstr(result->err, "secret"));
+    assert_null(strstr(TEXFLOW(1, "thumbs", address, "-o", "out")->err, "secret"));
+    assert_null(strstr(TEXFLOW(1, "pack", address, "-o", "b.txf", "--cache", "cache")->err, "secret"));
     nginx_stop(server);
     free(noise.pixels);
 }
