@@ -49,6 +49,8 @@ typedef struct maker {
 static bool make_file(const maker *from, uint32_t number, jpeg_picture *crop)
 {
     const jpeg_picture *canvas = &from->canvases[number % CANVASES];
+    if (!canvas->pixels)
+        return false;
     uint32_t bits = number * 0x9e3779b1U;
     size_t left = (bits >> 20) % (CANVAS_WIDTH - WIDTH), top = (bits >> 8 & 0xfff) % (CANVAS_HEIGHT - HEIGHT);
     for (size_t y = 0; y < HEIGHT; y++) {
@@ -186,8 +188,9 @@ static double after_device(const session *self, const char *key)
 
 static bool measure_cold(session *self, const char *one_file, const char *size)
 {
-    if (!render(self, one_file, size, NULL) || !render(self, one_file, size, NULL)) // The first compiles the shaders.
-        return false;
+    for (int i = 0; i < 2; i++) // The first compiles the shaders.
+        if (!render(self, one_file, size, NULL))
+            return false;
     double alone_ms = after_device(self, "first_frame_ms");
     if (!render(self, self->folder, size, NULL))
         return false;

@@ -45,14 +45,16 @@ static const char schema[] =
     "CREATE TABLE IF NOT EXISTS blocks(id INTEGER PRIMARY KEY, rank, head_sum, body_sum, head BLOB, body BLOB);"
     "CREATE INDEX IF NOT EXISTS by_rank ON blocks(rank); INSERT OR IGNORE INTO about VALUES(1, %Q); COMMIT";
 
+static const char measurement[] =
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+
 enum { READ, NEXT_HEAD, REMOVE, INSERT, MEASURE, DROP, STATEMENTS };
 static const char *const statements[STATEMENTS] = {
     [READ] = "SELECT id, body_sum, body FROM blocks WHERE id = ?",
     [NEXT_HEAD] = "SELECT id, head_sum, head FROM blocks WHERE id > ? ORDER BY id LIMIT 1",
     [REMOVE] = "DELETE FROM blocks WHERE id = ?",
     [INSERT] = "INSERT INTO blocks VALUES(?, ?, ?, ?, ?, ?)",
-    [MEASURE] = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, "
-                "pragma_page_size",
+    [MEASURE] = measurement,
     [DROP] = "DELETE FROM blocks WHERE id = (SELECT id FROM blocks ORDER BY rank LIMIT 1)",
 };
 

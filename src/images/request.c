@@ -112,7 +112,7 @@ request *txfi_request_begin(txf_images *images, txf_load *load, const char *path
         self->pages[self->count++] = page;
     for (; self->count < count; self->count++)
         self->pages[self->count] = pages[self->count];
-    if (self->errand->plain_level) {
+    if (self->errand->plain_level && load->pages) {
         self->plain.format = load->pages->format;
         self->pages[self->count++] = &self->plain;
         size_plain_page(self);
