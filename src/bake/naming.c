@@ -64,7 +64,7 @@ typedef struct reading {
 typedef struct txfi_map_name {
     uint64_t stem;
     uint32_t lists; // A bit for each of `vocabularies`.
-    bool jargon;
+    bool technical; // It has jargon, or a size.
 } map_name;
 
 static bool is_upper(char c)
@@ -198,7 +198,7 @@ bool txfi_materials_add(txfi_materials *materials, const txf_allocator *allocato
     materials->names = names;
     // Each list of words is of one kind, so that "roughness" beside "height" makes a material, and two sizes of one
     // picture do not.
-    names[materials->count++] = (map_name){read.stem, 1U << (read.word - vocabularies), read.jargon};
+    names[materials->count++] = (map_name){read.stem, 1U << (read.word - vocabularies), read.jargon || read.sized};
     return true;
 }
 
@@ -228,12 +228,12 @@ void txfi_materials_settle(txfi_materials *materials)
         map_name all = names[i];
         for (i++; i < materials->count && names[i].stem == all.stem; i++) {
             all.lists |= names[i].lists;
-            all.jargon |= names[i].jargon;
+            all.technical |= names[i].technical;
         }
         bool several = (all.lists & (all.lists - 1)) != 0;
         bool everyday_three = has_role(all.lists, TXF_BAKE_COLOUR) && has_role(all.lists, TXF_BAKE_NORMAL) &&
                               __builtin_popcount(all.lists) > 2;
-        if ((several && all.jargon) || everyday_three)
+        if ((several && all.technical) || everyday_three)
             names[kept++] = all;
     }
     materials->count = kept;

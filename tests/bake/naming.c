@@ -39,6 +39,8 @@ static void exporters_names_give_their_roles(void **state)
         {"Gun_Height.1001.png", SINGLE},
         {"Gun_MetallicSmoothness.png", DATA},
         {"Gun_MaskMap.png", DATA},
+        {"table_diff_1k.jpg", COLOUR},
+        {"table_rough_1k.png", SINGLE},
         {"T_Door_D.tga", COLOUR},
         {"T_Door_N.tga", NORMAL},
         {"T_Door_ORM.tga", DATA},
