@@ -78,7 +78,7 @@ static void encode_tile(const jpeg_picture *photo, const txf_page *page)
     txf_encode(TXF_FORMAT_BC7_SRGB, rgba, TXF_PAGE_SIZE * 4, TXF_PAGE_SIZE, TXF_PAGE_SIZE, page->data);
 }
 
-static uint32_t write_gzip(FILE *file, uint8_t *tile)
+static uint32_t write_gzip(FILE *file, void *tile)
 {
     uint8_t packed[2 * PAGE_BYTES];
     z_stream stream = {.next_in = tile, .avail_in = PAGE_BYTES, .next_out = packed, .avail_out = sizeof packed};

@@ -44,11 +44,14 @@ void print_json_text(const char *key, const char *text)
 // A command that takes no address may still be given one, and quote it.
 static void hide_credentials(char *text)
 {
-    for (char *host = text; (host = strstr(host, ":/"));) {
+    for (char *host = text; (host = strcasestr(host, "http"));) {
+        host += 4 + strspn(host + 4, "sS");
+        if (strncmp(host, ":/", 2) != 0)
+            continue;
         host += 1 + strspn(host + 1, "/");
         const char *at = memrchr(host, '@', strcspn(host, "/ "));
         if (at)
-            memmove(host, at + 1, strlen(at));
+            memmove(host, at + 1, strlen(at + 1) + 1);
     }
 }
 

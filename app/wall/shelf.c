@@ -23,7 +23,9 @@ static bool choose(shelved *item, const settings *given)
     container *file = item->file;
     item->count = 0;
     item->chosen = calloc((size_t)file->textures + 1, sizeof *item->chosen);
-    bool whole = (item->chosen && txf_scan_create(&desc, &globs) == TXF_OK) || complain("out of memory");
+    if (!item->chosen || txf_scan_create(&desc, &globs) != TXF_OK)
+        return complain("out of memory");
+    bool whole = true;
     for (uint32_t i = 0; whole && i < file->textures; i++) {
         char name[TXF_PACK_NAME_SIZE];
         if (file->kind->prefetch)

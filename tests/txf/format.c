@@ -21,7 +21,7 @@ static const sample frozen[] = {
      {.width = 20, .height = 9, .plane_count = 1, .flags = TXF_TEXTURE_PREMULTIPLIED, .cutoff = 1},
      2,
      SAMPLE_NOISE},
-    {"leaf 10", {.width = 1, .height = 1, .plane_count = 1, .planes = {{TXF_FORMAT_RGBA8_SRGB}}}, 3, SAMPLE_NOISE},
+    {"leaf 10", {.width = 1, .height = 1, .plane_count = 1, .planes = {{TXF_FORMAT_RGBA8_SRGB, 0}}}, 3, SAMPLE_NOISE},
     {"m\xc3\xa9tal",
      {.width = 130,
       .height = 6,
@@ -29,7 +29,7 @@ static const sample frozen[] = {
       .role = TXF_PACK_DATA,
       .attachment_type = NOTE,
       .attachment_size = 4,
-      .planes = {{TXF_FORMAT_BC7}, {TXF_FORMAT_BC4, 1}, {TXF_FORMAT_BC5, 2}}},
+      .planes = {{TXF_FORMAT_BC7, 0}, {TXF_FORMAT_BC4, 1}, {TXF_FORMAT_BC5, 2}}},
      4,
      SAMPLE_MIXED},
 };
@@ -222,7 +222,7 @@ static void test_levels_below_the_base_page_are_made_from_it(void **state)
         texels[i] = (i + i / 8) % 2 ? 0xffffffff : 0xff000000;
     txf_pack_writer *writer = sample_writer("a.txf", NULL);
     txf_pack_draft *draft = NULL;
-    const txf_pack_texture texture = {.width = 8, .height = 8, .planes = {{TXF_FORMAT_RGBA8_SRGB}}};
+    const txf_pack_texture texture = {.width = 8, .height = 8, .planes = {{TXF_FORMAT_RGBA8_SRGB, 0}}};
     assert_int_equal(txf_pack_writer_begin(writer, "a", &texture, NULL, NULL, &draft), TXF_OK);
     assert_int_equal(txf_pack_draft_put(draft, &(txf_page){.data = texels}), TXF_OK);
     assert_int_equal(txf_pack_draft_commit(draft), TXF_OK);
@@ -290,7 +290,7 @@ static void test_a_required_section_must_be_known(void **state)
     assert_int_equal(txf_pack_writer_section(writer, NOTE, true, "x", 1), TXF_OK);
     finish(writer);
     txf_pack *pack = NULL;
-    txf_pack_desc desc = {.struct_size = sizeof desc, .name = "a.txf", .log = {ignore}};
+    txf_pack_desc desc = {.struct_size = sizeof desc, .name = "a.txf", .log = {.write = ignore}};
     assert_int_equal(txf_pack_open(&desc, &pack), TXF_ERROR_UNSUPPORTED);
     desc.known_sections = &(uint32_t){NOTE};
     desc.known_section_count = 1;
@@ -307,7 +307,7 @@ static void test_a_failed_write_keeps_the_old_pack(void **state)
     (void)state;
     txf_pack_info info = sample_write("a.txf", frozen, TXFI_COUNT(frozen), NULL);
     sample_write("b.txf", frozen, TXFI_COUNT(frozen), NULL);
-    const txf_pack_writer_desc desc = {.struct_size = sizeof desc, .path = "a.txf", .log = {ignore}};
+    const txf_pack_writer_desc desc = {.struct_size = sizeof desc, .path = "a.txf", .log = {.write = ignore}};
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     (void)signal(SIGXFSZ, SIG_IGN);

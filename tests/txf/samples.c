@@ -7,12 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-void sample_require(bool holds)
-{
-    if (!holds)
-        abort();
-}
-
 static uint64_t next_random(uint64_t *state)
 {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);

@@ -4,6 +4,7 @@
 
 #include "pack/txf/layout.h"
 
+#include <stdlib.h>
 #include <texflow/pack_writer.h>
 
 typedef enum sample_content { SAMPLE_MIXED, SAMPLE_NOISE, SAMPLE_SMOOTH, SAMPLE_FLAT } sample_content;
@@ -15,7 +16,12 @@ typedef struct sample {
     sample_content content;
 } sample;
 
-void sample_require(bool holds);
+static inline void sample_require(bool holds)
+{
+    if (!holds)
+        abort();
+}
+
 // Fills `data`, and returns its size.
 uint32_t sample_page(const sample *of, txf_page *page);
 // Every tile, and then each plane's base page.

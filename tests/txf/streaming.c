@@ -189,7 +189,8 @@ static void run_at_random(txf_pack *pack, memory_file *file, const crowd *all, u
     for (uint32_t i = 0; i < LOADS; i++) {
         uint32_t index = i % 5 ? test_below(&seed, CROWD) : 7, level = test_below(&seed, 7);
         const txf_pack_texture *made = &all->samples[index].texture;
-        textures[i] = (test_texture){.desc = {txf_pack_source(pack), index, made->width, made->height}};
+        textures[i] = (test_texture){
+            .desc = {.source = txf_pack_source(pack), .key = index, .width = made->width, .height = made->height}};
         loads[i] = test_load_pages(&textures[i], level, test_below(&seed, txf_level_tiles(made->width, level)), 16);
         loads[i]->run.scheduler = scheduler;
         txfi_scheduler_submit(scheduler, &loads[i]->run);

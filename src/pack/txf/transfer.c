@@ -102,7 +102,7 @@ static txf_result start_run(txfi_transfer *transfer, txfi_run *run)
     run->started = true;
     txfi_count_read(&pack->windows.counters, &run->read);
     if (hooked) {
-        run->read.data = parts[0].iov_base;
+        run->read.data = alone ? run->first->page->data : run->buffer;
         run->read.notify = transfer->cursor->load ? wake : NULL;
         run->read.user = transfer->cursor->load;
         txf_file_read(pack->file, &run->read);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -41,12 +40,6 @@ void txfi_count_read(txfi_counters *counters, const txf_read *read)
     counters->reads++;
     counters->read_bytes += read->size;
     counters->seeks += atomic_exchange(&counters->last_end, read->offset + read->size) != read->offset;
-}
-
-txf_result txfi_cursor_fail(txfi_cursor *cursor, txf_result result, const char *cause)
-{
-    (void)snprintf(cursor->cause, sizeof cursor->cause, "%s", cause);
-    return result;
 }
 
 static uint64_t cached_end(const txfi_header *header)

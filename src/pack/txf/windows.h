@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 // The least size of a window, and so the most of a tile that the cache serves.
 enum { TXFI_WINDOW_BYTES = 64 << 10 };
@@ -70,7 +71,12 @@ static inline uint64_t txfi_index_place(uint64_t offset)
 }
 
 void txfi_cursor_release(txfi_windows *windows, txfi_cursor *cursor);
+
 // Notes the cause, and returns `result`.
-txf_result txfi_cursor_fail(txfi_cursor *cursor, txf_result result, const char *cause);
+static inline txf_result txfi_cursor_fail(txfi_cursor *cursor, txf_result result, const char *cause)
+{
+    (void)snprintf(cursor->cause, sizeof cursor->cause, "%s", cause);
+    return result;
+}
 
 #endif
