@@ -54,7 +54,7 @@ typedef struct txfi_decoder {
     const txf_allocator *allocator;
     txfi_spares *spares;
     txfi_reader reader;
-    uint32_t wait_ms; // The longest that one call may wait for the helper program. It begins as 1.
+    uint32_t wait_ms; // The longest that one call may wait for the helper program. It begins as 0.
 
     // Set before `start`, with a shift of 0, for a header with `any_size`: the rows then span the picture at this size.
     uint32_t fit_width, fit_height;

@@ -103,11 +103,20 @@ static txfi_job *open_picture(txfi_jobs *jobs, txfi_file file, txfi_bytes lent, 
     job->memory = NULL;
     job->room = 0;
     txfi_input input = lent.data ? txfi_bytes_input(&job->lent) : txfi_file_input(&job->file);
-    if (txfi_picture_open(&job->picture, input, &jobs->spares, jobs->allocator) == TXF_OK)
+    txf_result result = txfi_picture_begin(&job->picture, input, &jobs->spares, jobs->allocator);
+    job->described = result == TXF_OK;
+    if (result == TXF_OK || result == TXF_ERROR_AGAIN)
         return job;
     *fault = job->picture.decoder.fault;
     txfi_job_close(jobs, job);
     return NULL;
+}
+
+bool txfi_job_describe(txfi_job *job, txfi_fault *fault)
+{
+    job->described = txfi_picture_continue(&job->picture) == TXF_OK;
+    *fault = job->picture.decoder.fault;
+    return fault->result == TXF_OK;
 }
 
 txfi_job *txfi_job_open(txfi_jobs *jobs, const char *path, txfi_fault *fault)

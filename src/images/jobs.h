@@ -13,6 +13,7 @@ typedef struct txfi_job {
     txfi_file file;
     txfi_bytes lent; // What it reads in place of the file, if anything. Such a job cannot be parked.
     txfi_picture picture;
+    bool described; // The header has been read. Until then, call txfi_job_describe.
     txfi_pass pass;
     void *memory;     // The pass's.
     uint64_t room;    // What it holds of the budget.
@@ -50,10 +51,12 @@ void txfi_jobs_give_back(txfi_jobs *jobs, uint64_t room);
 // Whether a job that is parked now is likely to lose its place.
 bool txfi_jobs_crowded(txfi_jobs *jobs);
 
-// Opens the file and reads its header. The job holds no room yet. NULL on failure.
+// Opens the file and reads its header, unless that has to wait. The job holds no room yet. NULL on failure.
 txfi_job *txfi_job_open(txfi_jobs *jobs, const char *path, txfi_fault *fault);
 // The same, for that version of a file which is in memory.
 txfi_job *txfi_job_borrow(txfi_jobs *jobs, txfi_bytes bytes, uint64_t version, txfi_fault *fault);
+// Reads on in a header that takes several steps. False on failure, and the job is then only to be closed.
+bool txfi_job_describe(txfi_job *job, txfi_fault *fault);
 // Gives its room back too. NULL is allowed.
 void txfi_job_close(txfi_jobs *jobs, txfi_job *job);
 

@@ -36,7 +36,7 @@ txf_result txfi_picture_begin(txfi_picture *picture, txfi_input input, txfi_spar
     // TGA has no signature, so it comes last.
     const txfi_codec *const codecs[] = {&txfi_jpeg_codec, &txfi_png_codec, &txfi_helper_codec,    &txfi_bmp_codec,
                                         &txfi_psd_codec,  &txfi_hdr_codec, &txfi_container_codec, &txfi_tga_codec};
-    *picture = (txfi_picture){.decoder.allocator = allocator, .decoder.spares = spares, .decoder.wait_ms = 1};
+    *picture = (txfi_picture){.decoder.allocator = allocator, .decoder.spares = spares};
     txfi_decoder *decoder = &picture->decoder;
     txfi_reader_start(&decoder->reader, input);
     if (txfi_reader_fill(&decoder->reader, &decoder->fault) != TXF_OK)
@@ -88,6 +88,7 @@ txf_result txfi_picture_open(txfi_picture *picture, txfi_input input, txfi_spare
                              const txf_allocator *allocator)
 {
     txf_result result = txfi_picture_begin(picture, input, spares, allocator);
+    picture->decoder.wait_ms = 1;
     while (result == TXF_ERROR_AGAIN)
         result = txfi_picture_continue(picture);
     return result;

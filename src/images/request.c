@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 enum {
+    HEADER_ROOM = 8 << 20,   // For a load that waits for the helper program's header, so that few do at once.
     WORK_PER_STEP = 1 << 18, // About half a millisecond.
     // A pass over fewer pixels is not worth interrupting once the load has its pages.
     LONG_PASS_PIXELS = 1 << 22,
@@ -193,16 +194,30 @@ static bool adopt_size(request *self, const txfi_job *job)
     return true;
 }
 
-// Takes `room` that was granted to this load before, or 0. NULL if it fails or has to wait.
-static txfi_job *start_job(request *self, uint64_t room)
+// Gives the job at least this much room. If the load has to queue for it, the job is closed: one that waits holds no
+// file.
+static bool find_room(request *self, txfi_job *job, uint64_t room)
+{
+    txfi_jobs *jobs = &self->images->jobs;
+    if (job->room >= room)
+        return true;
+    txfi_jobs_give_back(jobs, job->room);
+    self->claim.room = room;
+    self->queued = !txfi_jobs_claim(jobs, &self->claim);
+    job->room = self->queued ? 0 : room;
+    if (self->queued)
+        txfi_job_close(jobs, job);
+    return !self->queued;
+}
+
+// Starts the pass, if the header has been read. NULL if it fails or has to queue.
+static txfi_job *start_job(request *self, txfi_job *job)
 {
     txf_images *images = self->images;
-    txfi_job *job = self->errand->bytes.data
-                        ? txfi_job_borrow(&images->jobs, self->errand->bytes, self->image->version, &self->fault)
-                        : txfi_job_open(&images->jobs, self->path, &self->fault);
-    if (!job || !adopt_size(self, job)) {
+    if (!job->described)
+        return find_room(self, job, HEADER_ROOM) ? job : NULL;
+    if (!adopt_size(self, job)) {
         txfi_job_close(&images->jobs, job);
-        txfi_jobs_give_back(&images->jobs, room);
         return NULL;
     }
     const txf_page *page = finest_page(self);
@@ -210,18 +225,9 @@ static txfi_job *start_job(request *self, uint64_t room)
     size_t bytes = txfi_pass_bytes(&job->picture, desc);
     const txfi_header *header = &job->picture.decoder.header;
     bool smallest = txfi_recipe_of(header, desc.finest).shift == header->max_shift;
-    self->claim.room = sizeof *job + bytes + (smallest ? header->least_memory : header->memory);
-    if (room < self->claim.room) {
-        txfi_jobs_give_back(&images->jobs, room);
-        room = self->claim.room;
-        self->queued = !txfi_jobs_claim(&images->jobs, &self->claim);
-    }
-    if (self->queued) { // A load that waits holds no file open.
-        txfi_job_close(&images->jobs, job);
+    if (!find_room(self, job, sizeof *job + bytes + (smallest ? header->least_memory : header->memory)))
         return NULL;
-    }
 
-    job->room = room;
     job->content = self->content;
     job->format = page->format;
     job->memory = txfi_allocate(&images->desc.allocator, 1, bytes);
@@ -238,21 +244,39 @@ static txfi_job *start_job(request *self, uint64_t room)
     return job;
 }
 
+// Takes `room` that was granted to this load before, or 0.
+static txfi_job *open_job(request *self, uint64_t room)
+{
+    txfi_jobs *jobs = &self->images->jobs;
+    txfi_job *job = self->errand->bytes.data
+                        ? txfi_job_borrow(jobs, self->errand->bytes, self->image->version, &self->fault)
+                        : txfi_job_open(jobs, self->path, &self->fault);
+    if (!job) {
+        txfi_jobs_give_back(jobs, room);
+        return NULL;
+    }
+    job->room = room;
+    return start_job(self, job);
+}
+
 static void find_job(request *self)
 {
     txfi_jobs *jobs = &self->images->jobs;
-    if (self->queued) {
+    if (self->job) {
+        if (txfi_job_describe(self->job, &self->fault))
+            self->job = start_job(self, self->job);
+    } else if (self->queued) {
         self->queued = !txfi_jobs_claim(jobs, &self->claim);
-        self->job = self->queued ? NULL : start_job(self, self->claim.room);
+        self->job = self->queued ? NULL : open_job(self, self->claim.room);
     } else {
         self->job = self->image->version != 0 ? txfi_job_resume(jobs, self->content, finest_page(self)) : NULL;
         if (self->job)
             adopt_size(self, self->job);
         else
-            self->job = start_job(self, 0);
+            self->job = open_job(self, 0);
     }
     self->coming = 0;
-    for (uint32_t i = 0; self->job && i < self->count; i++)
+    for (uint32_t i = 0; self->job && self->job->described && i < self->count; i++)
         self->coming +=
             self->pages[i]->format == self->job->format && txfi_pass_will_make(&self->job->pass, self->pages[i]);
 }
@@ -338,7 +362,7 @@ static txf_step end(request *self)
     txf_load *load = self->load;
     if (self->queued)
         txfi_jobs_withdraw(&images->jobs, &self->claim);
-    if (self->job && !self->job->lent.data)
+    if (self->job && self->job->described && !self->job->lent.data)
         txfi_job_park(&images->jobs, self->job);
     else
         txfi_job_close(&images->jobs, self->job);
@@ -357,7 +381,7 @@ txf_step txfi_request_step(request *self)
 
     if (self->unsought > 0)
         serve_from_store(self);
-    else if (self->job)
+    else if (self->job && self->job->described)
         run_job(self);
     else if (self->count > 0)
         find_job(self);
@@ -366,5 +390,7 @@ txf_step txfi_request_step(request *self)
         return end(self);
     if (self->queued)
         self->errand->bytes = (txfi_bytes){0}; // Thousands may wait.
+    if (self->job && self->job->picture.decoder.waiting)
+        return TXF_STEP_POLL;
     return self->queued ? TXF_STEP_WAIT : TXF_STEP_MORE;
 }

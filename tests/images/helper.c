@@ -246,6 +246,31 @@ static void test_levels_through_the_streamers_path(void **state)
     free(image.rgba);
 }
 
+static void test_many_loads_share_a_small_budget_and_may_be_cancelled(void **state)
+{
+    assert_int_equal(test_folder_restart(*state, (txf_images_desc){.decoder_bytes = 20 * TXFI_MIB}), TXF_OK);
+    test_image image = test_photo(300, 200, 3);
+    test_texture textures[24];
+    test_load *loads[TXFI_COUNT(textures)];
+    for (uint32_t threads = 0; threads <= 3; threads += 3) {
+        for (uint32_t i = 0; i < TXFI_COUNT(textures); i++) {
+            textures[i] = test_folder_add(*state, write_tiff(image, 1, false));
+            if (i < 4) {
+                test_load *cancelled = test_load_base(&textures[i]);
+                test_load_run(cancelled, 1 + i);
+                test_load_free(cancelled);
+            }
+            loads[i] = test_load_base(&textures[i]);
+        }
+        test_loads_run(loads, TXFI_COUNT(loads), threads);
+        for (uint32_t i = 0; i < TXFI_COUNT(textures); i++) {
+            assert_true(textures[i].result == TXF_OK && textures[i].desc.width == 300);
+            test_load_free(loads[i]);
+        }
+    }
+    free(image.rgba);
+}
+
 // More pictures are open than there are CPUs, none is a file, and no call waits.
 static void test_many_at_once_from_memory_on_one_thread(void **unused)
 {
@@ -259,10 +284,8 @@ static void test_many_at_once_from_memory_on_one_thread(void **unused)
     txfi_bytes bytes = {file.bytes, file.size};
     uint32_t count = TXFI_MIN(txf_cpu_count(), 8U) + 3;
     txfi_picture *pictures = test_calloc(count, sizeof *pictures);
-    for (txfi_picture *picture = pictures; picture < pictures + count; picture++) {
+    for (txfi_picture *picture = pictures; picture < pictures + count; picture++)
         assert_int_equal(txfi_picture_begin(picture, txfi_bytes_input(&bytes), &spares, &allocator), TXF_ERROR_AGAIN);
-        picture->decoder.wait_ms = 0;
-    }
     for (uint32_t turn = 0, done = 0; done < count; turn++) {
         txfi_picture *picture = &pictures[turn % count];
         const uint8_t *row = NULL;
@@ -367,6 +390,7 @@ int main(void)
         SANDBOX_TEST(test_webp_shrinks_as_it_loads_and_stays_in_place),
         SANDBOX_TEST(test_avif_primaries_that_are_named_by_number),
         FOLDER_TEST(test_levels_through_the_streamers_path),
+        FOLDER_TEST(test_many_loads_share_a_small_budget_and_may_be_cancelled),
         cmocka_unit_test(test_many_at_once_from_memory_on_one_thread),
         SANDBOX_TEST(test_a_bad_helper_costs_only_its_own_files),
         SANDBOX_TEST(test_a_helper_is_reused_and_replaced),

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static test_load *make_load(test_texture *texture, uint32_t count)
 {
@@ -91,12 +92,23 @@ static uint32_t collect(txfi_scheduler *scheduler)
     return count;
 }
 
+// False if nothing can be done for about ten seconds. A load that polls may be waiting for another program.
+static bool work_patiently(txfi_scheduler *scheduler)
+{
+    for (int tries = 0; tries < 10000; tries++) {
+        if (txfi_scheduler_work(scheduler))
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    return false;
+}
+
 void test_loads_run(test_load **loads, uint32_t count, uint32_t threads)
 {
     txfi_scheduler *scheduler = submit(loads, count, threads);
     for (uint32_t done = 0; done < count; done += collect(scheduler)) {
         if (threads == 0)
-            assert_true(txfi_scheduler_work(scheduler));
+            assert_true(work_patiently(scheduler));
         else
             sched_yield();
     }
@@ -109,7 +121,10 @@ uint32_t test_load_run(test_load *load, uint32_t steps)
     for (uint32_t taken = 0; collect(scheduler) == 0; taken++) {
         if (taken == steps)
             txfi_scheduler_hurry(&load->run, TXFI_LANE_CANCELLED);
-        assert_true(txfi_scheduler_work(scheduler) || steps == 0);
+        if (steps == 0)
+            txfi_scheduler_work(scheduler);
+        else
+            assert_true(work_patiently(scheduler));
     }
     txfi_scheduler_destroy(scheduler);
     return load->run.steps;

@@ -218,6 +218,7 @@ static txf_result helper_open(txfi_decoder *decoder)
         decoder->format = names[state->format][0];
         if (state->format == TXFI_HELPER_HEIC || state->format == TXFI_HELPER_AVIF)
             txfi_heif_primaries(decoder->reader.next, decoder->reader.available, state->chromaticity);
+        return TXF_ERROR_AGAIN; // The caller may have to queue first, and no helper is taken for nothing.
     }
     decoder->waiting = false;
     txf_result result = state->helper ? TXF_OK : hand_over(decoder, state);
