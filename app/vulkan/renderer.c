@@ -72,7 +72,7 @@ static renderer *open_output(const settings *given, GLFWwindow *window)
     bool software = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     // A CPU decodes a block for every texel that it fetches, which is too slow for a window.
     txf_format format = software && window ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_BC7_SRGB;
-    output->pass = (wall_pass){.gpu = gpu, .vulkan = output->vulkan, .format = format};
+    output->pass = (wall_pass){.gpu = gpu, .vulkan = output->vulkan, .format = format, .exact = !window};
     output->chain = (host_swapchain){.gpu = gpu};
     output->common = (renderer){
         .api = &vulkan_renderer,

@@ -8,8 +8,10 @@ layout(constant_id = 0) const bool MOSAIC_ONLY = false;
 layout(constant_id = 1) const float MOSAIC_PITCH = 2.5;
 layout(constant_id = 2) const bool DRAW = true;
 layout(constant_id = 3) const int FORMATS = 1;
+layout(constant_id = 4) const bool EXACT = false;
 
 #define TXF_FORMATS FORMATS
+#define TXF_EXACT EXACT
 #include <texflow/texflow.glsl>
 
 #include "view.glsl"

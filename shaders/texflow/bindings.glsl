@@ -20,6 +20,9 @@
 #ifndef TXF_FORMATS
 #define TXF_FORMATS 0xffff
 #endif
+#ifndef TXF_EXACT
+#define TXF_EXACT false
+#endif
 
 #ifndef TXF_SET
 #define TXF_SET 0

@@ -4,7 +4,8 @@
 #define TXFI_IS_STORED(format) ((TXF_FORMATS >> format & 1) != 0 && (TXF_FORMATS == 1 << format || stored == uint(format)))
 #define TXFI_FETCH(format, pool)                                                                                       \
     if (TXFI_IS_STORED(format))                                                                                        \
-        return textureLod(TXF_NAME_POOLS[format], vec3(position * txfi_texel_size[pool].xy, layer), 0.0);
+        return TXF_EXACT ? txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer)                                 \
+                         : textureLod(TXF_NAME_POOLS[format], vec3(position * txfi_texel_size[pool].xy, layer), 0.0);
 
 // A sampler's rounding can give a trace of weight to the next page in the pool, and in HDR a trace can be very bright.
 vec4 txfi_fetch_exactly(sampler2DArray pool, vec2 position, float layer)
@@ -113,6 +114,8 @@ void txfi_add_page(inout vec4 sum, txfi_site site, txfi_page page)
         bvec2 far = bvec2(i & 1U, i & 2U);
         vec2 weights = mix(1.0 - abs(beyond), abs(beyond), far);
         position = mix(inside, page.size - inside, far);
+        if (TXF_EXACT) // Adding the origin then rounds nothing, wherever the page lies.
+            position = floor(position * 256.0 + 0.5) / 256.0;
         sum += page.weight * weights.x * weights.y * txfi_fetch(site.head.flags, page.origin + position, page.layer);
         uint needless = (beyond.x == 0.0 ? 1U : 0U) | (beyond.y == 0.0 ? 2U : 0U);
         i = (i | needless) + 1U & ~needless;

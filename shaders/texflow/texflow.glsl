@@ -4,6 +4,7 @@
 //   TXF_SET, TXF_BINDING_*   where the bindings are; match txf_vulkan_desc
 //   TXF_NAME_*               what they are called
 //   TXF_FORMATS              the formats to compile, such as (1 << TXF_FORMAT_BC7_SRGB); default all
+//   TXF_EXACT                true for the same bits wherever pages lie in the pool; slower
 //   TXF_NO_FEEDBACK          leave out the functions that request, and their buffer
 #ifndef TXF_INCLUDED
 #define TXF_INCLUDED
@@ -59,11 +60,11 @@ int txf_resident_level(uint id, vec2 uv)
 // One trilinear tap. All that is rare shares one branch, so that the usual case runs straight through.
 vec4 txfi_tap(txfi_site site, vec2 dx, vec2 dy, bool samples, bool requests, bool may_count)
 {
-    uint unusual = 0U;
+    uint unusual = TXF_EXACT && samples ? 1U : 0U;
     uint unreported = 0U;
     bool counted = false;
     vec4 colour = vec4(0.0);
-    if (samples)
+    if (samples && !TXF_EXACT)
         colour = txfi_sample_usual(site, unusual);
 #ifdef TXFI_HAS_FEEDBACK
     if (requests) {
