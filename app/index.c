@@ -6,8 +6,9 @@
 #include <inttypes.h>
 #include <semaphore.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { PROGRESS_NS = 100000000, NS_PER_SECOND = 1000000000 };
+enum { POLL_US = 250, PROGRESS_NS = 100000000, NS_PER_SECOND = 1000000000 };
 
 static void wake(void *user)
 {
@@ -23,6 +24,8 @@ static void pass_time(const settings *given, collection *found, sem_t *changed)
     }
     while (given->threads == TXF_NONE && txf_catalog_work(found->catalog) && clock_ns() < until_ns)
         continue;
+    if (given->threads == TXF_NONE && clock_ns() < until_ns) // It may be polling the helper program.
+        usleep(POLL_US);
     collection_refresh(found);
     message_progress(found->stats.filled, found->stats.scan.images);
 }
@@ -76,9 +79,8 @@ const command command_index = {
     .name = "index",
     .arguments = "PATH...",
     .summary = "Fill the cache, so that the wall opens complete",
-    .details =
-        "A PATH is an image, or a folder, which is searched at any depth. Only files that are new or edited are\n"
-        "decoded. Viewing fills the cache too, so this is never required.\n",
+    .details = "A PATH is an image, or a folder or tar archive, searched at any depth. Only new and edited files are\n"
+               "decoded. Viewing fills the cache too, so this is never required.\n",
     .example = "~/Pictures --size 128",
     .options = options,
     .check = settings_need_paths,

@@ -3,15 +3,13 @@
 #include "cli/message.h"
 #include "commands.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <texflow/thumbnails.h>
-#include <xxhash.h>
 
-enum { BATCH = 512 };
+// Lines are in the order of names, and each batch is one sweep through an archive.
+enum { FOLDER_BATCH = 512, ARCHIVE_BATCH = 65536 };
 
 typedef struct facts {
     txf_file_info info;
@@ -24,44 +22,33 @@ typedef struct listing {
     txf_scan *scan;
     txf_thumbnailer *thumbnailer;
     uint32_t first; // The place of the batch in hand.
-    facts batch[BATCH];
+    uint32_t batch_size;
+    facts *batch;
+    uint32_t *places; // Of the batch, in the order to read them in.
 } listing;
-
-// The hash by which the cache knows the file. Sets errno on failure.
-static bool hash_file(const char *path, facts *out)
-{
-    FILE *file = fopen(path, "rbe");
-    XXH3_state_t *state = file ? XXH3_createState() : NULL;
-    bool whole = state && XXH3_128bits_reset(state) == XXH_OK;
-    uint8_t bytes[1 << 16];
-    for (size_t got = 0; whole && (got = fread(bytes, 1, sizeof bytes, file)) > 0;)
-        XXH3_128bits_update(state, bytes, got);
-    whole = whole && !ferror(file);
-    int error = errno;
-    if (whole) {
-        XXH128_hash_t hash = XXH3_128bits_digest(state);
-        (void)snprintf(out->hash, sizeof out->hash, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-    }
-    XXH3_freeState(state);
-    if (file)
-        (void)fclose(file);
-    errno = error;
-    return whole;
-}
 
 static void examine(void *user, uint32_t number, bool caller)
 {
     (void)caller;
     listing *work = user;
-    facts *out = &work->batch[number];
-    const char *path = txf_scan_file(work->scan, work->first + number).path;
+    uint32_t place = work->places[number];
+    facts *out = &work->batch[place - work->first];
+    const char *path = txf_scan_file(work->scan, place).path;
     *out = (facts){0};
     out->failed = (work->given->check ? txf_thumbnailer_check : txf_thumbnailer_probe)(work->thumbnailer, path,
                                                                                        &out->info) != TXF_OK;
-    if (!out->failed && !hash_file(path, out)) {
-        out->failed = true;
-        (void)snprintf(out->info.cause, sizeof out->info.cause, "%s", strerror(errno));
+    if (!out->failed)
+        (void)snprintf(out->hash, sizeof out->hash, "%016" PRIx64 "%016" PRIx64, out->info.hash[0], out->info.hash[1]);
+}
+
+static void examine_batch(listing *work, const txf_scan_stats *found, uint32_t count)
+{
+    for (uint32_t turn = found->archives > 0 ? 0 : work->first, taken = 0; taken < count; turn++) {
+        uint32_t place = txf_scan_place_to_read(work->scan, turn);
+        if (place - work->first < count)
+            work->places[taken++] = place;
     }
+    collection_for_each(work->given, count, examine, work);
 }
 
 static void print_facts(const listing *work, uint32_t place, const facts *of)
@@ -90,9 +77,10 @@ static int list_all(listing *work, const txf_scan_stats *found)
     uint32_t failed = 0, decoded = 0;
     if (work->given->json)
         (void)fputs("{\"files\": [", stdout);
-    for (; work->first < found->images && !ferror(stdout); work->first += BATCH) {
-        uint32_t count = found->images - work->first < BATCH ? found->images - work->first : BATCH;
-        collection_for_each(work->given, count, examine, work);
+    for (; work->first < found->images && !ferror(stdout); work->first += work->batch_size) {
+        uint32_t count =
+            found->images - work->first < work->batch_size ? found->images - work->first : work->batch_size;
+        examine_batch(work, found, count);
         for (uint32_t i = 0; i < count; i++) {
             const facts *of = &work->batch[i];
             print_facts(work, work->first + i, of);
@@ -115,14 +103,19 @@ static int run(const settings *given)
     if (!work.scan)
         return STATUS_FAILED;
     int status = STATUS_FAILED;
-    txf_result result =
-        txf_thumbnailer_create(&(txf_thumbnailer_desc){.struct_size = sizeof(txf_thumbnailer_desc)}, &work.thumbnailer);
+    work.batch_size = found.archives > 0 ? ARCHIVE_BATCH : FOLDER_BATCH;
+    work.batch = calloc(work.batch_size, sizeof *work.batch);
+    work.places = calloc(work.batch_size, sizeof *work.places);
+    const txf_thumbnailer_desc desc = {.struct_size = sizeof desc, .scan = work.scan, .hash = true};
+    txf_result result = work.batch && work.places ? txf_thumbnailer_create(&desc, &work.thumbnailer) : TXF_ERROR_MEMORY;
     if (result == TXF_OK)
         status = list_all(&work, &found);
     else
         complain("cannot start the decoders: %s", txf_result_text(result));
     txf_thumbnailer_destroy(work.thumbnailer);
     txf_scan_destroy(work.scan);
+    free(work.batch);
+    free(work.places);
     return status;
 }
 

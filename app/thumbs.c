@@ -43,7 +43,8 @@ static void make_one(batch *work, txf_image_file file)
 static void take_turn(void *user, uint32_t turn, bool caller)
 {
     batch *work = user;
-    txf_image_file file = txf_scan_file(work->scan, turn % work->workers * work->stretch + turn / work->workers);
+    uint32_t place = txf_scan_place_to_read(work->scan, turn % work->workers * work->stretch + turn / work->workers);
+    txf_image_file file = txf_scan_file(work->scan, place);
     if (caller)
         message_progress(turn, work->found.images);
     if (file.path && thumb_folder_owns(work->folder, file))
@@ -65,8 +66,8 @@ static bool find_images(batch *work)
     work->scan = collection_scan(work->given, &work->found);
     if (!work->scan)
         return false;
-    txf_result result = txf_thumbnailer_create(&(txf_thumbnailer_desc){.struct_size = sizeof(txf_thumbnailer_desc)},
-                                               &work->thumbnailer);
+    const txf_thumbnailer_desc desc = {.struct_size = sizeof desc, .scan = work->scan};
+    txf_result result = txf_thumbnailer_create(&desc, &work->thumbnailer);
     return result == TXF_OK || complain("cannot start the decoders: %s", txf_result_text(result));
 }
 

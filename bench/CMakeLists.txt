@@ -28,7 +28,7 @@ txf_add_shader(texflow-bench gpu_wall_quads.frag)
 
 find_package(ZLIB REQUIRED)
 target_sources(texflow-bench PRIVATE slice.c ../tests/pack/archive_files.c)
-target_link_libraries(texflow-bench PRIVATE ZLIB::ZLIB)
+target_link_libraries(texflow-bench PRIVATE texflow-bake ZLIB::ZLIB)
 
 target_sources(texflow-bench PRIVATE frame.c)
 target_include_directories(texflow-bench PRIVATE ${PROJECT_SOURCE_DIR}/shaders)

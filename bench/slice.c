@@ -1,25 +1,39 @@
 // Mixed loads under a budget of 2 ms a frame, and seeks in a gzipped archive. The budget's clock is the thread's CPU
 // time, so that a busy machine does not count against it.
+#include "../tests/jpeg/files.h"
 #include "../tests/pack/archive_files.h"
 #include "base/numbers.h"
 #include "bench.h"
 #include "schedule/scheduler.h"
 
+#include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <texflow/images.h>
 #include <texflow/texflow.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { BUDGET_NS = 2000000, MAX_FRAMES = 1 << 16, MAX_LOADS = 256, LOAD_PAGES = 16, PAGE_BYTES = 136 * 136 };
 // The archive is one stretch of members, compressed once and repeated.
 enum { STRETCH_BYTES = 32000000, STRETCHES = 8, MAX_MEMBERS = 512, LARGEST_MEMBER = 500000 };
 enum { SIDE = 2048 };
+enum { BASELINE_JPEG, PROGRESSIVE_JPEG, LARGE_PNG, PICTURES };
+
+// A file in memory.
+typedef struct picture_file {
+    int descriptor;
+    uint32_t width, height;
+    char path[32];
+} picture_file;
 
 typedef struct inputs {
     listed *archive;
     uint64_t offsets[MAX_MEMBERS], stretch_bytes;
     uint32_t member_count;
     uint8_t *pixels, *blocks;
+    picture_file pictures[PICTURES];
 } inputs;
 
 typedef struct load {
@@ -35,8 +49,9 @@ typedef struct mix {
     const inputs *in;
     txfi_scheduler *scheduler;
     txfi_archives *readers;
+    txf_images *images;
     txf_source seeks, compression;
-    txf_texture_desc textures[8];
+    txf_texture_desc textures[16];
     uint32_t texture_count, load_count;
     load *loads; // MAX_LOADS.
 } mix;
@@ -61,8 +76,35 @@ static uint64_t member_from_end(const inputs *in, uint32_t index, uint32_t count
     return member / in->member_count * in->stretch_bytes + in->offsets[member % in->member_count];
 }
 
+static bool make_picture(picture_file *out, int kind)
+{
+    *out = (picture_file){memfd_create("picture", MFD_CLOEXEC), kind == LARGE_PNG ? 7680 : 4000,
+                          kind == LARGE_PNG ? 4320 : 3000, ""};
+    (void)snprintf(out->path, sizeof out->path, "/proc/self/fd/%d", out->descriptor);
+    jpeg_picture painted = jpeg_picture_paint(out->width, out->height, kind == LARGE_PNG ? 1 : 4, (uint64_t)kind + 1);
+    bool written = false;
+    if (kind == LARGE_PNG) {
+        png_image image = {.version = PNG_IMAGE_VERSION,
+                           .width = out->width,
+                           .height = out->height,
+                           .format = PNG_FORMAT_RGBA,
+                           .flags = PNG_IMAGE_FLAG_FAST};
+        written = png_image_write_to_file(&image, out->path, 0, painted.pixels, 0, NULL);
+    } else {
+        jpeg_file file =
+            jpeg_file_write(&painted, (jpeg_coding){.across = 2, .down = 2, .progressive = kind == PROGRESSIVE_JPEG});
+        written = write(out->descriptor, file.bytes, file.size) == (ssize_t)file.size;
+        free(file.bytes);
+    }
+    free(painted.pixels);
+    return written;
+}
+
 static bool make_inputs(inputs *in)
 {
+    bool painted = true;
+    for (int kind = 0; kind < PICTURES; kind++)
+        painted &= make_picture(&in->pictures[kind], kind);
     blob tar = {0}, stretch = {0}, file = {0};
     for (; tar.size < STRETCH_BYTES && in->member_count < MAX_MEMBERS; in->member_count++) {
         char name[16];
@@ -84,7 +126,7 @@ static bool make_inputs(inputs *in)
     in->blocks = malloc((size_t)SIDE * SIDE);
     if (in->pixels)
         fill_member(in->pixels, (size_t)4 * SIDE * SIDE, 1, true);
-    return in->pixels && in->blocks && in->archive->listing.fault.result == TXF_OK;
+    return painted && in->pixels && in->blocks && in->archive->listing.fault.result == TXF_OK;
 }
 
 // The median time to the first byte of a member that lies behind the reader. Negative on failure.
@@ -157,12 +199,13 @@ static load *add_load(mix *work, const txf_source *source, txf_load request)
     return self;
 }
 
-// Adds `count` loads of a level's first pages, and takes over the texture, which has its size. Any source will do.
+// Adds `count` loads of a level's last pages, and takes over the texture, which has its size. Any source will do.
 static void add_texture(mix *work, txf_texture_desc texture, uint32_t level, uint32_t count)
 {
     work->textures[work->texture_count++] = texture;
     uint32_t across = txf_level_tiles(texture.width, level);
-    for (uint32_t tile = 0; tile < count * LOAD_PAGES;) {
+    uint32_t end = across * txf_level_tiles(texture.height, level);
+    for (uint32_t tile = end - count * LOAD_PAGES; tile < end;) {
         txf_load request = {
             .key = texture.key, .width = texture.width, .height = texture.height, .flags = texture.flags};
         load *self = add_load(work, texture.source, request);
@@ -204,6 +247,23 @@ static bool add_memory_sources(mix *work)
     return true;
 }
 
+// Each file is decoded to its end: for pages that fill a screen, and for those of a JPEG file's full size.
+static bool add_pictures(mix *work)
+{
+    static const uint32_t wants[][2] = {
+        {BASELINE_JPEG, 0}, {BASELINE_JPEG, 2}, {PROGRESSIVE_JPEG, 0}, {PROGRESSIVE_JPEG, 2}, {LARGE_PNG, 2}};
+    bool sound = txf_images_create(&(txf_images_desc){.struct_size = sizeof(txf_images_desc)}, &work->images) == TXF_OK;
+    for (size_t i = 0; sound && i < TXFI_COUNT(wants); i++) {
+        const picture_file *file = &work->in->pictures[wants[i][0]];
+        txf_texture_desc texture = {.width = file->width, .height = file->height};
+        texture.flags = wants[i][0] == LARGE_PNG ? TXF_TEXTURE_PREMULTIPLIED : 0;
+        sound = txf_images_describe(work->images, file->path, &texture) == TXF_OK;
+        if (sound)
+            add_texture(work, texture, wants[i][1], 1);
+    }
+    return sound;
+}
+
 static bool add_compression(mix *work)
 {
     work->compression = (txf_source){.step = compress_picture, .user = work};
@@ -212,8 +272,9 @@ static bool add_compression(mix *work)
     return true;
 }
 
-static bool (*const ingredients[])(mix *) = {add_seeks, add_memory_sources, add_compression};
-static const char ingredient_names[] = "gzip seeks and reads, levels of pixels in memory, BC7 compression";
+static bool (*const ingredients[])(mix *) = {add_seeks, add_memory_sources, add_pictures, add_compression};
+static const char ingredient_names[] = "a baseline and a progressive 12 MP JPEG, an 8K PNG, gzip seeks and reads, "
+                                       "levels of pixels in memory, BC7 compression";
 
 typedef enum driver { UNSLICED, BUDGETED, DOUBLE_AND_HALVE, DRIVERS } driver;
 
@@ -254,6 +315,13 @@ static txf_backlog run_frame(txfi_scheduler *scheduler, driver how, record *out)
     return TXF_BACKLOG_NONE;
 }
 
+static bool succeeded(const txf_load *done)
+{
+    if (done->result != TXF_OK)
+        (void)fprintf(stderr, "texflow-bench: %s\n", done->message[0] ? done->message : txf_result_text(done->result));
+    return done->result == TXF_OK;
+}
+
 static bool run_mix(mix work, driver how, record *out)
 {
     bool sound = txfi_scheduler_create(&(txfi_scheduler_desc){0}, &work.scheduler) == TXF_OK;
@@ -274,12 +342,13 @@ static bool run_mix(mix work, driver how, record *out)
         out->waiting_frames += backlog == TXF_BACKLOG_READY;
         out->used_ms += backlog == TXF_BACKLOG_READY ? TXFI_MIN(cpu, BUDGET_NS * 1e-6) : 0;
         for (const txfi_load *done = txfi_scheduler_collect(work.scheduler); done; done = done->next, finished++)
-            sound &= done->load.result == TXF_OK;
+            sound &= succeeded(&done->load);
     }
     txfi_scheduler_destroy(work.scheduler);
     txfi_archives_destroy(work.readers);
     for (const txf_texture_desc *texture = work.textures; texture < work.textures + work.texture_count; texture++)
         texture->source->release(texture->source->user, texture->key);
+    txf_images_destroy(work.images);
     return sound;
 }
 
@@ -313,7 +382,7 @@ static bool measure_slices(bench *run, const inputs *in)
         records[UNSLICED].total_ms = 0;
         records[DOUBLE_AND_HALVE].quota = 1;
     }
-    for (uint32_t i = 0; sound && i < DRIVERS * (run->quick ? 5U : 20U); i++)
+    for (uint32_t i = 0; sound && i < DRIVERS * (run->quick ? 3U : 10U); i++)
         sound = run_mix(work, (driver)(i % DRIVERS), &records[i % DRIVERS]);
     if (sound)
         report_slices(run, records);
@@ -347,6 +416,8 @@ bool bench_slice(bench *run)
     if (!measured)
         (void)fputs("texflow-bench: the slice group's work failed\n", stderr);
     listed_free(in.archive);
+    for (int kind = 0; kind < PICTURES; kind++)
+        close(in.pictures[kind].descriptor);
     free(in.pixels);
     free(in.blocks);
     return measured;

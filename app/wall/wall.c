@@ -19,6 +19,7 @@ enum {
     // What a frame may spend on adding pictures.
     WATCHED_ADDING_NS = 10000000,
     UNWATCHED_ADDING_NS = 50000000,
+    POLL_US = 250,
     BYTES_PER_PLACE = 36, // In the streamer's table and in ours.
 };
 
@@ -107,6 +108,8 @@ bool wall_open(wall *scene, const settings *given, bool watched)
         .region = given->region,
         .start_ns = clock_ns(),
     };
+    if (txf_budget_create(NULL, &scene->budget) != TXF_OK)
+        return complain("out of memory");
     if (!(scene->packs = shelf_open(given)))
         return false;
     const settings *images = &scene->packs->images;
@@ -226,6 +229,7 @@ int wall_close(wall *scene, int status)
     txf_streamer_destroy(scene->streamer);
     record_free(scene);
     shelf_close(scene->packs);
+    txf_budget_destroy(scene->budget);
     collection_close(&scene->found);
     if (scene->output)
         sound &= scene->output->api->close(scene->output);
@@ -379,15 +383,21 @@ bool wall_ready(wall *scene)
     return true;
 }
 
+// Loads have the first three quarters of the time. What either side leaves over goes round again.
 bool wall_work(wall *scene, uint64_t budget_ns)
 {
     uint64_t end = clock_ns() + budget_ns;
-    for (bool worked = true; worked;) {
-        worked = scene->given->threads == TXF_NONE && txf_catalog_work(scene->found.catalog);
-        worked |= txf_streamer_work(scene->streamer);
-        worked = worked || container_io_poll(&scene->packs->io, 1);
-        if (worked && clock_ns() >= end)
-            return true;
+    for (int64_t left = (int64_t)budget_ns; left >= (int64_t)budget_ns / 16; left = (int64_t)(end - clock_ns())) {
+        txf_budget_begin(scene->budget, left / 4 * 3);
+        txf_backlog loads = txf_streamer_work_for(scene->streamer, scene->budget);
+        txf_budget_begin(scene->budget, (int64_t)(end - clock_ns()));
+        txf_backlog upkeep = txf_catalog_work_for(scene->found.catalog, scene->budget);
+        bool ready = loads == TXF_BACKLOG_READY || upkeep == TXF_BACKLOG_READY;
+        if (container_io_poll(&scene->packs->io, !ready) || ready)
+            continue;
+        if (loads == TXF_BACKLOG_NONE && upkeep == TXF_BACKLOG_NONE)
+            return false;
+        usleep(POLL_US);
     }
-    return false;
+    return true;
 }

@@ -24,6 +24,7 @@ typedef struct wall {
     renderer *output;
     txf_streamer *streamer;
     txf_streamer_desc desc; // What it was made with. It is made again when the collection outgrows it.
+    txf_budget *budget;     // For wall_work.
     frame_size largest;
     atomic_bool notifying; // `desc.notify` may be called.
     bool listed, scanned;  // These have been dealt with.
@@ -75,7 +76,8 @@ bool wall_settled(wall *scene);
 // The same, and the scan has ended.
 bool wall_ready(wall *scene);
 
-// Runs loads on this thread for about this long. False if it ran out of work first.
+// For --threads 0: runs loads, the scan and the cache on this thread, for at most this long.
+// False if it ran out of work first.
 bool wall_work(wall *scene, uint64_t budget_ns);
 
 // The GPU memory of the table of places, which comes out of the budget.

@@ -57,6 +57,8 @@ TXF_API void txf_catalog_destroy(txf_catalog *catalog);
 
 /// Runs one bounded step of scanning, caching or filling on the calling thread. False if none could run. Any thread.
 TXF_API bool txf_catalog_work(txf_catalog *catalog);
+/// The same until the budget's deadline, as txf_streamer_work_for does for loads.
+TXF_API txf_backlog txf_catalog_work_for(txf_catalog *catalog, txf_budget *budget);
 
 /// Where a catalog's images are shown.
 typedef struct txf_catalog_target {
@@ -105,7 +107,8 @@ TXF_API uint32_t txf_catalog_index_at(txf_catalog *catalog, uint32_t place);
 
 /// The index of the image with this name, or TXF_NONE. Takes time in proportion to the images. Any thread.
 TXF_API uint32_t txf_catalog_find(txf_catalog *catalog, const char *name);
-/// The same for the image that is the file at `path`, however either is spelt or linked. Waits for the disk.
+/// The same for the image that is the file at `path`, however either is spelt or linked. For an archive, it is the
+/// first image in it. Waits for the disk.
 TXF_API uint32_t txf_catalog_find_file(txf_catalog *catalog, const char *path);
 
 typedef struct txf_cache_info {

@@ -13,6 +13,8 @@ extern "C" {
 #define TXF_IMAGES_MAX_PIXELS (UINT64_C(1) << 31)
 /// The most that one file's decoder may hold. Only a JPEG file of several scans can come near it.
 #define TXF_IMAGES_MAX_DECODER_BYTES (UINT64_C(3) << 30)
+/// A file in an archive is read whole into memory, and refused if it is longer than this.
+#define TXF_IMAGES_MAX_ARCHIVED_BYTES (UINT64_C(1) << 30)
 
 typedef struct txf_images txf_images;
 

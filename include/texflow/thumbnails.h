@@ -5,7 +5,7 @@
 #ifndef TEXFLOW_THUMBNAILS_H
 #define TEXFLOW_THUMBNAILS_H
 
-#include <texflow/base.h>
+#include <texflow/scan.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,6 +26,9 @@ typedef struct txf_thumbnailer_desc {
     /// That program is ended if it is silent for this long, and a twentieth more for each megapixel. 0 selects 20 s.
     uint32_t helper_patience_ms;
     txf_allocator allocator;
+    /// May be NULL. A scan that is done, and outlives this: its paths can then be read where they lie in an archive.
+    const txf_scan *scan;
+    bool hash; ///< Read each file to its end, for txf_file_info's `hash`.
 } txf_thumbnailer_desc;
 
 /// Copies `desc`. On failure `*out` is NULL and nothing stays allocated.
@@ -40,6 +43,7 @@ typedef struct txf_file_info {
     const char *format;
     bool alpha;        ///< The file has an alpha channel.
     txf_result damage; ///< Not TXF_OK if the call succeeded, but part of the picture is missing.
+    uint64_t hash[2];  ///< If asked for, and the call succeeded: XXH3-128 of the whole file, the high half first.
     char cause[256];   ///< Of the failure or the damage, in words that can follow the file's name. Otherwise empty.
 } txf_file_info;
 

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "catalog/scan.h"
 
 #include <string.h>
 #include <strings.h>
@@ -78,6 +79,7 @@ static txf_result find_inputs(bake *self)
     txf_result result = txf_scan_create(&scan, &self->scan);
     if (result != TXF_OK)
         return result;
+    self->oven.tars = self->scan->tars;
     while (txf_scan_step(self->scan) != TXF_STEP_DONE)
         continue;
     txf_scan_get_stats(self->scan, &self->found);
@@ -107,12 +109,13 @@ static txf_result look_at_output(bake *self)
     struct stat output, input;
     if (stat(desc->output, &output) != 0 || !S_ISREG(output.st_mode))
         return TXF_OK;
-    for (uint64_t item = 0; item < self->oven.crew.items; item++) {
-        if (stat(path_of(self, item), &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-            txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: it is one of the inputs, and is not written over",
-                     desc->output);
-            return TXF_ERROR_ARGUMENT;
-        }
+    bool is_input = self->oven.tars && txfi_tars_include(self->oven.tars, desc->output);
+    for (uint64_t item = 0; item < self->oven.crew.items && !is_input; item++)
+        is_input =
+            stat(path_of(self, item), &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+    if (is_input) {
+        txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: it is one of the inputs, and is not written over", desc->output);
+        return TXF_ERROR_ARGUMENT;
     }
     // Whatever cannot be read from it is baked again.
     (void)open_pack(desc, desc->output, NULL, (txf_log){.write = ignore_message}, &self->oven.earlier);
@@ -167,9 +170,11 @@ static bool take_item(void *user, uint64_t item)
 {
     bake *self = user;
     const txf_bake_desc *desc = &self->oven.desc;
-    txf_result result = item < pack_count(self)
-                            ? take_pack(self, path_of(self, item))
-                            : take_image(self, txf_scan_file(self->scan, (uint32_t)(item - pack_count(self))));
+    txf_result result =
+        item < pack_count(self)
+            ? take_pack(self, path_of(self, item))
+            : take_image(self, txf_scan_file(self->scan,
+                                             txf_scan_place_to_read(self->scan, (uint32_t)(item - pack_count(self)))));
     pthread_mutex_lock(&self->lock);
     if (desc->progress && !desc->progress(desc->user, ++self->done, self->oven.crew.items) && result == TXF_OK)
         result = TXF_ERROR_CANCELLED;

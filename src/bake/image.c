@@ -198,7 +198,7 @@ static txf_result bake(job *self, const txfi_intent *intent, const char *path, u
     txf_result result = bake_as(self, intent->first, intent->expected, intent->max_size);
     if (result == TXF_ERROR_AGAIN)
         result = bake_as(self, intent->otherwise, 0, intent->max_size);
-    if (result == TXF_OK && txfi_file_version(path) != version)
+    if (result == TXF_OK && txfi_tars_version(self->oven->tars, path) != version)
         result = txfi_fault_set(&self->fault, TXF_ERROR_CHANGED, "the file changed while it was baked");
     if (result != TXF_OK) {
         txf_pack_draft_discard(self->draft);
@@ -211,21 +211,22 @@ static txf_result bake(job *self, const txfi_intent *intent, const char *path, u
 txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent)
 {
     job self = {.oven = oven, .name = name};
-    txfi_file file;
-    txf_result result = txfi_file_open(&file, path, &self.fault);
-    self.input = txfi_file_input(&file);
+    txfi_opened opened;
+    txf_result result = txfi_tars_open(oven->tars, path, &opened, &self.fault);
+    self.input = opened.input;
     if (result == TXF_OK)
         result = make_recipe(&self, intent);
     if (result == TXF_OK)
         result = reuse(&self);
     oven->reused += result == TXF_OK;
-    if (result == TXF_ERROR_AGAIN && self.stored) {
+    bool archived = opened.member.file.entry != NULL;
+    if (result == TXF_ERROR_AGAIN && self.stored && !archived) {
         result = txfi_bake_stored(oven, path, name, intent, &self.recipe);
     } else if (result == TXF_ERROR_AGAIN) {
-        result = bake(&self, intent, path, file.version);
+        result = bake(&self, intent, path, archived ? opened.member.file.version : opened.file.version);
         oven->decoded += result == TXF_OK;
     }
-    txfi_file_close(&file);
+    txfi_opened_close(&opened);
     if (self.fault.result == TXF_OK)
         return result;
     txfi_log(&oven->desc.log, TXF_MESSAGE_LOAD_FAILED, "%s: %s", path, self.fault.cause);

@@ -5,12 +5,14 @@
 #include "bake/crew.h"
 #include "bake/journal.h"
 #include "bake/treatment.h"
+#include "catalog/tars.h"
 #include "images/colour.h"
 
 typedef struct txfi_oven {
     txf_bake_desc desc;
     txf_pack_writer *writer;
     txf_pack *earlier; // What is at the output's path now. May be NULL.
+    txfi_tars *tars;   // The scan's. May be NULL.
     txfi_journal journal;
     txfi_crew crew;
     txfi_colours colours;

@@ -83,6 +83,7 @@ txf_result txf_catalog_create(const txf_catalog_desc *desc, txf_catalog **out)
                                                              .limit = full.cache_bytes,
                                                              .allocator = catalog->allocator,
                                                              .log = catalog->log});
+    txfi_tars_use_cache(scan->tars, full.no_cache ? NULL : catalog->blocks);
     catalog->records = catalog->blocks ? txfi_records_create(catalog->blocks, &catalog->allocator) : NULL;
     catalog->survey = catalog->records ? txfi_survey_create(catalog) : NULL;
     if (!catalog->survey || start_tasks(catalog) != TXF_OK) {
@@ -120,6 +121,11 @@ void txf_catalog_destroy(txf_catalog *catalog)
 bool txf_catalog_work(txf_catalog *catalog)
 {
     return txfi_scheduler_work(catalog->scheduler);
+}
+
+txf_backlog txf_catalog_work_for(txf_catalog *catalog, txf_budget *budget)
+{
+    return txfi_scheduler_work_for(catalog->scheduler, budget);
 }
 
 txf_catalog_image txf_catalog_get(txf_catalog *catalog, uint32_t index)
@@ -167,14 +173,17 @@ uint32_t txf_catalog_find(txf_catalog *catalog, const char *name)
 // theirs.
 uint32_t txf_catalog_find_file(txf_catalog *catalog, const char *path)
 {
-    uint64_t stamp = txfi_file_version(path);
+    txfi_tars *tars = catalog->scan->tars;
+    uint64_t stamp = txfi_tars_version(tars, path);
+    bool archive = txfi_tars_include(tars, path);
     txfi_entry entry;
     bool checked = false;
     for (uint32_t index = 0; stamp != 0 && peek(catalog, index, &entry, &checked); index++) {
         if (!txfi_entry_is_live(&entry))
             continue;
         bool doubtful = (checked && entry.file.stamp == 0) || strcmp(basename(entry.path), basename(path)) == 0;
-        if ((doubtful ? txfi_file_version(entry.path) : entry.file.stamp) == stamp)
+        if (archive ? txfi_tars_find(tars, entry.path).archive_version == stamp
+                    : (doubtful ? txfi_tars_version(tars, entry.path) : entry.file.stamp) == stamp)
             return index;
     }
     return TXF_NONE;

@@ -17,6 +17,9 @@ enum {
     MAGIC_BYTES = 16,
 };
 
+static const txf_work_kind hashing_file = {16 << 10, READ_BYTES};
+static const txf_work_kind hashing_memory = {16 << 10, 4 << 20};
+
 typedef enum phase { IDENTIFYING, HASHING, SEEKING_MINIATURE, SEEKING_PAGES, DECODING, KEEPING_PAGES, OVER } phase;
 
 typedef struct fetch {
@@ -31,6 +34,8 @@ typedef struct fetch {
     bool hashed; // So no record has its stamp.
     bool fresh;  // It has only just changed.
 
+    txfi_extraction member; // Used in place of `reading` if it has an entry.
+    txf_step next_step;
     txfi_file reading;
     uint64_t offset;
     XXH3_state_t *hash;
@@ -97,16 +102,6 @@ static void note_change(fetch *self)
     txfi_fault_set(&self->fault, TXF_ERROR_CHANGED, "the file has changed");
 }
 
-// A second edit within one tick of the file system's clock would keep the stamp, so such a stamp is never saved.
-static bool is_fresh(struct timespec changed)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    double age = (double)(now.tv_sec - changed.tv_sec) + 1e-9 * (double)(now.tv_nsec - changed.tv_nsec);
-    double tick = changed.tv_nsec == 0 ? 2 : 0.02;
-    return age > -tick && age < tick;
-}
-
 static bool make_preview(fetch *self, txfi_picture *picture)
 {
     txf_load *load = self->load;
@@ -146,19 +141,32 @@ static bool serve_preview(fetch *self)
     return served;
 }
 
+// The last run's listing may name a member before this run's scan has come to its archive. False until then.
+static bool locate(fetch *self)
+{
+    bool surveyed = self->catalog->surveyed;
+    if (!self->member.file.entry)
+        self->member.file = txfi_tars_find(self->catalog->scan->tars, self->path);
+    bool located = self->member.file.entry || surveyed || !txfi_may_be_in_tar(self->path);
+    self->next_step = located ? TXF_STEP_MORE : TXF_STEP_POLL;
+    return located;
+}
+
 // Each phase returns true if the step has done enough.
 static bool identify(fetch *self, bool check)
 {
-    if (self->file.stamp != 0 && (!check || txfi_file_version(self->path) == self->file.stamp)) {
+    if (self->file.stamp != 0 &&
+        (!check || txfi_tars_version(self->catalog->scan->tars, self->path) == self->file.stamp)) {
         self->phase = SEEKING_MINIATURE;
         return false;
     }
     self->file = (txfi_identity){0};
-    if (txfi_records_learn(self->catalog->records) != TXF_OK || !open_file(self))
+    const txfi_archived *member = &self->member.file;
+    if (!locate(self) || txfi_records_learn(self->catalog->records) != TXF_OK || (!member->entry && !open_file(self)))
         return true;
-    txfi_identity file = {.stamp = self->reading.version};
+    txfi_identity file = {.stamp = member->entry ? member->version : self->reading.version};
     txf_result result = txfi_records_recognise(self->catalog->records, &file);
-    self->fresh = is_fresh(self->reading.changed);
+    self->fresh = member->entry ? member->fresh : txfi_file_is_fresh(&self->reading);
     if (result == TXF_OK) {
         self->file = file;
         self->phase = SEEKING_MINIATURE;
@@ -187,39 +195,71 @@ static void end_hash(fetch *self, XXH128_hash_t hash)
     self->phase = SEEKING_MINIATURE;
 }
 
+static bool start_hash(fetch *self)
+{
+    if (!self->hash && (self->hash = XXH3_createState()) != NULL)
+        XXH3_128bits_reset(self->hash);
+    if (!self->hash)
+        txfi_fault_plain(&self->fault, TXF_ERROR_MEMORY);
+    return self->hash != NULL;
+}
+
+static bool hash_member(fetch *self)
+{
+    const txfi_bytes *bytes = &self->member.bytes;
+    if (!bytes->data) {
+        txf_step step = txfi_extract_step(&self->member, self->load, &self->fault);
+        self->next_step = step == TXF_STEP_DONE ? TXF_STEP_MORE : step;
+    } else if (start_hash(self)) {
+        txf_permit permit = txf_budget_ask(self->load->budget, &hashing_memory);
+        size_t size = (size_t)TXFI_MIN(bytes->size - self->offset, (uint64_t)permit.units);
+        XXH3_128bits_update(self->hash, bytes->data + self->offset, size);
+        txf_budget_report(&permit, size);
+        self->offset += size;
+        if (self->offset == bytes->size)
+            end_hash(self, XXH3_128bits_digest(self->hash));
+    }
+    return true;
+}
+
 static bool hash_on(fetch *self)
 {
+    txf_permit permit = txf_budget_ask(self->load->budget, &hashing_file);
+    if (permit.units == 0)
+        return true;
     if (self->reading.descriptor < 0 && open_file(self) && self->reading.version != self->file.stamp)
         note_change(self);
     size_t size = (size_t)TXFI_MIN(self->reading.size, (uint64_t)READ_BYTES), got = 0;
     bool whole = size == self->reading.size;
     if (!self->bytes)
         self->bytes = txfi_allocate(&self->catalog->allocator, 1, size);
-    if (!whole && !self->hash && (self->hash = XXH3_createState()) != NULL)
-        XXH3_128bits_reset(self->hash);
-    if (!self->bytes || (!whole && !self->hash))
+    if (!self->bytes)
         txfi_fault_plain(&self->fault, TXF_ERROR_MEMORY);
-    txfi_input input = txfi_file_input(&self->reading);
-    if (self->fault.result != TXF_OK ||
-        input.read(input.user, self->offset, self->bytes, size, &got, &self->fault) != TXF_OK)
+    if (self->fault.result != TXF_OK || (!whole && !start_hash(self)))
         return true;
-
-    if (whole) {
-        // Another process may decode the other formats, and that takes the file itself.
-        if (txfi_jpeg_codec.recognise(self->bytes, got) || txfi_png_codec.recognise(self->bytes, got))
-            self->errand.bytes = (txfi_bytes){self->bytes, got};
-        end_hash(self, XXH3_128bits(self->bytes, got));
-        return false;
-    }
-    XXH3_128bits_update(self->hash, self->bytes, got);
+    size_t at = whole ? (size_t)self->offset : 0;
+    size = TXFI_MIN(size - at, (size_t)permit.units);
+    txfi_input input = txfi_file_input(&self->reading);
+    if (input.read(input.user, self->offset, self->bytes + at, size, &got, &self->fault) != TXF_OK)
+        return true;
     self->offset += got;
-    if (got < size || self->offset >= self->reading.size)
-        end_hash(self, XXH3_128bits_digest(self->hash));
-    if (self->phase != HASHING || self->catalog->open_files > MOST_OPEN_FILES) {
+    bool ended = got < size || self->offset >= self->reading.size;
+    if (!whole)
+        XXH3_128bits_update(self->hash, self->bytes, got);
+    if (ended)
+        end_hash(self, whole ? XXH3_128bits(self->bytes, at + got) : XXH3_128bits_digest(self->hash));
+    txf_budget_report(&permit, got);
+
+    // Another process may decode the other formats, and that takes the file itself.
+    if (whole && ended &&
+        (txfi_jpeg_codec.recognise(self->bytes, at + got) || txfi_png_codec.recognise(self->bytes, at + got)))
+        self->errand.bytes = (txfi_bytes){self->bytes, at + got};
+    if (ended || self->catalog->open_files > MOST_OPEN_FILES) {
         close_file(self);
-        drop_bytes(self);
+        if (!whole)
+            drop_bytes(self);
     }
-    return true;
+    return !whole || !ended || self->load->budget;
 }
 
 // With no data, it only records the stamp.
@@ -343,6 +383,7 @@ static void start_decoding(fetch *self, bool thrifty)
 {
     self->image.version = self->file.stamp;
     self->errand.thrifty = thrifty;
+    self->errand.member = self->member.file.entry ? &self->member : NULL;
     self->request = txfi_request_begin(self->catalog->desc.images, self->load, self->path, &self->image, &self->errand,
                                        self->pages, self->count);
     self->phase = self->request ? DECODING : OVER;
@@ -353,8 +394,13 @@ static bool seek_pages(fetch *self, bool filling)
     while (self->next < self->count && !is_cached(self, self->pages[self->next]))
         self->next++;
     if (self->next == self->count) {
+        bool lacking = self->count > 0 || self->errand.plain_level;
+        if (lacking && !locate(self))
+            return true;
         self->phase = OVER;
-        if (self->count > 0 || self->errand.plain_level)
+        if (self->member.file.entry && self->member.file.version != self->file.stamp)
+            note_change(self);
+        else if (lacking)
             start_decoding(self, filling && self->catalog->desc.cached_size <= TXF_MINIATURE_SIZE);
         return false;
     }
@@ -434,6 +480,7 @@ static txf_step end(fetch *self)
     }
     close_file(self);
     drop_bytes(self);
+    txfi_extract_end(&self->member);
     XXH3_freeState(self->hash);
     txfi_release(&catalog->allocator, self->miniature);
     txfi_release(&catalog->allocator, self);
@@ -451,24 +498,25 @@ static txf_step advance(txf_catalog *catalog, txf_load *load, bool filling)
     catalog->steps++;
     if (!self)
         return txf_load_fail(load, TXF_ERROR_MEMORY, "image %u: out of memory", (uint32_t)load->key);
-    txf_step step = TXF_STEP_MORE;
+    self->member.in_turn = filling;
+    self->next_step = TXF_STEP_MORE;
     for (bool enough = false; !enough;) {
         if (!self->request && (self->fault.result != TXF_OK || txf_load_cancelled(load)))
             return end(self);
         switch (self->phase) {
         case IDENTIFYING: enough = identify(self, filling && load->width == 0); break;
-        case HASHING: enough = hash_on(self); break;
+        case HASHING: enough = self->member.file.entry ? hash_member(self) : hash_on(self); break;
         case SEEKING_MINIATURE: enough = seek_miniature(self); break;
         case SEEKING_PAGES: enough = seek_pages(self, filling); break;
         case DECODING:
-            step = decode(self);
+            self->next_step = decode(self);
             enough = self->phase == DECODING;
             break;
         case KEEPING_PAGES: enough = keep_pages(self); break;
         case OVER: return end(self);
         }
     }
-    return step;
+    return self->next_step;
 }
 
 txf_step txfi_fetch_step(void *user, txf_load *load)

@@ -19,10 +19,22 @@ static void ask_for(txfi_filler *filler, uint32_t level, uint32_t tile_x, uint32
     filler->busy = true;
 }
 
+// A scan gives indices to an archive's members in the order that they lie in it.
+static uint32_t next_image(txf_catalog *catalog)
+{
+    if (catalog->scan->stats.archives == 0)
+        return txf_catalog_index_at(catalog, catalog->next_to_fill++);
+    for (uint32_t index = 0;
+         catalog->stats.scan.images > 0 && (index = catalog->next_to_fill++) < catalog->index_count;)
+        if (txf_catalog_get(catalog, index).file.path)
+            return index;
+    return TXF_NONE;
+}
+
 static bool take_image(txf_catalog *catalog, txfi_filler *filler)
 {
     txf_load *load = &filler->task.run.load;
-    load->key = txf_catalog_index_at(catalog, catalog->next_to_fill++);
+    load->key = next_image(catalog);
     load->width = load->height = load->flags = 0;
     load->wanted_size = catalog->desc.cached_size / 2 + 1; // So that one pass makes the levels that follow.
     ask_for(filler, 0, 0, 0);

@@ -7,12 +7,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { WALK_PER_STEP = 400, FILES_PER_STEP = 8192, STAT_COST = 128 };
+enum { FILES_PER_STEP = 8192, STAT_COST = 128 };
+
+static const txf_work_kind walking = {16, 400};
+static const txf_work_kind arranging = {1, 1};
 
 static bool keep_copy(void *user, const txfi_found *found, txfi_named *item)
 {
     txf_scan *scan = user;
     item->path = txfi_strings_copy(&scan->strings, &scan->spec.desc.allocator, found->path);
+    item->tag = scan->found++;
     return item->path != NULL;
 }
 
@@ -27,7 +31,8 @@ txf_result txf_scan_create(const txf_scan_desc *desc, txf_scan **out)
         return result == TXF_OK ? TXF_ERROR_MEMORY : result;
     }
     *scan = (txf_scan){.spec = spec, .keep = keep_copy, .user = scan};
-    scan->walk = txfi_walk_create(&scan->spec, &scan->stats);
+    scan->tars = txfi_tars_create(&scan->spec.desc.allocator);
+    scan->walk = scan->tars ? txfi_walk_create(&scan->spec, scan->tars, &scan->stats) : NULL;
     if (!scan->walk) {
         txf_scan_destroy(scan);
         return TXF_ERROR_MEMORY;
@@ -42,6 +47,8 @@ void txf_scan_destroy(txf_scan *scan)
         return;
     txf_allocator allocator = scan->spec.desc.allocator;
     txfi_walk_destroy(scan->walk);
+    txfi_tars_destroy(scan->tars);
+    txfi_release(&allocator, scan->reading_order);
     txfi_names_free(&scan->files, &allocator);
     txfi_strings_free(&scan->strings, &allocator);
     txfi_spec_finish(&scan->spec);
@@ -58,10 +65,16 @@ static void add_file(txf_scan *scan, const txfi_found *found)
         scan->stats.result = TXF_ERROR_MEMORY;
 }
 
-static void walk_on(txf_scan *scan)
+static void walk_on(txf_scan *scan, txf_budget *budget)
 {
+    if (txfi_walk_is_listing(scan->walk)) {
+        txfi_walk_list(scan->walk, budget);
+        return;
+    }
+    txf_permit permit = txf_budget_ask(budget, &walking);
     bool more = true;
-    for (uint32_t work = 0; more && work < WALK_PER_STEP && scan->stats.result == TXF_OK;) {
+    uint32_t work = 0;
+    while (more && work < permit.units && scan->stats.result == TXF_OK && !txfi_walk_is_listing(scan->walk)) {
         txfi_found found;
         more = txfi_walk_next(scan->walk, &found, &work);
         if (more && found.path) {
@@ -69,6 +82,7 @@ static void walk_on(txf_scan *scan)
             more = scan->files.count != scan->spec.desc.max_images;
         }
     }
+    txf_budget_report(&permit, work);
     if (!more) {
         txfi_walk_destroy(scan->walk);
         scan->walk = NULL;
@@ -84,7 +98,7 @@ static void sort_on(txf_scan *scan)
     scan->stats.result = result;
     scan->next = scan->kept = 0;
     scan->clashes = scan->renamed = false;
-    scan->phase = scan->spec.desc.paths.count > 1 ? TXFI_SCAN_MERGING : TXFI_SCAN_DONE;
+    scan->phase = scan->spec.desc.paths.count > 1 ? TXFI_SCAN_MERGING : TXFI_SCAN_ORDERING;
 }
 
 static bool same_name(const txfi_named *first, const txfi_named *second)
@@ -137,18 +151,68 @@ static void name_on(txf_scan *scan)
             scan->renamed |= lengthen_name(&all[scan->next]);
     }
     if (scan->next == scan->files.count)
-        scan->phase = scan->renamed ? TXFI_SCAN_SORTING : TXFI_SCAN_DONE;
+        scan->phase = scan->renamed ? TXFI_SCAN_SORTING : TXFI_SCAN_ORDERING;
+}
+
+// A walk yields an archive's members as they lie in it, so the order to read in is the one that it found them in.
+// Until they are packed, the entries are places plus one.
+static void order_on(txf_scan *scan)
+{
+    if (scan->stats.archives == 0 || scan->found == 0) {
+        scan->phase = TXFI_SCAN_DONE;
+        return;
+    }
+    if (!scan->reading_order) {
+        scan->reading_order = txfi_allocate_zeroed(&scan->spec.desc.allocator, scan->found, sizeof(uint32_t));
+        scan->stats.result = scan->reading_order ? TXF_OK : TXF_ERROR_MEMORY;
+        scan->next = 0;
+        return;
+    }
+    for (uint32_t work = 0; work < FILES_PER_STEP && scan->next < scan->files.count; work++, scan->next++)
+        scan->reading_order[scan->files.items[scan->next].tag] = scan->next + 1;
+    if (scan->next == scan->files.count) {
+        scan->next = scan->kept = 0;
+        scan->phase = TXFI_SCAN_PACKING;
+    }
+}
+
+static void pack_on(txf_scan *scan)
+{
+    for (uint32_t work = 0; work < FILES_PER_STEP && scan->next < scan->found; work++, scan->next++)
+        if (scan->reading_order[scan->next] > 0)
+            scan->reading_order[scan->kept++] = scan->reading_order[scan->next] - 1;
+    if (scan->next == scan->found)
+        scan->phase = TXFI_SCAN_DONE;
+}
+
+static void arrange_on(txf_scan *scan, txf_budget *budget)
+{
+    txf_permit permit = txf_budget_ask(budget, &arranging);
+    if (permit.units == 0)
+        return;
+    switch (scan->phase) {
+    case TXFI_SCAN_SORTING: sort_on(scan); break;
+    case TXFI_SCAN_MERGING: merge_on(scan); break;
+    case TXFI_SCAN_NAMING: name_on(scan); break;
+    case TXFI_SCAN_ORDERING: order_on(scan); break;
+    default: pack_on(scan); break;
+    }
+    txf_budget_report(&permit, permit.units);
 }
 
 txf_step txf_scan_step(txf_scan *scan)
 {
-    switch (scan->phase) {
-    case TXFI_SCAN_WALKING: walk_on(scan); break;
-    case TXFI_SCAN_SORTING: sort_on(scan); break;
-    case TXFI_SCAN_MERGING: merge_on(scan); break;
-    case TXFI_SCAN_NAMING: name_on(scan); break;
-    case TXFI_SCAN_DONE: return TXF_STEP_DONE;
-    }
+    return txf_scan_step_for(scan, NULL);
+}
+
+txf_step txf_scan_step_for(txf_scan *scan, txf_budget *budget)
+{
+    if (scan->phase == TXFI_SCAN_DONE)
+        return TXF_STEP_DONE;
+    if (scan->phase == TXFI_SCAN_WALKING)
+        walk_on(scan, budget);
+    else
+        arrange_on(scan, budget);
     if (scan->stats.result != TXF_OK) {
         txfi_log(&scan->spec.desc.log, TXF_MESSAGE_SCAN, "cannot go on after %u images: %s", scan->files.count,
                  txf_result_text(scan->stats.result));
@@ -162,6 +226,13 @@ void txf_scan_get_stats(const txf_scan *scan, txf_scan_stats *out)
 {
     *out = scan->stats;
     out->images = scan->files.count;
+}
+
+uint32_t txf_scan_place_to_read(const txf_scan *scan, uint32_t turn)
+{
+    if (scan->phase != TXFI_SCAN_DONE || turn >= scan->files.count)
+        return TXF_NONE;
+    return scan->reading_order ? scan->reading_order[turn] : turn;
 }
 
 txf_image_file txf_scan_file(const txf_scan *scan, uint32_t place)

@@ -14,8 +14,19 @@ struct txf_scan {
     void *user;
     txfi_strings strings;
     txfi_names files;
+    txfi_tars *tars;
+    uint32_t found;          // Before any were merged.
+    uint32_t *reading_order; // NULL if it is that of the places.
 
-    enum { TXFI_SCAN_WALKING, TXFI_SCAN_SORTING, TXFI_SCAN_MERGING, TXFI_SCAN_NAMING, TXFI_SCAN_DONE } phase;
+    enum {
+        TXFI_SCAN_WALKING,
+        TXFI_SCAN_SORTING,
+        TXFI_SCAN_MERGING,
+        TXFI_SCAN_NAMING,
+        TXFI_SCAN_ORDERING,
+        TXFI_SCAN_PACKING,
+        TXFI_SCAN_DONE
+    } phase;
     txfi_walk *walk;
     uint32_t next, kept; // Of `files`, while they are merged and named.
     bool clashes, renamed;

@@ -169,11 +169,11 @@ static void index_names(txfi_survey *survey)
         begin_next_phase(survey);
 }
 
-static void scan_on(txfi_survey *survey)
+static void scan_on(txfi_survey *survey, txf_budget *budget)
 {
     txf_catalog *catalog = survey->catalog;
     uint32_t before = catalog->stats.scan.images;
-    bool done = txf_scan_step(catalog->scan) == TXF_STEP_DONE;
+    bool done = txf_scan_step_for(catalog->scan, budget) == TXF_STEP_DONE;
     pthread_mutex_lock(&catalog->lock);
     uint32_t images = catalog->stats.scan.images;
     catalog->stats.scan = catalog->scan->stats;
@@ -245,7 +245,7 @@ static void end_scan(txfi_survey *survey)
 
 static void check_file(txf_catalog *catalog, uint32_t index, const char *path, uint64_t known)
 {
-    uint64_t stamp = txfi_file_version(path);
+    uint64_t stamp = txfi_tars_version(catalog->scan->tars, path);
     // A file that is out of reach has not changed.
     if (stamp == known || (stamp == 0 && errno != ENOENT))
         return;
@@ -309,7 +309,7 @@ txf_step txfi_survey_step(void *user, txf_load *load)
     case READING_COUNTS: read_counts(survey); break;
     case READING_NAMES: read_names(survey); break;
     case INDEXING_NAMES: index_names(survey); break;
-    case SCANNING: scan_on(survey); break;
+    case SCANNING: scan_on(survey, load->budget); break;
     case REMOVING_UNSEEN: remove_all_but(survey, TXFI_ENTRY_SEEN); break;
     case PLACING: place_on(survey); break;
     case REMOVING_UNPLACED:

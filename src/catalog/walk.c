@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,7 +18,7 @@
 
 enum { CALL_COST = 8, SORT_COST = 250, TWIN_REACH = 32 };
 
-typedef enum entry_kind { ENTRY_IMAGE, ENTRY_FOLDER, ENTRY_LINK } entry_kind;
+typedef enum entry_kind { ENTRY_IMAGE, ENTRY_FOLDER, ENTRY_LINK, ENTRY_ARCHIVE } entry_kind;
 
 typedef struct folder {
     struct folder *parent;
@@ -44,18 +45,24 @@ struct txfi_walk {
     txfi_named start; // The one in hand.
     folder *deepest;
 
+    txfi_tars *tars;
+    bool listing; // The archive at `path`.
+    const txfi_listed_tar *tar;
+    const txfi_member *member; // The next of it.
+
     txfi_table by_identity;
     identity *visited;
     uint32_t visited_count, visited_capacity;
-    char path[PATH_MAX + NAME_MAX + 3];
+    char path[PATH_MAX + NAME_MAX + TXFI_TAR_MAX_NAME + 4];
 };
 
-txfi_walk *txfi_walk_create(const txfi_spec *spec, txf_scan_stats *stats)
+txfi_walk *txfi_walk_create(const txfi_spec *spec, txfi_tars *tars, txf_scan_stats *stats)
 {
     txfi_walk *walk = txfi_allocate_zeroed(&spec->desc.allocator, 1, sizeof *walk);
     if (walk) {
         walk->spec = spec;
         walk->allocator = &spec->desc.allocator;
+        walk->tars = tars;
         walk->stats = stats;
     }
     return walk;
@@ -123,7 +130,7 @@ static void see_root(txfi_walk *walk, txfi_found *found)
     if (stat(path, &status) != 0) {
         txfi_log(&walk->spec->desc.log, TXF_MESSAGE_SCAN, "cannot open %s: %s", path, strerror(errno));
         walk->stats->missing++;
-    } else if (!S_ISDIR(status.st_mode)) {
+    } else if (!S_ISDIR(status.st_mode) && !txfi_is_tar_name(path)) {
         const char *name = basename(path);
         if (txfi_spec_takes_name(walk->spec, name))
             *found = (txfi_found){path, (uint32_t)(name - path), root};
@@ -161,6 +168,98 @@ static void enter_folder(txfi_walk *walk, bool claimed)
     }
 }
 
+// The archive is at `path`, but for a final slash.
+static void enter_archive(txfi_walk *walk, bool claimed)
+{
+    walk->path[strlen(walk->path) - 1] = '\0';
+    struct stat status;
+    walk->listing = claimed || stat(walk->path, &status) != 0 || is_first_visit(walk, &status);
+}
+
+static void enter_waiting(txfi_walk *walk)
+{
+    walk->start = walk->waiting.items[walk->next_waiting++];
+    memcpy(walk->path, walk->start.path, strlen(walk->start.path) + 1);
+    bool root = *txfi_name_of(&walk->start) == '\0';
+    const char *given = walk->spec->desc.paths.words[walk->start.tag];
+    struct stat status;
+    if (root && txfi_is_tar_name(given) && stat(given, &status) == 0 && !S_ISDIR(status.st_mode))
+        enter_archive(walk, true);
+    else
+        enter_folder(walk, root);
+}
+
+// After a cut, what came before is right. After damage, only what a checksum has covered is known to be.
+static void report_archive(txfi_walk *walk, const txfi_listed_tar *tar)
+{
+    const txfi_member *doubtful = tar->fault.result == TXF_ERROR_CORRUPT ? tar->members.first : NULL;
+    while (doubtful && doubtful->entry.offset + doubtful->entry.size <= tar->doubtful_from)
+        doubtful = doubtful->next;
+    const txf_log *log = &walk->spec->desc.log;
+    if (doubtful)
+        txfi_log(log, TXF_MESSAGE_SCAN, "%s: %s. No checksum vouches for %s, or for what follows it", walk->path,
+                 tar->fault.cause, doubtful->entry.name);
+    else
+        txfi_log(log, TXF_MESSAGE_SCAN, "%s: %s", walk->path, tar->fault.cause);
+    walk->stats->unreadable++;
+}
+
+bool txfi_walk_is_listing(const txfi_walk *walk)
+{
+    return walk->listing;
+}
+
+void txfi_walk_list(txfi_walk *walk, txf_budget *budget)
+{
+    txf_result result = txfi_tars_list(walk->tars, walk->path, budget, &walk->tar);
+    walk->listing = result == TXF_ERROR_AGAIN;
+    if (walk->listing || !need(walk, result == TXF_OK))
+        return;
+    walk->stats->archives++;
+    walk->member = walk->tar->members.first;
+    if (walk->tar->fault.result != TXF_OK)
+        report_archive(walk, walk->tar);
+}
+
+// Whether the first part of a name is one that is never shown.
+static bool is_hidden(const char *name)
+{
+    size_t length = strcspn(name, "/");
+    return *name == '.' || (length == strlen("@eaDir") && strncmp(name, "@eaDir", length) == 0) ||
+           (length == strlen("#recycle") && strncmp(name, "#recycle", length) == 0);
+}
+
+static bool member_has_jpeg_twin(const txfi_members *members, const char *raw)
+{
+    static const char extensions[][5] = {"jpg", "JPG", "jpeg", "JPEG"};
+    char twin[TXFI_TAR_MAX_NAME + sizeof *extensions];
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
+        (void)snprintf(twin, sizeof twin, "%.*s.%s", (int)(strrchr(raw, '.') - raw), raw, extensions[i]);
+        if (txfi_members_find(members, twin))
+            return true;
+    }
+    return false;
+}
+
+static void take_member(txfi_walk *walk, txfi_found *found)
+{
+    const txfi_member *member = walk->member;
+    const txfi_members *members = &walk->tar->members;
+    const char *name = member->entry.name;
+    walk->member = member->next;
+    for (const char *part = name; *part; part += strcspn(part, "/"), part += *part == '/')
+        if (is_hidden(part))
+            return;
+    if (!txfi_members_resolve(members, member))
+        return;
+    (void)snprintf(walk->path, sizeof walk->path, "%s/%s", walk->tar->archive.path, name);
+    if (!txfi_spec_takes_extension(walk->spec, basename(name)) ||
+        (txf_images_has_raw_extension(name) && member_has_jpeg_twin(members, name)))
+        walk->stats->skipped++;
+    else if (txfi_spec_takes_name(walk->spec, walk->path + walk->start.name_start))
+        *found = (txfi_found){walk->path, walk->start.name_start, walk->start.tag};
+}
+
 static unsigned type_of(DIR *stream, const struct dirent *entry, int flags)
 {
     struct stat status;
@@ -170,10 +269,10 @@ static unsigned type_of(DIR *stream, const struct dirent *entry, int flags)
 static void add_entry(txfi_walk *walk, folder *in, const struct dirent *entry, uint32_t *work)
 {
     const char *leaf = entry->d_name;
-    if (leaf[0] == '.' || strcmp(leaf, "@eaDir") == 0 || strcmp(leaf, "#recycle") == 0)
+    if (is_hidden(leaf))
         return;
     unsigned type = entry->d_type != DT_UNKNOWN ? entry->d_type : type_of(in->stream, entry, AT_SYMLINK_NOFOLLOW);
-    entry_kind kind = type == DT_DIR ? ENTRY_FOLDER : ENTRY_IMAGE;
+    entry_kind kind = type == DT_DIR ? ENTRY_FOLDER : txfi_is_tar_name(leaf) ? ENTRY_ARCHIVE : ENTRY_IMAGE;
     if (type == DT_LNK && type_of(in->stream, entry, 0) == DT_DIR)
         kind = ENTRY_LINK;
     *work += type == DT_LNK || entry->d_type == DT_UNKNOWN ? CALL_COST : 0;
@@ -244,6 +343,9 @@ static void take_entry(txfi_walk *walk, folder *in, txfi_found *found, uint32_t 
     if (entry->tag == ENTRY_FOLDER) {
         *work += 3 * CALL_COST;
         enter_folder(walk, false);
+    } else if (entry->tag == ENTRY_ARCHIVE) {
+        *work += CALL_COST;
+        enter_archive(walk, false);
     } else if (entry->tag == ENTRY_LINK) {
         *work += 4 * CALL_COST;
         if (!leads_to_ancestor(walk, in->length))
@@ -264,13 +366,13 @@ bool txfi_walk_next(txfi_walk *walk, txfi_found *found, uint32_t *work)
     if (walk->roots_seen < walk->spec->desc.paths.count) {
         *work += CALL_COST;
         see_root(walk, found);
+    } else if (walk->member) {
+        take_member(walk, found);
     } else if (!in) {
         if (walk->next_waiting == walk->waiting.count)
             return false;
         *work += 3 * CALL_COST;
-        walk->start = walk->waiting.items[walk->next_waiting++];
-        memcpy(walk->path, walk->start.path, strlen(walk->start.path) + 1);
-        enter_folder(walk, *txfi_name_of(&walk->start) == '\0');
+        enter_waiting(walk);
     } else if (in->stream) {
         read_entry(walk, in, work);
     } else if (!in->sorted) {

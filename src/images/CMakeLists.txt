@@ -2,7 +2,7 @@ pkg_check_modules(IMAGE_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng lcms2 
 
 add_library(texflow-bake
     colour.c fault.c images.c input.c jobs.c orientation.c pass.c picture.c png.c request.c store.c tiler.c
-    jpeg/codec.c jpeg/shortcut.c)
+    jpeg/codec.c jpeg/shortcut.c jpeg/terms.c)
 add_library(texflow::bake ALIAS texflow-bake)
 target_include_directories(texflow-bake PRIVATE ..)
 target_link_libraries(texflow-bake PUBLIC texflow

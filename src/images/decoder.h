@@ -4,6 +4,7 @@
 
 #include "images/helper/pool.h"
 #include "images/input.h"
+#include "images/spare_blocks.h"
 
 #include <stdatomic.h>
 
@@ -41,6 +42,7 @@ typedef struct txfi_header {
 // Decoders that are kept from one file for the next, with the tables that they have built. Zeroed, it is empty.
 typedef struct txfi_spares {
     txfi_helpers helpers;
+    txfi_spare_blocks blocks;
     _Atomic(struct txfi_reduced *) reduced[32];
 } txfi_spares;
 

@@ -49,6 +49,15 @@ void txfi_file_close(txfi_file *file)
     file->descriptor = -1;
 }
 
+bool txfi_file_is_fresh(const txfi_file *file)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age = (double)(now.tv_sec - file->changed.tv_sec) + 1e-9 * (double)(now.tv_nsec - file->changed.tv_nsec);
+    double tick = file->changed.tv_nsec == 0 ? 2 : 0.02;
+    return age > -tick && age < tick;
+}
+
 static txf_result read_file(void *user, uint64_t offset, void *bytes, size_t size, size_t *got, txfi_fault *fault)
 {
     const txfi_file *file = user;

@@ -33,6 +33,8 @@ typedef struct txfi_file {
 // Opens ordinary files only, and never waits for the other end of a pipe. On failure `file` is closed.
 txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault);
 void txfi_file_close(txfi_file *file);
+// A second edit within one tick of the file system's clock would keep the version, so such a version is never saved.
+bool txfi_file_is_fresh(const txfi_file *file);
 // Valid while `file` stays open and in its place.
 txfi_input txfi_file_input(txfi_file *file);
 // The version of what is at `path` now, or 0 if that cannot be told.

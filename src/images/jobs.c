@@ -137,7 +137,7 @@ void txfi_job_close(txfi_jobs *jobs, txfi_job *job)
     uint64_t room = job->room;
     txfi_picture_close(&job->picture);
     txfi_file_close(&job->file);
-    txfi_release(jobs->allocator, job->memory);
+    txfi_block_give_back(&jobs->spares.blocks, job->memory);
     txfi_release(jobs->allocator, job);
     txfi_jobs_give_back(jobs, room);
 }

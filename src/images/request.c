@@ -11,11 +11,20 @@
 enum {
     HEADER_ROOM = 8 << 20,   // For a load that waits for the helper program's header, so that few do at once.
     WORK_PER_STEP = 1 << 18, // About half a millisecond.
+    LEAST_WORK = 1 << 14,
     // A pass over fewer pixels is not worth interrupting once the load has its pages.
     LONG_PASS_PIXELS = 1 << 22,
     // A level wider than this does not fit a screen: someone is zooming in, and will go on.
     SCREEN_SIDE = 2048,
 };
+
+// In the unit of txfi_decoder, whose cost differs from one way of decoding to the next.
+enum { WAY_OTHER, WAY_JPEG, WAY_REDUCED_JPEG, WAY_PNG, WAYS };
+static const txf_work_kind decoding[WAYS] = {
+    {LEAST_WORK, WORK_PER_STEP}, {LEAST_WORK, WORK_PER_STEP}, {LEAST_WORK, WORK_PER_STEP}, {LEAST_WORK, WORK_PER_STEP}};
+static const txf_work_kind copying = {1 << 12, WORK_PER_STEP};
+static const txf_work_kind opening = {1, 1};
+static const txf_work_kind closing = {1, 1};
 
 typedef struct txfi_image_request {
     txf_images *images;
@@ -27,6 +36,8 @@ typedef struct txfi_image_request {
     txfi_claim claim;
     bool queued;
     txfi_job *job;
+    txfi_progress outcome; // Of `job`, once it is `over`.
+    bool over;
     txfi_fault fault;
     uint64_t content;
     uint32_t unsought; // The first pages, which are yet to be looked for in the store.
@@ -80,7 +91,9 @@ static void note_change(request *self)
 // A file that is out of reach has not changed, and what the store has of it is still good.
 static void look_for_change(request *self)
 {
-    uint64_t version = self->image->version != 0 && !self->errand->bytes.data ? txfi_file_version(self->path) : 0;
+    uint64_t version = self->image->version != 0 && !self->errand->bytes.data && !self->errand->member
+                           ? txfi_file_version(self->path)
+                           : 0;
     if (version != 0 && version != self->image->version)
         note_change(self);
 }
@@ -129,7 +142,9 @@ request *txfi_request_begin(txf_images *images, txf_load *load, const char *path
 
 static void serve_from_store(request *self)
 {
-    for (size_t work = 0; self->unsought > 0 && work < WORK_PER_STEP;) {
+    txf_permit permit = txf_budget_ask(self->load->budget, &copying);
+    size_t work = 0;
+    while (self->unsought > 0 && work < permit.units) {
         txf_page *page = self->pages[--self->unsought];
         uint8_t base[4 * TXF_BASE_SIZE * TXF_BASE_SIZE + sizeof page->mean];
         bool found = txfi_store_get(self->images->store, key_of(self, page), may_be_base(page) ? base : page->data,
@@ -140,6 +155,7 @@ static void serve_from_store(request *self)
             self->pages[self->unsought] = self->pages[--self->count];
         work += found ? bytes_of(page) / 4 : 64;
     }
+    txf_budget_report(&permit, work);
 }
 
 static const txf_page *finest_page(const request *self)
@@ -230,7 +246,7 @@ static txfi_job *start_job(request *self, txfi_job *job)
 
     job->content = self->content;
     job->format = page->format;
-    job->memory = txfi_allocate(&images->desc.allocator, 1, bytes);
+    job->memory = txfi_block_take(&images->jobs.spares.blocks, &images->desc.allocator, bytes);
     if (!job->memory)
         txfi_fault_plain(&job->picture.decoder.fault, TXF_ERROR_MEMORY);
     if (!job->memory || txfi_pass_start(&job->pass, &job->picture, &images->colours, desc, job->memory) != TXF_OK) {
@@ -248,9 +264,9 @@ static txfi_job *start_job(request *self, txfi_job *job)
 static txfi_job *open_job(request *self, uint64_t room)
 {
     txfi_jobs *jobs = &self->images->jobs;
-    txfi_job *job = self->errand->bytes.data
-                        ? txfi_job_borrow(jobs, self->errand->bytes, self->image->version, &self->fault)
-                        : txfi_job_open(jobs, self->path, &self->fault);
+    txfi_bytes bytes = self->errand->member ? self->errand->member->bytes : self->errand->bytes;
+    txfi_job *job = bytes.data ? txfi_job_borrow(jobs, bytes, self->image->version, &self->fault)
+                               : txfi_job_open(jobs, self->path, &self->fault);
     if (!job) {
         txfi_jobs_give_back(jobs, room);
         return NULL;
@@ -281,7 +297,8 @@ static void find_job(request *self)
             self->pages[i]->format == self->job->format && txfi_pass_will_make(&self->job->pass, self->pages[i]);
 }
 
-// A page that was asked for goes to the store as well, since the GPU may drop it and want it again.
+// A page that was asked for is encoded straight into staging. It goes to the store as well, since the GPU may drop it
+// and want it again.
 static void deliver(request *self, txf_page *made)
 {
     txfi_job *job = self->job;
@@ -290,12 +307,7 @@ static void deliver(request *self, txf_page *made)
     size_t size = kept_bytes(made);
     bool plain = self->errand->plain_level && made->level == self->plain.level;
     uint8_t *kept = plain || txfi_store_has(store, key) ? NULL : txfi_allocate(&self->images->desc.allocator, 1, size);
-    if (kept) {
-        made->data = kept;
-        txf_page_write(self->load, made, job->pass.rgba, TXFI_GATHER_STRIDE);
-        memcpy(kept + bytes_of(made), &made->mean, size - bytes_of(made));
-    }
-
+    const txf_page *written = NULL;
     for (uint32_t i = self->count; i-- > 0 && self->coming > 0;) {
         txf_page *page = self->pages[i];
         if (page->tile_x != made->tile_x || page->tile_y != made->tile_y || page->level != made->level ||
@@ -303,14 +315,19 @@ static void deliver(request *self, txf_page *made)
             continue;
         if (plain)
             memcpy(self->errand->texels, job->pass.rgba, TXFI_GATHER_STRIDE * made->rect.height);
-        else if (kept)
-            fill_page(page, kept);
         else
             txf_page_write(self->load, page, job->pass.rgba, TXFI_GATHER_STRIDE);
+        written = page;
         self->pages[i] = self->pages[--self->count];
         self->coming--;
     }
     if (kept) {
+        made->data = kept;
+        if (written)
+            memcpy(kept, written->data, bytes_of(made));
+        else
+            txf_page_write(self->load, made, job->pass.rgba, TXFI_GATHER_STRIDE);
+        memcpy(kept + bytes_of(made), written ? &written->mean : &made->mean, size - bytes_of(made));
         bool whole_level = made->rect.x == 0; // A tile has a border.
         bool spare = may_be_base(made) || (whole_level && made->level < job->wanted_level);
         job->pass.work += txfi_store_put(store, key, kept, size, spare) / 4;
@@ -325,28 +342,52 @@ static bool worth_parking(const request *self)
            !txfi_jobs_crowded(&self->images->jobs);
 }
 
+static const txf_work_kind *kind_of(const txfi_job *job)
+{
+    if (job->picture.codec == &txfi_jpeg_codec)
+        return &decoding[job->pass.shift > 0 ? WAY_REDUCED_JPEG : WAY_JPEG];
+    return &decoding[job->picture.codec == &txfi_png_codec ? WAY_PNG : WAY_OTHER];
+}
+
 static void run_job(request *self)
 {
     txfi_job *job = self->job;
-    uint64_t until = job->pass.work + WORK_PER_STEP;
-    txf_page made = {.format = job->format};
-    txfi_progress progress;
-    while ((progress = txfi_pass_run(&job->pass, until, &made)) == TXFI_PROGRESS_PAGE)
-        deliver(self, &made);
-    if (progress == TXFI_PROGRESS_PAUSED && (self->coming > 0 || !worth_parking(self)))
+    txf_permit permit = txf_budget_ask(self->load->budget, kind_of(job));
+    if (permit.units == 0)
         return;
+    uint64_t before = job->pass.work;
+    txf_page made = {.format = job->format};
+    while ((self->outcome = txfi_pass_run(&job->pass, before + permit.units, &made)) == TXFI_PROGRESS_PAGE)
+        deliver(self, &made);
+    txf_budget_report(&permit, job->pass.work - before);
+    self->over = self->outcome != TXFI_PROGRESS_PAUSED || (self->coming == 0 && worth_parking(self));
+}
 
+static void leave_job(request *self)
+{
+    txfi_job *job = self->job;
     const txfi_decoder *decoder = &job->picture.decoder;
     self->fault = decoder->fault;
     self->errand->damage = decoder->damage;
     if (decoder->damage.result != TXF_OK && !self->image->damage_reported)
         txfi_fault_describe(&decoder->damage, self->path, self->load->message, sizeof self->load->message);
-    if (progress == TXFI_PROGRESS_PAUSED)
+    if (self->outcome == TXFI_PROGRESS_PAUSED)
         txfi_job_park(&self->images->jobs, job);
     else
         txfi_job_close(&self->images->jobs, job);
     self->job = NULL;
+    self->over = false;
     look_for_change(self);
+}
+
+// False if there was no time for it.
+static bool do_whole(request *self, const txf_work_kind *kind, void (*work)(request *))
+{
+    txf_permit permit = txf_budget_ask(self->load->budget, kind);
+    if (permit.units > 0)
+        work(self);
+    txf_budget_report(&permit, permit.units);
+    return permit.units > 0;
 }
 
 txf_step txfi_load_fail(txf_load *load, const char *path, const txfi_fault *fault)
@@ -362,7 +403,8 @@ static txf_step end(request *self)
     txf_load *load = self->load;
     if (self->queued)
         txfi_jobs_withdraw(&images->jobs, &self->claim);
-    if (self->job && self->job->described && !self->job->lent.data)
+    if (self->job && self->job->described && !self->job->lent.data &&
+        (!self->over || self->outcome == TXFI_PROGRESS_PAUSED))
         txfi_job_park(&images->jobs, self->job);
     else
         txfi_job_close(&images->jobs, self->job);
@@ -379,18 +421,28 @@ txf_step txfi_request_step(request *self)
     if (txf_load_cancelled(self->load) || self->fault.result != TXF_OK)
         return end(self);
 
+    if (self->load->budget) // Elsewhere, the time that freeing takes holds nobody up.
+        self->images->jobs.spares.blocks.limit = self->images->desc.decoder_bytes / 3 * 2;
+    txfi_extraction *member = self->errand->member;
+    if (member && !member->bytes.data && self->unsought == 0 && self->count > 0) {
+        txf_step next = txfi_extract_step(member, self->load, &self->fault);
+        return next == TXF_STEP_DONE ? TXF_STEP_MORE : next;
+    }
+    bool tried = true;
     if (self->unsought > 0)
         serve_from_store(self);
+    else if (self->over)
+        do_whole(self, &closing, leave_job);
     else if (self->job && self->job->described)
         run_job(self);
     else if (self->count > 0)
-        find_job(self);
+        tried = do_whole(self, &opening, find_job);
 
     if (self->fault.result != TXF_OK || (self->count == 0 && !self->job))
         return end(self);
     if (self->queued)
         self->errand->bytes = (txfi_bytes){0}; // Thousands may wait.
-    if (self->job && self->job->picture.decoder.waiting)
+    if (self->job && !self->over && self->job->picture.decoder.waiting)
         return TXF_STEP_POLL;
-    return self->queued ? TXF_STEP_WAIT : TXF_STEP_MORE;
+    return self->queued && tried ? TXF_STEP_WAIT : TXF_STEP_MORE;
 }

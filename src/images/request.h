@@ -2,6 +2,7 @@
 #ifndef TXFI_REQUEST_H
 #define TXFI_REQUEST_H
 
+#include "images/extract.h"
 #include "images/images.h"
 
 // What is remembered of a file from one request to the next. It belongs to the texture's one load.
@@ -13,6 +14,7 @@ typedef struct txfi_image {
 // What the catalog adds to a request. It stays in its place until the request is done.
 typedef struct txfi_errand {
     txfi_bytes bytes; // The whole file as of the image's version, if it has been read. Emptied if the load must wait.
+    txfi_extraction *member; // Set if the file is in an archive. The request reads it if it has to.
     // If set, the request also fills `texels` with the level that this gives, which fits in a tile. No page of the
     // request is that coarse. Rows are TXFI_GATHER_STRIDE apart.
     uint32_t (*plain_level)(uint32_t width, uint32_t height);

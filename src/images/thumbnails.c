@@ -1,11 +1,14 @@
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "catalog/scan.h"
 #include "images/picture.h"
 #include "images/scaler.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <texflow/thumbnails.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
 
 enum {
     SMALL_DECODER_BYTES = 8 << 20, // One for each thread is outside the budget, and takes no lock.
@@ -25,7 +28,7 @@ struct txf_thumbnailer {
 
 typedef struct reading {
     txf_thumbnailer *thumbnailer;
-    txfi_file file;
+    txfi_opened file;
     txfi_picture picture;
     uint64_t room;
 } reading;
@@ -67,10 +70,11 @@ void txf_thumbnailer_destroy(txf_thumbnailer *thumbnailer)
 static txf_result begin(reading *self, txf_thumbnailer *thumbnailer, const char *path)
 {
     *self = (reading){.thumbnailer = thumbnailer, .picture.decoder.allocator = &thumbnailer->desc.allocator};
-    if (txfi_file_open(&self->file, path, &self->picture.decoder.fault) != TXF_OK)
+    txfi_tars *tars = thumbnailer->desc.scan ? thumbnailer->desc.scan->tars : NULL;
+    if (txfi_tars_open(tars, path, &self->file, &self->picture.decoder.fault) != TXF_OK)
         return self->picture.decoder.fault.result;
-    txf_result result = txfi_picture_open(&self->picture, txfi_file_input(&self->file), &thumbnailer->spares,
-                                          &thumbnailer->desc.allocator);
+    txf_result result =
+        txfi_picture_open(&self->picture, self->file.input, &thumbnailer->spares, &thumbnailer->desc.allocator);
     self->picture.decoder.wait_ms = WAIT_MS;
     return result;
 }
@@ -102,9 +106,29 @@ static void read_rows(txfi_picture *picture, txfi_scaler *scaler)
             txfi_scaler_push(scaler, row);
 }
 
+static void hash_input(txfi_input input, uint64_t out[2], txfi_fault *fault)
+{
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_128bits_reset(&state);
+    uint8_t bytes[1 << 16];
+    size_t got = sizeof bytes;
+    for (uint64_t offset = 0; got == sizeof bytes; offset += got) {
+        if (input.read(input.user, offset, bytes, sizeof bytes, &got, fault) != TXF_OK)
+            return;
+        XXH3_128bits_update(&state, bytes, got);
+    }
+    XXH128_hash_t hash = XXH3_128bits_digest(&state);
+    out[0] = hash.high64;
+    out[1] = hash.low64;
+}
+
 static txf_result end(reading *self, txf_file_info *info)
 {
-    const txfi_decoder *decoder = &self->picture.decoder;
+    txfi_decoder *decoder = &self->picture.decoder;
+    uint64_t hash[2] = {0};
+    if (self->thumbnailer->desc.hash && decoder->fault.result == TXF_OK)
+        hash_input(self->file.input, hash, &decoder->fault);
     txf_result result = decoder->fault.result;
     *info = (txf_file_info){
         .width = self->picture.width,
@@ -112,12 +136,13 @@ static txf_result end(reading *self, txf_file_info *info)
         .format = decoder->format ? decoder->format : "",
         .alpha = decoder->header.alpha,
         .damage = result == TXF_OK ? decoder->damage.result : TXF_OK,
+        .hash = {hash[0], hash[1]},
     };
     if (result != TXF_OK || info->damage != TXF_OK)
         (void)snprintf(info->cause, sizeof info->cause, "%s",
                        result != TXF_OK ? decoder->fault.cause : decoder->damage.cause);
     txfi_picture_close(&self->picture);
-    txfi_file_close(&self->file);
+    txfi_opened_close(&self->file);
     if (self->room > 0) {
         txf_thumbnailer *shared = self->thumbnailer;
         pthread_mutex_lock(&shared->lock);

@@ -20,18 +20,16 @@ static uint32_t request_capacity(const txf_streamer *streamer)
 }
 
 // Runs on the working thread, while the pages are still in its cache.
-static void hash_pages(txfi_load *run)
+static void hash_page(txfi_load *run, txf_page *page)
 {
-    for (txf_page *page = run->load.pages; page; page = page->next) {
-        if (page->result != TXF_OK || (page->rect.width <= run->base_size && page->rect.height <= run->base_size))
-            continue;
-        uint64_t shape = (uint64_t)txf_format_pool(page->format) << 32 | page->rect.width << 16 | page->rect.height;
-        XXH128_hash_t hash = XXH3_128bits_withSeed(
-            page->data, txf_format_bytes(page->format, page->rect.width, page->rect.height), shape);
-        txfi_request *request = (txfi_request *)page;
-        request->content[0] = hash.low64;
-        request->content[1] = hash.high64;
-    }
+    if (page->result != TXF_OK || (page->rect.width <= run->base_size && page->rect.height <= run->base_size))
+        return;
+    uint64_t shape = (uint64_t)txf_format_pool(page->format) << 32 | page->rect.width << 16 | page->rect.height;
+    XXH128_hash_t hash =
+        XXH3_128bits_withSeed(page->data, txf_format_bytes(page->format, page->rect.width, page->rect.height), shape);
+    txfi_request *request = (txfi_request *)page;
+    request->content[0] = hash.low64;
+    request->content[1] = hash.high64;
 }
 
 txf_result txfi_loads_init(txf_streamer *streamer)
@@ -49,7 +47,7 @@ txf_result txfi_loads_init(txf_streamer *streamer)
         txfi_job *job = &streamer->jobs[i];
         job->run.scheduler = streamer->scheduler;
         job->run.base_size = desc->base_size;
-        job->run.seal = hash_pages;
+        job->run.seal = hash_page;
         job->next = streamer->first_free_job;
         streamer->first_free_job = i;
     }

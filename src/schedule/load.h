@@ -27,8 +27,8 @@ typedef struct txfi_load {
     const txf_source *source;
     uint32_t base_size;
     atomic_bool cancelled;
-    // Runs on the working thread after the last step of a load that succeeded. May be NULL.
-    void (*seal)(struct txfi_load *load);
+    // Runs on the working thread for each page, after the last step of a load that succeeded. May be NULL.
+    void (*seal)(struct txfi_load *load, txf_page *page);
 
     // The rest belongs to the scheduler, under its lock.
     struct txfi_scheduler *scheduler;
@@ -38,8 +38,8 @@ typedef struct txfi_load {
     uint32_t steps;
     uint64_t refused_in; // The slice in which the budget had no time for it.
     bool woken;
-    bool polled;   // Its last step returned TXF_STEP_POLL.
-    bool unsealed; // The source has finished with it.
+    bool polled;        // Its last step returned TXF_STEP_POLL.
+    txf_page *unsealed; // Set once the source has finished with the load: the next page to seal.
 } txfi_load;
 
 #endif

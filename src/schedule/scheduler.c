@@ -12,7 +12,6 @@ enum {
     POLL_NS = 1000000,
     // When the most urgent step does not fit in what is left of a slice, this many loads are considered.
     CANDIDATES = 8,
-    SEAL_START_BLOCKS = 256, // What a seal costs however small its pages are.
 };
 
 typedef struct load_list {
@@ -45,8 +44,8 @@ struct txfi_scheduler {
     pthread_t threads[];
 };
 
-// In blocks.
-static const txf_work_kind sealing = {1, 1};
+// In pages.
+static const txf_work_kind sealing = {1, 128};
 
 static void list_insert(load_list *list, txfi_load *load, txfi_load *previous, txfi_load *next)
 {
@@ -162,19 +161,16 @@ static const void *cost_key(const txfi_load *load)
     return load->steps == 0 ? (const void *)&load->source->user : load->source;
 }
 
-// A seal cannot be divided, so under a budget it waits for a slice that has room for it.
 static txf_step seal(txfi_load *load, txf_budget *budget)
 {
-    uint32_t blocks = SEAL_START_BLOCKS;
-    for (const txf_page *page = load->load.pages; budget && page; page = page->next)
-        blocks += page->rect.width * page->rect.height / (TXF_BLOCK_SIZE * TXF_BLOCK_SIZE);
-    txf_permit permit = txf_budget_ask_whole(budget, &sealing, blocks);
-    load->unsealed = permit.units == 0;
-    if (load->unsealed)
-        return TXF_STEP_MORE;
-    load->seal(load);
-    txf_budget_report(&permit, blocks);
-    return TXF_STEP_DONE;
+    txf_page *page = load->unsealed ? load->unsealed : load->load.pages;
+    txf_permit permit = txf_budget_ask(budget, &sealing);
+    uint32_t done = 0;
+    for (; page && (done < permit.units || !budget); page = page->next, done++)
+        load->seal(load, page);
+    txf_budget_report(&permit, done);
+    load->unsealed = page;
+    return page ? TXF_STEP_MORE : TXF_STEP_DONE;
 }
 
 // Called with the lock held, which it gives up while the source runs. Returns whether the load got anywhere.
@@ -188,7 +184,7 @@ static bool run_step(txfi_scheduler *scheduler, txfi_load *load, txf_budget *bud
     load->load.budget = budget;
     if (budget)
         txfi_budget_step_begin(budget, forced);
-    bool only_seal = load->unsealed;
+    bool only_seal = load->unsealed != NULL;
     txf_step step = only_seal ? TXF_STEP_DONE : load->source->step(load->source->user, &load->load);
     if (step == TXF_STEP_DONE && load->seal && load->load.result == TXF_OK && !txf_load_cancelled(&load->load))
         step = seal(load, budget);
@@ -310,7 +306,8 @@ void txfi_scheduler_submit(txfi_scheduler *scheduler, txfi_load *loads)
     for (txfi_load *next = NULL; loads; loads = next) {
         next = loads->next;
         loads->steps = 0;
-        loads->polled = loads->unsealed = false;
+        loads->polled = false;
+        loads->unsealed = NULL;
         scheduler->unfinished++;
         enqueue(scheduler, loads);
     }

@@ -6,3 +6,6 @@ add_library(test-catalog-runs STATIC runs.c)
 target_link_libraries(test-catalog-runs PUBLIC test-thumbnail-rig test-sandbox PRIVATE PkgConfig::TEST_XXHASH)
 txf_add_test(catalog-cache SOURCES cache.c LIBRARIES test-catalog-runs PkgConfig::SQLITE)
 txf_add_test(catalog-listing SOURCES listing.c LIBRARIES test-catalog-runs test-world)
+
+txf_add_test(catalog-archives SOURCES archives.c LIBRARIES test-catalog-runs test-archives)
+target_link_options(test-catalog-archives PRIVATE LINKER:--wrap=inflate)

@@ -6,6 +6,11 @@ foreach(subject levels formats colour passes faults)
     txf_add_test(images-${subject} SOURCES ${subject}.c LIBRARIES test-image-files)
 endforeach()
 
+txf_add_test(images-slices SOURCES slices.c ${PROJECT_SOURCE_DIR}/examples/jobs/workers.c
+    LIBRARIES test-image-files Threads::Threads)
+target_include_directories(test-images-slices PRIVATE ${PROJECT_SOURCE_DIR}/examples/jobs)
+target_link_options(test-images-slices PRIVATE LINKER:--wrap=txf_page_write)
+
 add_library(test-thumbnail-rig STATIC rig.c)
 target_link_libraries(test-thumbnail-rig PUBLIC test-image-files)
 foreach(subject thumbnails simple_formats)

@@ -21,7 +21,6 @@ typedef struct machine {
     txfi_scheduler *scheduler;
     txf_source aware, unaware;
     fake_load loads[LOADS];
-    uint32_t seals;
 } machine;
 
 static uint64_t read_clock(void *user)
@@ -201,25 +200,33 @@ static void polling_takes_a_step_a_frame_and_starves_nobody(void **state)
     run_slice(m, FRAME_NS, TXF_BACKLOG_NONE);
 }
 
-static void seal_slowly(txfi_load *load)
+static void seal_slowly(txfi_load *load, txf_page *page)
 {
+    page->mean++;
     machine *m = load->source->user;
-    m->now_ns += UINT64_C(900) * US;
-    m->seals++;
+    m->now_ns += UINT64_C(100) * US;
 }
 
-static void a_seal_waits_for_a_frame_with_room(void **state)
+static void a_long_seal_is_spread_over_frames(void **state)
 {
     machine *m = *state;
-    for (int i = 0; i < LOADS; i++)
-        submit(m, i, &m->aware, 100, 6000)->run.seal = seal_slowly;
+    enum { PAGES = 70 };
+    txf_page pages[LOADS * PAGES] = {0};
+    for (int i = 0; i < LOADS * PAGES; i++)
+        pages[i].next = (i + 1) % PAGES > 0 ? &pages[i + 1] : NULL;
+    for (int i = 0; i < LOADS; i++) {
+        txfi_load *load = &submit(m, i, &m->aware, 100, 6000)->run;
+        load->seal = seal_slowly;
+        load->load.pages = &pages[(size_t)i * PAGES];
+    }
     for (txf_backlog backlog = TXF_BACKLOG_READY; backlog != TXF_BACKLOG_NONE;) {
         uint64_t start = m->now_ns;
         txf_budget_begin(m->budget, FRAME_NS);
         backlog = txfi_scheduler_work_for(m->scheduler, m->budget);
         assert_in_range(m->now_ns - start, 1, FRAME_NS);
     }
-    assert_int_equal(m->seals, LOADS);
+    for (int i = 0; i < LOADS * PAGES; i++)
+        assert_int_equal(pages[i].mean, 1);
 }
 
 #define MACHINE_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -234,7 +241,7 @@ int main(void)
         MACHINE_TEST(a_source_that_ignores_the_budget_is_stopped_in_time),
         MACHINE_TEST(steps_longer_than_a_frame_go_one_a_frame),
         MACHINE_TEST(polling_takes_a_step_a_frame_and_starves_nobody),
-        MACHINE_TEST(a_seal_waits_for_a_frame_with_room),
+        MACHINE_TEST(a_long_seal_is_spread_over_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

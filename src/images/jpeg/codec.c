@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "images/jpeg/shortcut.h"
+#include "images/jpeg/terms.h"
 #include "images/orientation.h"
 
 #include <setjmp.h>
@@ -26,6 +27,8 @@ typedef struct jpeg_state {
     struct jpeg_source_mgr source;
     jmp_buf escape;
     txfi_shortcut shortcut;
+    txfi_terms terms[MAX_COMPONENTS];
+    uint32_t term_count;
     uint32_t shift;
     bool started;
     bool ended;    // The file has no more bytes.
@@ -223,6 +226,17 @@ static txf_result jpeg_start(txfi_decoder *decoder, uint32_t shift)
     return txfi_shortcut_start(&state->shortcut, decoder, shift);
 }
 
+// libjpeg asks once for each component.
+static jvirt_barray_ptr request_terms(j_common_ptr jpeg, int pool, boolean clear, JDIMENSION row_blocks,
+                                      JDIMENSION row_count, JDIMENSION most_rows)
+{
+    (void)pool;
+    (void)clear;
+    (void)most_rows;
+    jpeg_state *state = ((txfi_decoder *)jpeg->client_data)->state;
+    return txfi_terms_create(&state->terms[state->term_count++], jpeg, row_blocks, row_count);
+}
+
 static txf_result start_libjpeg(txfi_decoder *decoder, jpeg_state *state)
 {
     struct jpeg_decompress_struct *jpeg = &state->jpeg;
@@ -232,6 +246,8 @@ static txf_result start_libjpeg(txfi_decoder *decoder, jpeg_state *state)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     if (setjmp(state->escape))
         return decoder->fault.result;
+    jpeg->mem->request_virt_barray = request_terms;
+    jpeg->mem->access_virt_barray = txfi_terms_access;
     jpeg->scale_num = 1;
     jpeg->scale_denom = 1U << state->shift;
     jpeg->out_color_space = decoder->header.layout == TXFI_LAYOUT_CMYK8 ? JCS_CMYK : JCS_EXT_RGBA;
@@ -340,6 +356,8 @@ static void jpeg_close(txfi_decoder *decoder)
         return;
     txfi_shortcut_stop(&state->shortcut, decoder);
     jpeg_destroy_decompress(&state->jpeg);
+    for (uint32_t i = 0; i < state->term_count; i++)
+        txfi_terms_finish(&state->terms[i], decoder);
     free(state->profile);
     txfi_release(decoder->allocator, state->row);
     txfi_release(decoder->allocator, state);

@@ -82,5 +82,6 @@ void txfi_spares_finish(txfi_spares *spares)
 {
     for (txfi_reduced *reduced; (reduced = take_spare(spares));)
         txfi_reduced_destroy(reduced);
+    txfi_spare_blocks_finish(&spares->blocks);
     txfi_helpers_finish(&spares->helpers);
 }
