@@ -57,6 +57,9 @@ static void run_loads(job *work, uint64_t frame_ns)
     }
     uint64_t enough = scene->found.stats.loads + scene->stats.loading - scene->stats.loading / 8;
     wait_for_news(work, until_ns + FRAME_NS); // Bounded, as a finished load may be waiting for frames.
+    // Only the catalog counts its loads. Those of packs are brief.
+    if (scene->packs->images.paths.count == 0 && until_ns > clock_ns() + FRAME_NS)
+        until_ns = clock_ns() + FRAME_NS;
     while (collection_refresh(&scene->found), scene->found.stats.loads < enough && clock_ns() < until_ns)
         usleep(POLL_US);
 }

@@ -9,7 +9,7 @@ txf_add_test(pack-streaming SOURCES streaming.c LIBRARIES test-packs test-sandbo
 add_library(test-servers STATIC server.c)
 target_link_libraries(test-servers PUBLIC test-packs test-sandbox Threads::Threads)
 
-txf_add_test(pack-http SOURCES http.c LIBRARIES test-servers texflow-containers)
+txf_add_test(pack-http SOURCES http.c LIBRARIES test-servers test-loads texflow-containers)
 txf_add_test(pack-commands SOURCES commands.c LIBRARIES test-servers)
 add_dependencies(test-pack-commands texflow-command)
 

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "samples.h"
 #include "server.h"
+#include "sources/loads.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -85,6 +86,34 @@ static void test_nginx_serves_a_pack_however_it_is_set_up(void **state)
     assert_int_equal(connect_as(&c, true, "ann:wrong@", port, "locked/a.txf"), TXF_ERROR_IO);
     expect_message(&c, "401");
     assert_null(strstr(c.message, "wrong"));
+    hang_up(&c);
+    nginx_stop(server);
+}
+
+static void test_loads_on_several_threads_are_woken_by_replies(void **state)
+{
+    (void)state;
+    enum { LOADS = 30 };
+    sample_write("a.txf", &first, 1, NULL);
+    int port = 0;
+    pid_t server = nginx_start(&port);
+    client c;
+    assert_int_equal(connect_as(&c, true, "", port, "a.txf"), TXF_OK);
+    test_texture texture = {0};
+    assert_int_equal(txf_pack_texture_desc(c.pack, 0, &texture.desc), TXF_OK);
+    test_load *loads[LOADS];
+    for (uint32_t i = 0; i < LOADS; i++)
+        loads[i] = test_load_pages(&texture, i % 3, i % 2, 4);
+    test_loads_run(loads, LOADS, 3);
+    for (uint32_t i = 0; i < LOADS; i++) {
+        for (const txf_page *page = loads[i]->pages; page; page = page->next) {
+            uint8_t wanted[TXFI_MAX_PAGE_BYTES];
+            txf_page model = *page;
+            model.data = wanted;
+            assert_true(page->result == TXF_OK && memcmp(page->data, wanted, sample_page(&first, &model)) == 0);
+        }
+        test_load_free(loads[i]);
+    }
     hang_up(&c);
     nginx_stop(server);
 }
@@ -206,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_nginx_serves_a_pack_however_it_is_set_up),
+        SANDBOX_TEST(test_loads_on_several_threads_are_woken_by_replies),
         SANDBOX_TEST(test_a_file_that_changes_is_never_mixed),
         SANDBOX_TEST(test_passing_faults_are_retried_and_lasting_ones_reported),
         SANDBOX_TEST(test_a_read_from_a_silent_server_can_be_cancelled),
