@@ -10,6 +10,8 @@
 // Past this, loads stop reading ahead of their decoders. One member may always be held.
 #define READ_AHEAD_BYTES (64 * TXFI_MIB)
 
+enum { MOST_PAUSES = 32 }; // Of a millisecond, while other loads keep joining the queue.
+
 txf_result txfi_fault_of_archive(txfi_fault *fault, txfi_pack_fault from)
 {
     if (from.system_error != 0)
@@ -65,9 +67,17 @@ txf_step txfi_extract_step(txfi_extraction *self, txf_load *load, txfi_fault *fa
     if (!self->visit.archive) {
         if (queue(self, wake_load, load, fault) != TXF_OK)
             return TXF_STEP_DONE;
-        if (!self->in_turn)
-            return TXF_STEP_POLL;
+        self->queued_seen = self->file.extractor->queued++;
+        self->pauses_left = self->in_turn ? 0 : load->budget ? 1 : MOST_PAUSES;
     }
+    // Serving the first few at once would keep the rest from queueing, and each would then cost a seek.
+    uint32_t queued = self->file.extractor->queued;
+    if (self->pauses_left > 0 && queued != self->queued_seen) {
+        self->pauses_left--;
+        self->queued_seen = queued;
+        return TXF_STEP_POLL;
+    }
+    self->pauses_left = 0;
     if (!txfi_visit_admitted(&self->visit))
         return TXF_STEP_WAIT;
     // Those that hold bytes need no reader to finish, so waiting for them with one is safe.

@@ -13,6 +13,7 @@
 typedef struct txfi_extractor {
     const txf_allocator *allocator;
     txfi_archives *readers;
+    atomic_uint queued; // Ever.
     atomic_uint_least64_t held; // Bytes that have been read, and not yet let go.
 } txfi_extractor;
 
@@ -31,6 +32,7 @@ typedef struct txfi_extraction {
     bool in_turn;     // Its caller goes through archives in order, so there is no point in waiting for others to queue.
     txfi_bytes bytes; // Empty until all are there.
     txfi_visit visit;
+    uint32_t pauses_left, queued_seen;
     uint8_t *buffer;
     size_t got;
 } txfi_extraction;
