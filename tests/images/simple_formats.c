@@ -162,6 +162,43 @@ static void test_psd_in_colour_grey_and_with_a_profile(void **state)
     cmsFreeToneCurve(line);
 }
 
+// Each row is a run of its first sample, a packet that stands for nothing, and the rest as they are.
+static test_bytes write_psd_runs(test_image image, uint32_t run)
+{
+    test_bytes file = {0};
+    put_bytes(&file, "8BPS\0\1\0\0\0\0\0\0", 12);
+    PUT_BIG(&file, 2, 3, 0, image.height, 0, image.width, 8, 3, 0, 0, 0, 0, 0, 0, 1);
+    for (uint32_t row = 0; row < 3 * image.height; row++)
+        PUT_BIG(&file, 2, 4 + image.width - run);
+    for (uint32_t row = 0; row < 3 * image.height; row++) {
+        uint8_t *samples = image.rgba + (size_t)4 * image.width * (row % image.height) + row / image.height;
+        PUT_BIG(&file, 1, 257 - run, samples[0], 128, image.width - run - 1);
+        for (size_t x = 0; x < image.width; x++) {
+            if (x < run)
+                samples[4 * x] = samples[0];
+            else
+                put_bytes(&file, samples + 4 * x, 1);
+        }
+    }
+    return file;
+}
+
+static void test_tall_files_are_read_in_bands(void **state)
+{
+    test_image image = test_photo(120, 400, 3);
+    rig_expect(rig_make_from(*state, write_psd(image, 3, (test_bytes){0}), 400), "psd", image, 99);
+    rig_expect(rig_make_from(*state, write_psd_runs(image, 9), 400), "psd", image, 99);
+    rig_expect(rig_make_from(*state, write_tga(image, 2, 32, true), 400), "tga", image, 99);
+
+    test_bytes cut = write_tga(image, 2, 24, false);
+    cut.size -= 100;
+    rig_outcome got = rig_make_from(*state, cut, 400);
+    assert_true(got.result == TXF_OK && got.file.damage == TXF_ERROR_TRUNCATED);
+    assert_memory_equal(got.image.rgba, image.rgba, (size_t)4 * 120 * 200);
+    free(got.image.rgba);
+    free(image.rgba);
+}
+
 // Eight greys, from 1/8 to 16.
 static test_bytes write_hdr(void)
 {
@@ -186,6 +223,19 @@ static void test_only_highlights_are_tone_mapped(void **state)
     test_image level = test_texture_level(&data, 0);
     assert_true(level.rgba[4] == 64 && level.rgba[12] == 255);
     free(level.rgba);
+}
+
+static void test_hdr_with_the_older_runs(void **state)
+{
+    const char head[] = "#?RADIANCE\n\n-Y 1 +X 260\n";
+    test_bytes file = {0};
+    put_bytes(&file, head, strlen(head));
+    PUT_BIG(&file, 1, 128, 128, 128, 126, 1, 1, 1, 2, 1, 1, 1, 1, 128, 128, 128, 128);
+    rig_outcome got = rig_make_from(*state, file, 260);
+    assert_string_equal(got.file.cause, "");
+    for (size_t x = 0; x < 260; x++)
+        assert_int_equal(got.image.rgba[4 * x], x < 259 ? 99 : 188);
+    free(got.image.rgba);
 }
 
 static test_bytes write_any(uint32_t kind, test_image image)
@@ -231,7 +281,9 @@ int main(void)
         FOLDER_TEST(test_alpha_that_is_all_zero_is_unused),
         FOLDER_TEST(test_bmp_runs),
         FOLDER_TEST(test_psd_in_colour_grey_and_with_a_profile),
+        FOLDER_TEST(test_tall_files_are_read_in_bands),
         FOLDER_TEST(test_only_highlights_are_tone_mapped),
+        FOLDER_TEST(test_hdr_with_the_older_runs),
         FOLDER_TEST(test_every_cut_is_noticed_and_damage_is_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
