@@ -13,7 +13,7 @@ enum { MOST_MISSES = 16 }; // Of checkpoints that the cache has dropped, in one 
 // Three texts follow it, each ending in a zero.
 typedef struct note {
     uint32_t kind; // A txfi_tar_entry_kind, or one of the above.
-    int32_t result;
+    uint32_t result;
     uint64_t offset, size;
     int64_t modified_ns;
     uint64_t gzip;

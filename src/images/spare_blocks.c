@@ -30,7 +30,7 @@ static void release(block *unused)
 static bool put_in(txfi_spare_blocks *spares, block *spare)
 {
     size_t size = spare->size;
-    bool fits = (spares->bytes += size) <= spares->limit;
+    bool fits = atomic_fetch_add(&spares->bytes, size) + size <= atomic_load(&spares->limit);
     for (size_t place = 0; fits && place < TXFI_COUNT(spares->kept); place++) {
         block *none = NULL;
         if (atomic_compare_exchange_strong(&spares->kept[place], &none, spare))

@@ -261,8 +261,8 @@ static bool expand(const stb_state *state, plane *from, uint8_t *out, size_t siz
         size_t bytes = (size_t)units * state->unit_size;
         if (units > 0 && !from->repeats && txfi_reader_take(&from->reader, out, bytes, fault) != TXF_OK)
             return false;
-        for (size_t i = 0; i < bytes && from->repeats; i++)
-            out[i] = i < state->unit_size ? from->unit[i] : out[i - state->unit_size];
+        for (size_t i = 0; i < units && from->repeats; i++)
+            memcpy(out + i * state->unit_size, from->unit, state->unit_size);
         from->left -= units;
         out += bytes;
     }
