@@ -21,8 +21,9 @@
 // After stdio.h, which it needs.
 #include <jpeglib.h>
 
-// Raise this when a block's layout changes, or the texels of any level do.
-enum { RECIPE = 1 };
+// Raise the number when a block's layout changes, or the texels of a format that tests/catalog/recipe.c leaves out.
+// That test works out the rest: a hash of the texels that the decoders, the filter and the encoders give.
+#define RECIPE "2-c44c378e"
 
 enum {
     PATIENCE_MS = 3000, // With a process that has stopped while it held the file.
@@ -106,7 +107,7 @@ txfi_blocks *txfi_blocks_create(const txfi_blocks_desc *desc)
     (void)snprintf(blocks->path, sizeof blocks->path, "%s%s/" FILE_NAME, *blocks->folder == '/' ? "" : "./",
                    blocks->folder);
     int length =
-        snprintf(blocks->made_with, sizeof blocks->made_with, "texflow %s, recipe %d, libjpeg-turbo %d, byte order %d",
+        snprintf(blocks->made_with, sizeof blocks->made_with, "texflow %s, recipe %s, libjpeg-turbo %d, byte order %d",
                  txf_version(), RECIPE, LIBJPEG_TURBO_VERSION_NUMBER, __BYTE_ORDER__);
     blocks->seed = XXH3_64bits(blocks->made_with, (size_t)length);
     pthread_mutex_init(&blocks->lock, NULL);
