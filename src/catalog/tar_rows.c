@@ -72,7 +72,8 @@ txf_result txfi_tar_rows_add_checkpoint(txfi_tar_rows *rows, txfi_listed_tar *ta
                                         const uint8_t *record, size_t size)
 {
     uint8_t copy[TXFI_CHECKPOINT_MAX_BYTES];
-    const txfi_block block = {.id = id_of(tar, ROW_CHECKPOINT, position), .body = {memcpy(copy, record, size), size}};
+    const txfi_block block = {
+        .id = id_of(tar, ROW_CHECKPOINT, position), .bulky = true, .body = {memcpy(copy, record, size), size}};
     if (!tar->blocks || txfi_blocks_write(tar->blocks, &block) != TXF_OK)
         return txfi_checkpoints_add(&tar->in_memory, position, record, size);
     add_note(rows, tar, (note){.kind = NOTE_CHECKPOINT, .offset = position}, (const char *[TEXTS]){0});
