@@ -163,7 +163,11 @@ void http_request_begin(const libcurl *curl, http_request *request)
     curl->easy_setopt(handle, CURLOPT_USERAGENT, "texflow");
     curl->easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl->easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
-    curl->easy_setopt(handle, CURLOPT_REDIR_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+    bool secure = strncasecmp(request->file->address, "https:", 6) == 0;
+    curl->easy_setopt(handle, CURLOPT_REDIR_PROTOCOLS, (long)(CURLPROTO_HTTPS | (secure ? 0 : CURLPROTO_HTTP)));
+    const char *authorities = getenv("SSL_CERT_FILE"); // libcurl leaves this variable to its callers.
+    if (authorities && *authorities)
+        curl->easy_setopt(handle, CURLOPT_CAINFO, authorities);
     curl->easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl->easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl->easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)SILENT_SECONDS);
@@ -208,6 +212,8 @@ void http_request_end(const libcurl *curl, http_request *request, CURLcode code)
     bool whole = request->copying ? code == CURLE_OK
                                   : request->received == request->read->size ||
                                         (request->judged && reached >= request->file->version.size);
+    if (request->result == TXF_OK && code == CURLE_UNSUPPORTED_PROTOCOL && request->status / 100 == 3)
+        fail(request, TXF_ERROR_IO, "the server redirects to an address that is not https");
     // libcurl's fixed phrases are used, since its fuller messages may quote the address.
     if (request->result == TXF_OK && !whole)
         fail(request, code == CURLE_OK || is_passing(code) ? TXF_ERROR_AGAIN : TXF_ERROR_IO,

@@ -28,16 +28,23 @@ static void keep_message(void *user, txf_message id, const char *text)
     (void)snprintf(((client *)user)->message, sizeof((client *)user)->message, "%s", text);
 }
 
-static txf_result connect_as(client *c, bool threaded, const char *user, int port, const char *path)
+static txf_result connect_to(client *c, bool threaded, const char *host, int port, const char *path)
 {
-    char address[128];
-    (void)snprintf(address, sizeof address, "http://%s127.0.0.1:%d/%s", user, port, path);
+    char address[256];
+    (void)snprintf(address, sizeof address, "%s:%d/%s", host, port, path);
     *c = (client){.web = http_create((http_desc){.threaded = threaded, .retry_ms = 1})};
     const txf_files_desc files = {.struct_size = sizeof files, .io = http_hook(c->web)};
     assert_int_equal(txf_files_create(&files, &c->files), TXF_OK);
     const txf_pack_desc desc = {
         .struct_size = sizeof desc, .name = address, .files = c->files, .log = {keep_message, c}};
     return txf_pack_open(&desc, &c->pack);
+}
+
+static txf_result connect_as(client *c, bool threaded, const char *user, int port, const char *path)
+{
+    char host[64];
+    (void)snprintf(host, sizeof host, "http://%s127.0.0.1", user);
+    return connect_to(c, threaded, host, port, path);
 }
 
 static void hang_up(client *c)
@@ -87,6 +94,30 @@ static void test_nginx_serves_a_pack_however_it_is_set_up(void **state)
     expect_message(&c, "401");
     assert_null(strstr(c.message, "wrong"));
     hang_up(&c);
+    nginx_stop(server);
+}
+
+static void test_https_needs_a_sound_certificate_and_stays_https(void **state)
+{
+    (void)state;
+    sample_write("a.txf", &first, 1, NULL);
+    int port = 0;
+    pid_t server = nginx_start_secure(&port);
+    client c;
+    assert_int_equal(connect_to(&c, false, "https://127.0.0.1", port, "a.txf"), TXF_ERROR_IO);
+    expect_message(&c, "certificate");
+    hang_up(&c);
+    setenv("SSL_CERT_FILE", "certificate.pem", 1);
+    assert_int_equal(connect_to(&c, true, "https://127.0.0.1", port, "moved/b.txf"), TXF_OK);
+    assert_true(sample_matches(c.pack, &first));
+    hang_up(&c);
+    assert_int_equal(connect_to(&c, false, "https://localhost", port, "a.txf"), TXF_ERROR_IO);
+    expect_message(&c, "certificate");
+    hang_up(&c);
+    assert_int_equal(connect_to(&c, false, "https://127.0.0.1", port, "plain/a.txf"), TXF_ERROR_IO);
+    expect_message(&c, "not https");
+    hang_up(&c);
+    unsetenv("SSL_CERT_FILE");
     nginx_stop(server);
 }
 
@@ -235,6 +266,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_nginx_serves_a_pack_however_it_is_set_up),
+        SANDBOX_TEST(test_https_needs_a_sound_certificate_and_stays_https),
         SANDBOX_TEST(test_loads_on_several_threads_are_woken_by_replies),
         SANDBOX_TEST(test_a_file_that_changes_is_never_mixed),
         SANDBOX_TEST(test_passing_faults_are_retried_and_lasting_ones_reported),

@@ -78,7 +78,7 @@ void mock_stop(mock *server)
     close(server->listener);
 }
 
-pid_t nginx_start(int *port)
+static pid_t start_with(int *port, const char *listen_options)
 {
     char text[2048], folder[512];
     close(listen_on_loopback(port));
@@ -87,12 +87,13 @@ pid_t nginx_start(int *port)
                    "daemon off; master_process off; pid nginx.pid; error_log nginx.log; events {}\n"
                    "http { access_log off; client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;\n"
                    "  uwsgi_temp_path t; scgi_temp_path t;\n"
-                   "  server { listen 127.0.0.1:%d; root .;\n"
+                   "  server { listen 127.0.0.1:%d%s; root .;\n"
                    "    location /slow/ { alias ./; limit_rate 2m; output_buffers 1 8k; }\n"
                    "    location /whole/ { alias ./; max_ranges 0; }\n"
                    "    location /moved/ { return 302 /a.txf; }\n"
+                   "    location /plain/ { return 302 http://127.0.0.1:$server_port/a.txf; }\n"
                    "    location /locked/ { alias ./; auth_basic texflow; auth_basic_user_file users; } } }\n",
-                   *port);
+                   *port, listen_options);
     write_text("nginx.conf", text);
     write_text("users", "ann:{PLAIN}secret\n");
     pid_t server = fork();
@@ -108,6 +109,20 @@ pid_t nginx_start(int *port)
         usleep(1000);
     }
     return server;
+}
+
+pid_t nginx_start(int *port)
+{
+    return start_with(port, "");
+}
+
+pid_t nginx_start_secure(int *port)
+{
+    expect_status(
+        program_run(WORDS("/usr/bin/openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
+                          "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "certificate.pem")),
+        0);
+    return start_with(port, " ssl; ssl_certificate certificate.pem; ssl_certificate_key key.pem");
 }
 
 void nginx_stop(pid_t server)

@@ -30,6 +30,8 @@ void mock_stop(mock *server);
 
 // Serves the working folder at /, /slow/, /whole/ (ignoring ranges), /moved/, and /locked/ (to ann:secret).
 pid_t nginx_start(int *port);
+// The same over TLS, with a new "certificate.pem" that nobody vouches for. /plain/ redirects to http.
+pid_t nginx_start_secure(int *port);
 void nginx_stop(pid_t server);
 
 #endif
