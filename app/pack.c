@@ -48,7 +48,7 @@ static bool choose_resume_folder(const settings *given, char folder[PATH_MAX])
     if (!given->cache)
         (void)txf_cache_trim(NULL, UINT64_MAX, &log, &cache); // Only its folder is wanted.
     const char *parent = given->cache ? given->cache : cache.folder;
-    return *parent && snprintf(folder, PATH_MAX, "%s/bakes", parent) < PATH_MAX;
+    return *parent && snprintf(folder, PATH_MAX, "%s/" TXF_BAKE_NOTES_FOLDER, parent) < PATH_MAX;
 }
 
 static txf_result bake(const settings *given, const manifest *table, const txf_trace *order, txf_bake_report *report)

@@ -28,6 +28,9 @@ typedef enum txf_bake_wrap {
     TXF_BAKE_WRAP_COUNT,
 } txf_bake_wrap;
 
+/// As the `resume_folder`, this one in the cache's folder is counted and trimmed by txf_cache_trim.
+#define TXF_BAKE_NOTES_FOLDER "bakes"
+
 /// As a rule's `cutoff`: no alpha test, whatever was said before.
 #define TXF_BAKE_NO_CUTOFF (-1.0F)
 
@@ -69,6 +72,9 @@ typedef struct txf_bake_desc {
     /// For the pictures that are in work at once. One that needs more runs alone. 0 selects 1 GiB.
     uint64_t memory_bytes;
     txf_files *files; ///< For the packs in `paths`. NULL selects ordinary files.
+    /// As in txf_pack_desc, for those packs. Their sections are all kept, whichever of their textures are.
+    const uint32_t *known_sections;
+    uint32_t known_section_count;
 
     /// May be NULL. Called after each texture, on any of the threads but one at a time. False cancels the bake.
     bool (*progress)(void *user, uint64_t done, uint64_t total);

@@ -51,13 +51,20 @@ typedef enum txf_pack_role {
     TXF_PACK_NORMAL, ///< Unit vectors. In two channels, the third follows from them.
 } txf_pack_role;
 
+/// They change nothing about streaming. Those that this version does not know are kept.
+typedef enum txf_pack_hints {
+    /// The blocks are those of a KTX2 or DDS file. Baking left nothing out, so a tool has nothing to give back.
+    TXF_PACK_AS_AUTHORED = 1,
+} txf_pack_hints;
+
 typedef struct txf_pack_texture {
     uint32_t width, height; ///< Of level 0.
     uint32_t flags;         ///< txf_texture_flags.
     uint32_t plane_count;   ///< 0 selects 1.
     txf_plane planes[TXF_MAX_PLANES];
     txf_pack_role role;
-    float cutoff; ///< The alpha test that its levels were made for, to 16 bits, or 0.
+    uint32_t hints; ///< txf_pack_hints: 8 bits.
+    float cutoff;   ///< The alpha test that its levels were made for, to 16 bits, or 0.
     /// Bytes of the host's that travel with the texture, such as a material's program. Both 0 for none.
     uint32_t attachment_type, attachment_size;
 } txf_pack_texture;

@@ -71,6 +71,9 @@ TXF_API void txf_pack_draft_discard(txf_pack_draft *draft);
 /// own. Every tile is read and checked now: if one is damaged nothing is added, and the writer can go on. Any thread.
 TXF_API txf_result txf_pack_writer_copy(txf_pack_writer *writer, txf_pack *pack, uint32_t index, const char *name);
 
+/// Copies the host's sections of a pack, as txf_pack_writer_section would add them. Any thread.
+TXF_API txf_result txf_pack_writer_copy_sections(txf_pack_writer *writer, txf_pack *pack);
+
 /// Copies every texture and section of a pack. Goes on past a damaged texture, and returns the first failure.
 /// Any thread.
 TXF_API txf_result txf_pack_writer_merge(txf_pack_writer *writer, txf_pack *pack);

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "catalog/scan.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -24,7 +25,8 @@ typedef struct bake {
     pthread_mutex_t lock;
     uint64_t done;
     txf_result result; // Why it stopped.
-    atomic_uint packs_read;
+    uint32_t doubts;   // Names that may be those of maps, and are baked as colour.
+    const char *first_doubt;
 } bake;
 
 static void ignore_message(void *user, txf_message id, const char *text)
@@ -39,6 +41,8 @@ static txf_result open_pack(const txf_bake_desc *desc, const char *name, txf_fil
     return txf_pack_open(&(txf_pack_desc){.struct_size = sizeof(txf_pack_desc),
                                           .name = name,
                                           .files = files,
+                                          .known_sections = desc->known_sections,
+                                          .known_section_count = desc->known_section_count,
                                           .allocator = desc->allocator,
                                           .log = log},
                          out);
@@ -128,18 +132,22 @@ static bool is_in_shard(const txf_bake_desc *desc, const char *name)
     return desc->shard_count == 0 || XXH3_64bits(name, strlen(name)) % desc->shard_count == desc->shard - 1;
 }
 
-static txf_result copy_textures(txfi_oven *oven, txf_pack *pack)
+static txf_result copy_pack(txfi_oven *oven, txf_pack *pack)
 {
     const txf_bake_desc *desc = &oven->desc;
-    if (desc->shard_count == 0 && desc->max_size == 0 && desc->include.count + desc->exclude.count == 0)
-        return txfi_oven_blame(oven, txf_pack_writer_merge(oven->writer, pack));
-    txf_result result = TXF_OK;
+    txf_result result = txf_pack_writer_copy_sections(oven->writer, pack);
     for (uint32_t index = 0; index < txf_pack_get_info(pack)->textures && result == TXF_OK; index++) {
         char name[TXF_PACK_NAME_SIZE];
-        if (txf_pack_name(pack, index, name) != TXF_OK)
-            oven->failed++;
-        else if (is_in_shard(desc, name) && txfi_name_is_taken(desc->include, desc->exclude, name))
+        result = txf_pack_name(pack, index, name);
+        if (result == TXF_OK && is_in_shard(desc, name) && txfi_name_is_taken(desc->include, desc->exclude, name)) {
             result = txfi_bake_copy(oven, pack, index, name);
+            oven->copied += result == TXF_OK;
+        }
+        // Such a texture fails alone. Any other failure would meet all the rest too, and ends the bake.
+        if (result == TXF_ERROR_CORRUPT || result == TXF_ERROR_UNSUPPORTED) {
+            oven->failed++;
+            result = TXF_OK;
+        }
     }
     return result;
 }
@@ -152,8 +160,7 @@ static txf_result take_pack(bake *self, const char *path)
         oven->failed++;
         return TXF_OK;
     }
-    self->packs_read++;
-    txf_result result = copy_textures(oven, pack);
+    txf_result result = copy_pack(oven, pack);
     txf_pack_close(pack);
     return result;
 }
@@ -162,8 +169,25 @@ static txf_result take_image(bake *self, txf_image_file file)
 {
     // Other shards' names are looked at too, to learn which rules are in use.
     txfi_intent intent = txfi_rules_intent(&self->rules, &self->materials, file.name);
-    return is_in_shard(&self->oven.desc, file.name) ? txfi_bake_file(&self->oven, file.path, file.name, &intent)
-                                                    : TXF_OK;
+    if (!is_in_shard(&self->oven.desc, file.name))
+        return TXF_OK;
+    if (txfi_rules_leave_doubt(&self->rules, &self->materials, file.name)) {
+        pthread_mutex_lock(&self->lock);
+        if (self->doubts++ == 0 || strcmp(file.name, self->first_doubt) < 0)
+            self->first_doubt = file.name;
+        pthread_mutex_unlock(&self->lock);
+    }
+    return txfi_bake_file(&self->oven, file.path, file.name, &intent);
+}
+
+// In one message, since a folder of photographs may have thousands.
+static void report_doubts(const bake *self)
+{
+    if (self->doubts > 0)
+        txfi_log(&self->oven.desc.log, TXF_MESSAGE_SCAN,
+                 "%s: baked as colour, since no other map of its material is beside it. If it is a map, give it a role "
+                 "in a manifest (names like this: %" PRIu32 ")",
+                 self->first_doubt, self->doubts);
 }
 
 static bool take_item(void *user, uint64_t item)
@@ -192,13 +216,15 @@ static txf_result fill_pack(bake *self, txf_pack_info *info)
     txfi_journal_open(&oven->journal, desc);
     txfi_crew_run(&oven->crew, threads > 0 ? threads : txf_cpu_count(), &desc->allocator);
     txf_result result = self->result;
-    if (result == TXF_OK)
+    if (result == TXF_OK) {
         txfi_rules_report(&self->rules);
+        report_doubts(self);
+    }
     // An empty shard is a part of the whole, but a mistyped path must not put an empty pack in place of a good one.
-    bool nothing = oven->decoded + oven->reused + self->packs_read == 0;
-    if (result == TXF_OK && nothing && (oven->failed > 0 || oven->crew.items == 0)) {
+    bool nothing = oven->decoded + oven->reused + oven->copied == 0;
+    if (result == TXF_OK && nothing && (oven->failed > 0 || oven->crew.items == 0 || desc->shard_count == 0)) {
         txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: not written, since no image could be %s", desc->output,
-                 oven->crew.items > 0 ? "read" : "found");
+                 oven->failed > 0 && oven->crew.items > 0 ? "read" : "found");
         result = TXF_ERROR_IO;
     }
     if (result == TXF_OK)

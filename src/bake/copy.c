@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "images/container.h"
 #include "schedule/load.h"
 
 #include <texflow/container.h>
@@ -42,6 +43,8 @@ static txf_result copy_pages(copy *self, const char *name, txf_pack_texture text
     texture.width = txf_level_size(texture.width, dropped);
     texture.height = txf_level_size(texture.height, dropped);
     uint32_t base = txf_level_fitting(texture.width, texture.height, TXF_BASE_SIZE);
+    for (uint32_t plane = 0; plane < texture.plane_count; plane++)
+        texture.planes[plane].scale -= TXFI_MIN(texture.planes[plane].scale, dropped);
     txf_pack_draft *draft = NULL;
     txf_result result = txf_pack_writer_begin(self->oven->writer, name, &texture, self->recipe, attachment, &draft);
     for (uint32_t plane = 0; plane < TXFI_MAX(texture.plane_count, 1); plane++)
@@ -50,8 +53,7 @@ static txf_result copy_pages(copy *self, const char *name, txf_pack_texture text
     if (result == TXF_OK)
         return txf_pack_draft_commit(draft);
     txf_pack_draft_discard(draft);
-    self->oven->failed += self->unreadable;
-    return self->unreadable ? TXF_OK : result;
+    return result;
 }
 
 typedef struct packed {
@@ -70,10 +72,8 @@ txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const
     txf_pack_texture texture;
     txf_result result = txf_pack_describe(pack, index, &texture);
     uint32_t max_size = oven->desc.max_size;
-    if (result == TXF_OK && (max_size == 0 || TXFI_MAX(texture.width, texture.height) <= max_size)) {
-        result = txf_pack_writer_copy(oven->writer, pack, index, name);
-        return txfi_oven_blame(oven, result);
-    }
+    if (result == TXF_OK && (max_size == 0 || TXFI_MAX(texture.width, texture.height) <= max_size))
+        return txf_pack_writer_copy(oven->writer, pack, index, name);
     void *attachment = NULL;
     if (result == TXF_OK && texture.attachment_size > 0) {
         attachment = txfi_allocate(&oven->desc.allocator, texture.attachment_size, 1);
@@ -82,7 +82,7 @@ txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const
     if (result == TXF_OK)
         result = copy_pages(&(copy){oven, read_packed, &(packed){pack, index}, NULL, false}, name, texture, attachment);
     txfi_release(&oven->desc.allocator, attachment);
-    return txfi_oven_blame(oven, result);
+    return result;
 }
 
 typedef struct stored {
@@ -90,7 +90,7 @@ typedef struct stored {
     txf_texture_desc desc;
 } stored;
 
-// The load never has to wait, since the file is an ordinary one and nothing else uses its set.
+// The load never has to wait, since its reads end at once and nothing else uses its set.
 static txf_result read_stored(void *user, txf_page *page)
 {
     const stored *from = user;
@@ -121,6 +121,7 @@ static txf_result copy_stored(txfi_oven *oven, txf_container *file, const char *
         .plane_count = 1,
         .planes = {{.format = format}},
         .role = txf_format_is_srgb(format) || txf_format_pool(format) == TXF_POOL_BC6H ? TXF_PACK_COLOUR : of_data,
+        .hints = TXF_PACK_AS_AUTHORED,
     };
     // A compressed level is held whole, and so are the levels that are made from it.
     uint64_t memory = 2 * (uint64_t)txf_format_bytes(format, texture.width, texture.height);
@@ -128,32 +129,35 @@ static txf_result copy_stored(txfi_oven *oven, txf_container *file, const char *
     txfi_crew_reserve(&oven->crew, memory);
     txf_result result = copy_pages(&job, name, texture, NULL);
     txfi_crew_return(&oven->crew, memory);
-    oven->decoded += result == TXF_OK && !job.unreadable;
-    return result;
+    oven->decoded += result == TXF_OK;
+    oven->failed += job.unreadable;
+    return job.unreadable ? TXF_OK : result;
 }
 
-txf_result txfi_bake_stored(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent,
-                            const txf_recipe *recipe)
+txf_result txfi_bake_stored(txfi_oven *oven, const txfi_input *input, const char *path, const char *name,
+                            const txfi_intent *intent, const txf_recipe *recipe)
 {
     // Blocks are not looked into, so a role that the pixels would have to bear out is not taken.
     bool doubtful = intent->otherwise.role == TXF_BAKE_COLOUR;
     txfi_treatment treatment = doubtful ? intent->otherwise : intent->first;
+    txfi_input_files reads = {.input = input, .fault = &(txfi_fault){0}};
+    txf_result result = txfi_input_files_create(&reads, &oven->desc.allocator);
     txf_containers *set = NULL;
     txf_containers_desc shared = {
-        .struct_size = sizeof shared, .allocator = oven->desc.allocator, .log = oven->desc.log};
-    txf_result result = txf_containers_create(&shared, &set);
-    if (result != TXF_OK)
-        return result;
+        .struct_size = sizeof shared, .files = reads.files, .allocator = oven->desc.allocator, .log = oven->desc.log};
+    if (result == TXF_OK)
+        result = txf_containers_create(&shared, &set);
     txf_container *file = NULL;
     txf_container_desc desc = {.struct_size = sizeof desc,
                                .name = path,
                                .transfer =
                                    txfi_role_is_srgb(treatment.role) ? TXF_TRANSFER_AS_TAGGED : TXF_TRANSFER_LINEAR};
-    if (txf_container_open(set, &desc, &file) == TXF_OK)
-        result = copy_stored(oven, file, name, treatment, recipe);
-    else
+    if (result == TXF_OK && txf_container_open(set, &desc, &file) != TXF_OK)
         oven->failed++;
+    if (file)
+        result = copy_stored(oven, file, name, treatment, recipe);
     txf_container_close(file);
     txf_containers_destroy(set);
+    txf_files_destroy(reads.files);
     return result;
 }

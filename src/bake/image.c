@@ -14,9 +14,6 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
-// Part of every recipe. Raise it whenever the same file and intent come to give other pages.
-#define METHOD 1U
-
 enum { WAIT_MS = 20 };
 
 typedef struct job {
@@ -37,7 +34,7 @@ static txf_result make_recipe(job *self, const txfi_intent *intent)
 {
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
-    XXH3_128bits_reset_withSeed(&state, METHOD);
+    XXH3_128bits_reset_withSeed(&state, TXFI_BAKE_METHOD);
     XXH3_128bits_update(&state, intent, sizeof *intent);
     uint8_t bytes[65536];
     size_t got = sizeof bytes;
@@ -220,8 +217,8 @@ txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, c
         result = reuse(&self);
     oven->reused += result == TXF_OK;
     bool archived = opened.member.file.entry != NULL;
-    if (result == TXF_ERROR_AGAIN && self.stored && !archived) {
-        result = txfi_bake_stored(oven, path, name, intent, &self.recipe);
+    if (result == TXF_ERROR_AGAIN && self.stored) {
+        result = txfi_bake_stored(oven, &self.input, path, name, intent, &self.recipe);
     } else if (result == TXF_ERROR_AGAIN) {
         result = bake(&self, intent, path, archived ? opened.member.file.version : opened.file.version);
         oven->decoded += result == TXF_OK;

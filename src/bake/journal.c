@@ -84,19 +84,43 @@ static bool read_entries(txfi_journal *journal)
     return ftruncate(journal->descriptor, (off_t)journal->size) == 0;
 }
 
-static void remove_abandoned(const char *folder)
+// Unless a bake is using them.
+static bool remove_notes(int folder, const char *name)
+{
+    int descriptor = openat(folder, name, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool removed = flock(descriptor, LOCK_EX | LOCK_NB) == 0 && unlinkat(folder, name, 0) == 0;
+    close(descriptor);
+    return removed;
+}
+
+// Removes the notes that were last written before `oldest`, and those that do not fit. Returns the size of the rest.
+static uint64_t sweep(const char *folder, time_t oldest, uint64_t room)
 {
     DIR *listing = opendir(folder);
     if (!listing)
-        return;
+        return 0;
+    uint64_t kept = 0;
     for (const struct dirent *each; (each = readdir(listing));) {
         const char *dot = strrchr(each->d_name, '.');
         struct stat status;
-        if (dot && dot - each->d_name == 16 && strcmp(dot, SUFFIX) == 0 &&
-            fstatat(dirfd(listing), each->d_name, &status, 0) == 0 && status.st_mtime < time(NULL) - ABANDONED_SECONDS)
-            unlinkat(dirfd(listing), each->d_name, 0);
+        if (!dot || dot - each->d_name != 16 || strcmp(dot, SUFFIX) != 0 ||
+            fstatat(dirfd(listing), each->d_name, &status, 0) != 0)
+            continue;
+        bool wanted = status.st_mtime >= oldest && kept + (uint64_t)status.st_size <= room;
+        if (wanted || !remove_notes(dirfd(listing), each->d_name))
+            kept += (uint64_t)status.st_size;
     }
     closedir(listing);
+    return kept;
+}
+
+uint64_t txfi_journal_trim(const char *cache_folder, uint64_t room)
+{
+    char folder[PATH_MAX];
+    bool named = *cache_folder && snprintf(folder, sizeof folder, "%s/" TXF_BAKE_NOTES_FOLDER, cache_folder) < PATH_MAX;
+    return named ? sweep(folder, 0, room) : 0;
 }
 
 // Makes the folder too.
@@ -131,7 +155,7 @@ void txfi_journal_open(txfi_journal *journal, const txf_bake_desc *desc)
     *journal = (txfi_journal){.desc = desc, .descriptor = -1};
     if (!desc->resume_folder)
         return;
-    remove_abandoned(desc->resume_folder);
+    sweep(desc->resume_folder, time(NULL) - ABANDONED_SECONDS, UINT64_MAX);
     if (choose_path(journal))
         journal->descriptor = open(journal->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (journal->descriptor >= 0 && flock(journal->descriptor, LOCK_EX | LOCK_NB) == 0 && read_entries(journal)) {

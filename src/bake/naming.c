@@ -245,6 +245,25 @@ void txfi_materials_free(txfi_materials *materials, const txf_allocator *allocat
     *materials = (txfi_materials){0};
 }
 
+static bool is_sure(const txfi_materials *materials, const reading *read)
+{
+    map_name key = {.stem = read->stem};
+    return read->marked ||
+           (materials->count > 0 && bsearch(&key, materials->names, materials->count, sizeof key, compare_stems));
+}
+
+// A size is evidence only where the pixels can add to it: any photograph passes for three maps in one.
+static bool is_unsupported(const txfi_materials *materials, const reading *read)
+{
+    return !read->jargon && !is_sure(materials, read) && (!read->sized || read->role == TXF_BAKE_DATA);
+}
+
+bool txfi_name_is_doubtful(const txfi_materials *materials, const char *name)
+{
+    reading read = read_name(name);
+    return (read.role == TXF_BAKE_SINGLE || read.role == TXF_BAKE_DATA) && is_unsupported(materials, &read);
+}
+
 txfi_intent txfi_intent_of_name(const txfi_materials *materials, const char *name)
 {
     reading read = read_name(name);
@@ -252,16 +271,14 @@ txfi_intent txfi_intent_of_name(const txfi_materials *materials, const char *nam
     if (!read.word)
         return (txfi_intent){.first = picture};
 
-    map_name key = {.stem = read.stem};
-    bool sure = read.marked ||
-                (materials->count > 0 && bsearch(&key, materials->names, materials->count, sizeof key, compare_stems));
+    bool sure = is_sure(materials, &read);
     txfi_treatment map = {read.role, read.clamped ? 0 : TXF_TEXTURE_WRAP, picture.cutoff};
     txfi_treatment data = {TXF_BAKE_DATA, map.wrap, map.cutoff};
     if (read.role == TXF_BAKE_NORMAL && (sure || read.jargon))
         return (txfi_intent){map, TXFI_EXPECT_OUTWARD, data, 0};
     if (read.role == TXF_BAKE_NORMAL)
         return (txfi_intent){map, TXFI_EXPECT_OUTWARD | TXFI_EXPECT_UNIT, picture, 0};
-    if (!sure && !read.jargon && !read.sized)
+    if (is_unsupported(materials, &read))
         return (txfi_intent){.first = picture};
 
     uint32_t expected = read.role == TXF_BAKE_SINGLE ? TXFI_EXPECT_GREY : 0;

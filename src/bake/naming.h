@@ -16,6 +16,8 @@ bool txfi_materials_add(txfi_materials *materials, const txf_allocator *allocato
 void txfi_materials_settle(txfi_materials *materials);
 void txfi_materials_free(txfi_materials *materials, const txf_allocator *allocator);
 
+// Whether it ends in a word for a map, with too little else to go by.
+bool txfi_name_is_doubtful(const txfi_materials *materials, const char *name);
 // All but `max_size`.
 txfi_intent txfi_intent_of_name(const txfi_materials *materials, const char *name);
 

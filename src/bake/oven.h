@@ -17,24 +17,16 @@ typedef struct txfi_oven {
     txfi_crew crew;
     txfi_colours colours;
     txfi_spares spares;
-    atomic_uint decoded, reused, failed;
+    atomic_uint decoded, reused, copied, failed;
 } txfi_oven;
 
-// Counts a result that means a damaged input, and returns any other.
-static inline txf_result txfi_oven_blame(txfi_oven *oven, txf_result result)
-{
-    bool damaged = result == TXF_ERROR_CORRUPT || result == TXF_ERROR_TRUNCATED || result == TXF_ERROR_CHANGED;
-    oven->failed += damaged;
-    return damaged ? TXF_OK : result;
-}
-
-// Each of these logs and counts the failure of its own input. It returns an error only if the bake cannot go on.
-
+// These two log and count the failure of their input. They return an error only if the bake cannot go on.
 txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent);
-// Stored blocks are not encoded again.
+// For a KTX2 or DDS file, whose blocks are not encoded again.
+txf_result txfi_bake_stored(txfi_oven *oven, const txfi_input *input, const char *path, const char *name,
+                            const txfi_intent *intent, const txf_recipe *recipe);
+
+// Copies a texture of a pack, less the levels that are too large. A failure is logged, but not counted.
 txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const char *name);
-// The same for a KTX2 or DDS file.
-txf_result txfi_bake_stored(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent,
-                            const txf_recipe *recipe);
 
 #endif

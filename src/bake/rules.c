@@ -158,6 +158,13 @@ txfi_intent txfi_rules_intent(const txfi_rules *rules, const txfi_materials *mat
     return intent;
 }
 
+bool txfi_rules_leave_doubt(const txfi_rules *rules, const txfi_materials *materials, const char *name)
+{
+    folding room;
+    return !rules->desc->linear && txfi_name_is_doubtful(materials, name) &&
+           !sum_of_rules(rules, fold(name, room)).role;
+}
+
 void txfi_rules_report(const txfi_rules *rules)
 {
     for (size_t i = 0; i < rules->desc->rule_count; i++) {

@@ -22,6 +22,8 @@ void txfi_rules_finish(txfi_rules *rules);
 
 // From the name, the bake's settings and its rules. Any thread.
 txfi_intent txfi_rules_intent(const txfi_rules *rules, const txfi_materials *materials, const char *name);
+// Whether it may be a map, and is baked as colour for lack of a rule. Any thread.
+bool txfi_rules_leave_doubt(const txfi_rules *rules, const txfi_materials *materials, const char *name);
 // Logs the rules that no name has matched.
 void txfi_rules_report(const txfi_rules *rules);
 

@@ -1,4 +1,5 @@
 // Tending a cache with no catalog.
+#include "bake/journal.h"
 #include "catalog/blocks.h"
 
 txf_result txf_cache_trim(const char *folder, uint64_t limit_bytes, const txf_log *log, txf_cache_info *info)
@@ -13,6 +14,7 @@ txf_result txf_cache_trim(const char *folder, uint64_t limit_bytes, const txf_lo
     while (result == TXF_ERROR_AGAIN)
         result = txfi_blocks_trim(blocks, limit_bytes);
     txfi_blocks_describe(blocks, info);
+    info->bytes += txfi_journal_trim(info->folder, info->bytes < limit_bytes ? limit_bytes - info->bytes : 0);
     txfi_blocks_destroy(blocks);
     return result;
 }

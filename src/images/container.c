@@ -1,4 +1,6 @@
-// KTX2 and DDS files as ordinary pictures: for thumbnails, the cache and baking. Only level 0 is read.
+// KTX2 and DDS files as ordinary pictures: for thumbnails and the cache. Only level 0 is read.
+#include "images/container.h"
+
 #include "base/memory.h"
 #include "images/decoder.h"
 #include "pack/container/session.h"
@@ -8,34 +10,45 @@
 #include <texflow/images.h>
 
 typedef struct container_state {
-    txf_files *files;
+    txfi_input_files reads;
     txf_containers *set;
     txfi_session session;
     txfi_band band; // What is left of it.
     uint32_t y;
 } container_state;
 
-static txf_result open_input(void *decoder, const char *name, void **handle)
+static txf_result open_input(void *user, const char *name, void **handle)
 {
     (void)name;
-    *handle = decoder;
+    *handle = user;
     return TXF_OK;
 }
 
-static void close_input(void *decoder, void *handle)
+static void close_input(void *user, void *handle)
 {
-    (void)decoder;
+    (void)user;
     (void)handle;
 }
 
 static void read_input(void *user, void *handle, txf_read *read)
 {
     (void)handle;
-    txfi_decoder *decoder = user;
-    const txfi_input *input = &decoder->reader.input;
+    const txfi_input_files *reads = user;
+    const txfi_input *input = reads->input;
     size_t got = 0;
-    txf_result result = input->read(input->user, read->offset, read->data, read->size, &got, &decoder->fault);
-    txf_read_finish(read, result, got < read->size ? read->offset + got : input->size, NULL);
+    txf_result result = input->read(input->user, read->offset, read->data, read->size, &got, reads->fault);
+    txf_read_finish(read, result, got < read->size ? read->offset + got : input->size,
+                    result == TXF_OK ? NULL : reads->fault->cause);
+}
+
+txf_result txfi_input_files_create(txfi_input_files *reads, const txf_allocator *allocator)
+{
+    const txf_files_desc files = {
+        .struct_size = sizeof files,
+        .io = {.open = open_input, .close = close_input, .read = read_input, .user = reads},
+        .allocator = *allocator,
+    };
+    return txf_files_create(&files, &reads->files);
 }
 
 // The cause goes into the decoder's fault instead.
@@ -55,15 +68,12 @@ static txf_result container_open(txfi_decoder *decoder)
 {
     decoder->format = decoder->reader.next[0] == 'D' ? "dds" : "ktx2";
     container_state *state = decoder->state = txfi_allocate_zeroed(decoder->allocator, 1, sizeof *state);
-    const txf_files_desc files = {
-        .struct_size = sizeof files,
-        .io = {.open = open_input, .close = close_input, .read = read_input, .user = decoder},
-        .allocator = *decoder->allocator,
-    };
-    if (!state || txf_files_create(&files, &state->files) != TXF_OK)
+    if (state)
+        state->reads = (txfi_input_files){.input = &decoder->reader.input, .fault = &decoder->fault};
+    if (!state || txfi_input_files_create(&state->reads, decoder->allocator) != TXF_OK)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     const txf_containers_desc set = {
-        sizeof set, state->files, TXF_IMAGES_MAX_DECODER_BYTES, *decoder->allocator, {.write = ignore_message}};
+        sizeof set, state->reads.files, TXF_IMAGES_MAX_DECODER_BYTES, *decoder->allocator, {.write = ignore_message}};
     if (txf_containers_create(&set, &state->set) != TXF_OK)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     const txf_container_desc desc = {.struct_size = sizeof desc, .name = "", .transfer = TXF_TRANSFER_SRGB};
@@ -135,7 +145,7 @@ static void container_close(txfi_decoder *decoder)
         txfi_session_end(&state->session);
     txf_container_close(state->session.container);
     txf_containers_destroy(state->set);
-    txf_files_destroy(state->files);
+    txf_files_destroy(state->reads.files);
     txfi_release(decoder->allocator, state);
 }
 

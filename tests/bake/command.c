@@ -64,6 +64,19 @@ static void a_bad_file_is_named_and_the_rest_are_baked(void **state)
     assert_non_null(strstr(expect_status(PACK("in", "-o", "in/a.png/out"), 1)->err, "in/a.png/out"));
 }
 
+static void a_name_that_may_be_a_map_is_pointed_out(void **state)
+{
+    (void)state;
+    write_flat("in/wall_height.png", 8, 8, 0x707070);
+    write_flat("in/robot_arm_4k.png", 8, 8, 0x123456);
+    write_flat("in/sand_albedo.png", 8, 8, 0x123456);
+    write_flat("in/sand_height.png", 8, 8, 0x707070);
+    const char *said = expect_status(PACK("in", "-o", "out"), 0)->err;
+    assert_true(strstr(said, "robot_arm_4k.png: baked as colour") && strstr(said, "like this: 2)"));
+    write_text("list.csv", "name,role\nwall*,single\nrobot*,colour\n");
+    assert_string_equal(expect_status(PACK("in", "-o", "out", "--manifest", "list.csv"), 0)->err, "");
+}
+
 static void wrong_usage_is_refused(void **state)
 {
     (void)state;
@@ -80,6 +93,7 @@ int main(void)
         SANDBOX_TEST(every_way_to_save_a_table_reads_alike),
         SANDBOX_TEST(a_wrong_line_is_named),
         SANDBOX_TEST(a_bad_file_is_named_and_the_rest_are_baked),
+        SANDBOX_TEST(a_name_that_may_be_a_map_is_pointed_out),
         SANDBOX_TEST(wrong_usage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -91,7 +91,8 @@ static void photographs_stay_colour(void **state)
         {"_", COLOUR},
         {"the new normal.jpg", NORMAL},
         {"10153_8842_n.jpg", NORMAL},
-        {"robot_arm_4k.jpg", DATA},
+        {"robot_arm_4k.jpg", COLOUR},
+        {"heavy_metal_4k.jpg", SINGLE},
     };
     txfi_materials materials = materials_of(examples, TXFI_COUNT(examples));
     for (size_t i = 0; i < TXFI_COUNT(examples); i++) {

@@ -2,6 +2,7 @@
 #include "app/sandbox.h"
 #include "base/numbers.h"
 #include "images/files.h"
+#include "txf/samples.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <texflow/bake.h>
+#include <texflow/catalog.h>
 #include <unistd.h>
 
 enum { IMAGES = 8 };
@@ -172,6 +174,10 @@ static void bad_files_fail_alone_and_nothing_good_is_lost(void **state)
     assert_int_equal(bake((txf_bake_desc){PATHS("in", "missing.txf"), .output = "out"}, TXF_OK).failed, 3);
     bake((txf_bake_desc){PATHS("missing"), .output = "out"}, TXF_ERROR_IO);
     bake((txf_bake_desc){PATHS("in/page.png"), .output = "out"}, TXF_ERROR_IO);
+    bake((txf_bake_desc){PATHS("good.txf"), .include = {WORDS("none"), 1}, .output = "out"}, TXF_ERROR_IO);
+    uint64_t bytes = bake((txf_bake_desc){PATHS("in/5.png"), .output = "one.txf"}, TXF_OK).pack.bytes;
+    damage("one.txf", (long)bytes - 10);
+    bake((txf_bake_desc){PATHS("one.txf"), .output = "out"}, TXF_ERROR_IO);
     bake((txf_bake_desc){PATHS("in", "out"), .output = "./out"}, TXF_ERROR_ARGUMENT);
     bake((txf_bake_desc){.output = "in/../in/0.png"}, TXF_ERROR_ARGUMENT);
     assert_true(are_same("out", "good.txf"));
@@ -213,6 +219,74 @@ static void a_preview_is_made_from_images_or_from_a_pack(void **state)
     }
 }
 
+static void a_part_of_a_pack_keeps_its_sections_and_planes(void **state)
+{
+    (void)state;
+    const uint32_t type = TXF_PACK_TYPE('M', 'E', 'S', 'H');
+    const sample material = {"material",
+                             {512, 256, .plane_count = 3,
+                              .planes = {{TXF_FORMAT_BC4, 0}, {TXF_FORMAT_BC4, 1}, {TXF_FORMAT_BC5, 3}}, .hints = 0x82},
+                             1,
+                             SAMPLE_NOISE};
+    txf_pack_writer *writer = sample_writer("whole.txf", NULL);
+    assert_int_equal(sample_add(writer, &material) | txf_pack_writer_section(writer, type, true, "shape", 5), TXF_OK);
+    assert_int_equal(txf_pack_writer_finish(writer, NULL), TXF_OK);
+    txf_pack_writer_destroy(writer);
+
+    const txf_bake_desc parts[] = {{.shard = 1, .shard_count = 2},
+                                   {.shard = 2, .shard_count = 2},
+                                   {.exclude = {WORDS("other"), 1}},
+                                   {.max_size = 128}};
+    for (size_t i = 0; i < TXFI_COUNT(parts); i++) {
+        txf_bake_desc desc = parts[i];
+        desc.paths = (txf_words){WORDS("whole.txf"), 1};
+        desc.output = "part";
+        desc.known_sections = &type;
+        desc.known_section_count = 1;
+        bake(desc, TXF_OK);
+        txf_pack *pack = NULL;
+        const txf_pack_desc part = {sizeof part, "part", .known_sections = &type, .known_section_count = 1};
+        char text[6] = {0};
+        assert_int_equal(txf_pack_open(&part, &pack), TXF_OK);
+        assert_int_equal(txf_pack_section_read(pack, type, 0, 5, text), TXF_OK);
+        assert_string_equal(text, "shape");
+        if (desc.max_size > 0) {
+            txf_pack_texture texture;
+            assert_int_equal(txf_pack_describe(pack, 0, &texture), TXF_OK);
+            assert_true(texture.width == 128 && texture.planes[1].scale == 0 && texture.planes[2].scale == 1);
+            assert_int_equal(texture.hints, 0x82);
+        }
+        txf_pack_close(pack);
+    }
+}
+
+static bool clear_cache_and_stop(void *user, uint64_t done, uint64_t total)
+{
+    (void)done;
+    (void)total;
+    assert_int_equal(txf_cache_trim("cache", 0, NULL, user), TXF_OK);
+    return false;
+}
+
+static void notes_count_as_cache_and_are_spared_while_in_use(void **state)
+{
+    (void)state;
+    save_images();
+    txf_cache_info during, after;
+    bake((txf_bake_desc){.output = "out",
+                         .resume_folder = "cache/" TXF_BAKE_NOTES_FOLDER,
+                         .threads = 1,
+                         .progress = clear_cache_and_stop,
+                         .user = &during},
+         TXF_ERROR_CANCELLED);
+    assert_int_not_equal(during.bytes, 0);
+    assert_int_equal(txf_cache_trim("cache", during.bytes, NULL, &after), TXF_OK);
+    assert_int_equal(after.bytes, during.bytes);
+    assert_int_equal(txf_cache_trim("cache", during.bytes - 1, NULL, &after), TXF_OK);
+    assert_int_equal(after.bytes, 0);
+    assert_int_equal(rmdir("cache/" TXF_BAKE_NOTES_FOLDER), 0);
+}
+
 static void stored_blocks_are_not_encoded_again(void **state)
 {
     (void)state;
@@ -233,6 +307,9 @@ static void stored_blocks_are_not_encoded_again(void **state)
     assert_int_equal(txf_pack_read_pages(pack, 0, &(txf_page){.data = blocks}), TXF_OK);
     assert_memory_equal(blocks, words + 32, sizeof blocks);
     txf_pack_close(pack);
+    expect_status(program_run(WORDS("/bin/tar", "czf", "in.tgz", "-C", "in", "a.dds")), 0);
+    bake((txf_bake_desc){PATHS("in.tgz"), .output = "archived"}, TXF_OK);
+    assert_true(are_same("out", "archived"));
     bake((txf_bake_desc){.output = "out", .linear = true}, TXF_OK);
     assert_int_equal(texture_of("out", "a.dds").planes[0].format, TXF_FORMAT_BC3);
 }
@@ -270,6 +347,8 @@ int main(void)
         SANDBOX_TEST(bad_files_fail_alone_and_nothing_good_is_lost),
         SANDBOX_TEST(pixels_must_bear_out_a_name),
         SANDBOX_TEST(a_preview_is_made_from_images_or_from_a_pack),
+        SANDBOX_TEST(a_part_of_a_pack_keeps_its_sections_and_planes),
+        SANDBOX_TEST(notes_count_as_cache_and_are_spared_while_in_use),
         SANDBOX_TEST(stored_blocks_are_not_encoded_again),
         SANDBOX_TEST(any_allocation_may_fail),
     };

@@ -7,7 +7,7 @@
 enum { FLAG_WRAP_U = 1, FLAG_WRAP_V = 2, FLAG_PREMULTIPLIED = 4, FLAG_OPAQUE = 8, ALL_FLAGS = 15 };
 _Static_assert((int)TXF_TEXTURE_WRAP_U == FLAG_WRAP_U && (int)TXF_TEXTURE_WRAP_V == FLAG_WRAP_V &&
                    (int)TXF_TEXTURE_PREMULTIPLIED == FLAG_PREMULTIPLIED && (int)TXF_TEXTURE_OPAQUE == FLAG_OPAQUE &&
-                   TXF_PACK_DATA == 1 && TXF_PACK_NORMAL == 2,
+                   TXF_PACK_DATA == 1 && TXF_PACK_NORMAL == 2 && TXF_PACK_AS_AUTHORED == 1,
                "packs store these values");
 
 static const float cutoff_scale = 65535;
@@ -137,7 +137,8 @@ bool txfi_texture_valid(const txf_pack_texture *texture)
 {
     if (texture->width - 1 >= TXF_MAX_SIZE || texture->height - 1 >= TXF_MAX_SIZE || texture->flags > ALL_FLAGS ||
         texture->plane_count - 1 >= TXF_MAX_PLANES || texture->planes[0].scale != 0 ||
-        (uint32_t)texture->role > TXF_PACK_NORMAL || !(texture->cutoff >= 0 && texture->cutoff <= 1))
+        (uint32_t)texture->role > TXF_PACK_NORMAL || texture->hints > UINT8_MAX ||
+        !(texture->cutoff >= 0 && texture->cutoff <= 1))
         return false;
     for (uint32_t i = 0; i < texture->plane_count; i++) {
         if (txfi_format_number(texture->planes[i].format) == 0 || texture->planes[i].scale >= TXF_MAX_LEVELS)
@@ -160,6 +161,7 @@ void txfi_record_encode(const txfi_record *record, uint8_t *bytes)
     bytes[36] = (uint8_t)texture->flags;
     bytes[37] = (uint8_t)texture->role;
     bytes[38] = (uint8_t)texture->plane_count;
+    bytes[39] = (uint8_t)texture->hints;
     txfi_put(bytes + 40, 4, texture->attachment_type);
     txfi_put(bytes + 44, 4, texture->attachment_size);
     for (uint32_t i = 0; i < texture->plane_count; i++) {
@@ -178,6 +180,7 @@ txf_result txfi_record_decode(const uint8_t *bytes, txfi_record *record)
         .flags = bytes[36],
         .role = bytes[37] <= TXF_PACK_NORMAL ? (txf_pack_role)bytes[37] : TXF_PACK_DATA,
         .plane_count = bytes[38],
+        .hints = bytes[39],
         .attachment_type = (uint32_t)txfi_get(bytes + 40, 4),
         .attachment_size = (uint32_t)txfi_get(bytes + 44, 4),
     };

@@ -356,9 +356,9 @@ static txf_result copy_section(txf_pack_writer *writer, txf_pack *pack, txfi_sec
     return result;
 }
 
-txf_result txf_pack_writer_merge(txf_pack_writer *writer, txf_pack *pack)
+txf_result txf_pack_writer_copy_sections(txf_pack_writer *writer, txf_pack *pack)
 {
-    txf_result verdict = copy_textures(writer, pack, 0, pack->header.textures, NULL);
+    txf_result verdict = TXF_OK;
     for (uint32_t i = 0; i < pack->header.section_count; i++) {
         if (txfi_part_of(pack->header.sections[i].type) < TXFI_PART_COUNT)
             continue;
@@ -366,4 +366,11 @@ txf_result txf_pack_writer_merge(txf_pack_writer *writer, txf_pack *pack)
         verdict = verdict == TXF_OK ? result : verdict;
     }
     return verdict;
+}
+
+txf_result txf_pack_writer_merge(txf_pack_writer *writer, txf_pack *pack)
+{
+    txf_result textures = copy_textures(writer, pack, 0, pack->header.textures, NULL);
+    txf_result sections = txf_pack_writer_copy_sections(writer, pack);
+    return textures != TXF_OK ? textures : sections;
 }
