@@ -30,6 +30,12 @@ typedef struct container_band {
     uint8_t *rgba;
 } container_band;
 
+typedef enum container_meaning {
+    MEANS_AS_STORED,
+    MEANS_PICTURE, // It was baked from one, so one channel stands for grey.
+    MEANS_NORMALS, // The same, and a third channel follows from two.
+} container_meaning;
+
 typedef struct container_kind {
     const char *extension; // With its dot.
     const char *magic;     // How such a file starts: at most 16 bytes.
@@ -40,6 +46,8 @@ typedef struct container_kind {
     uint32_t (*find)(container *file, const char *name);
     // With its size.
     bool (*describe)(container *file, uint32_t index, txf_texture_desc *out);
+    // May be NULL, for MEANS_AS_STORED.
+    container_meaning (*meaning)(container *file, uint32_t index);
     // May be NULL. Never waits. True if `name`, `describe` and `base` would not wait either.
     bool (*prefetch)(container *file, uint32_t index);
     // May be NULL, and then a load brings the base page.

@@ -79,6 +79,14 @@ static bool describe(container *file, uint32_t index, txf_texture_desc *out)
     return txf_pack_texture_desc(pack_of(file), index, out) == TXF_OK;
 }
 
+static container_meaning get_meaning(container *file, uint32_t index)
+{
+    txf_pack_texture texture;
+    if (txf_pack_describe(pack_of(file), index, &texture) != TXF_OK || texture.hints & TXF_PACK_AS_AUTHORED)
+        return MEANS_AS_STORED;
+    return texture.role == TXF_PACK_NORMAL ? MEANS_NORMALS : MEANS_PICTURE;
+}
+
 static bool prefetch(container *file, uint32_t index)
 {
     return txf_pack_prefetch(pack_of(file), index);
@@ -160,7 +168,7 @@ static bool read_band(container *file, const container_band *band)
             place_page(&pages[i], band, width);
     }
     free(data);
-    if (whole)
+    if (whole && !(texture.hints & TXF_PACK_AS_AUTHORED))
         restore((pack_file *)file, &texture, texture.planes[band->plane].format, band->rgba,
                 (size_t)width * band->rows);
     return whole;
@@ -190,6 +198,7 @@ const container_kind pack_container = {
     .name = get_name,
     .find = find,
     .describe = describe,
+    .meaning = get_meaning,
     .prefetch = prefetch,
     .base = get_base,
     .read_band = read_band,

@@ -88,6 +88,7 @@ static renderer *open_output(const settings *given, GLFWwindow *window)
 static bool reserve(renderer *common, uint32_t places)
 {
     ((vulkan_output *)common)->pass.formats = common->formats;
+    ((vulkan_output *)common)->pass.looks = common->looks;
     return wall_pass_reserve(&((vulkan_output *)common)->pass, places);
 }
 

@@ -18,6 +18,7 @@ typedef struct wall_variant {
     VkBool32 draw;
     uint32_t formats;
     VkBool32 exact;
+    VkBool32 looks;
 } wall_variant;
 
 static bool create_pipeline(wall_pass *pass, wall_variant variant, host_pipeline *out)
@@ -28,6 +29,7 @@ static bool create_pipeline(wall_pass *pass, wall_variant variant, host_pipeline
         {2, offsetof(wall_variant, draw), sizeof(VkBool32)},
         {3, offsetof(wall_variant, formats), sizeof(uint32_t)},
         {4, offsetof(wall_variant, exact), sizeof(VkBool32)},
+        {5, offsetof(wall_variant, looks), sizeof(VkBool32)},
     };
     const host_pipeline_desc desc = {
         .compute = HOST_SHADER(wall_code),
@@ -120,10 +122,10 @@ bool wall_pass_record(wall_pass *pass, VkCommandBuffer commands, const wall_view
     bool mosaic = view->pitch <= mosaic_pitch;
     host_pipeline *pipeline = &pass->pipelines[draw][mosaic];
     if (!pipeline->pipeline &&
-        !create_pipeline(
-            pass,
-            (wall_variant){mosaic, mosaic_pitch, draw, pass->formats ? pass->formats : 1U << pass->format, pass->exact},
-            pipeline))
+        !create_pipeline(pass,
+                         (wall_variant){mosaic, mosaic_pitch, draw, pass->formats ? pass->formats : 1U << pass->format,
+                                        pass->exact, pass->looks},
+                         pipeline))
         return false;
     record_table(pass, commands);
     host_image_reset(commands, &pass->image);

@@ -14,6 +14,7 @@ typedef struct wall_pass {
     txf_format format;             // Of every texture,
     uint32_t formats;              // unless this has a bit for each. Set it before the first frame.
     bool exact;                    // As TXF_EXACT.
+    bool looks;                    // Whether ids have a wall_look.
     host_image image;              // sRGB bytes, in the general layout.
     host_pipeline pipelines[2][2]; // By `draw`, and by whether the cells are tiny. Each is made when first used.
     host_buffer table;             // The texture id at each place,

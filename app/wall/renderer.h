@@ -15,6 +15,17 @@ typedef enum frame_kind {
     FRAME_SAVED,  // Is drawn, and comes back through `pixels`.
 } frame_kind;
 
+// How a texture is made to look as its file does. It goes in the top bits of the id at its place.
+typedef enum wall_look {
+    LOOK_PLAIN,
+    LOOK_STORED, // One or two channels, shown as sRGB bytes in red and green.
+    LOOK_SIGNED, // The same, around 128.
+    LOOK_GREY,
+    LOOK_NORMALS,
+    LOOK_STRAIGHT, // Its colour has yet to be weighted by alpha.
+} wall_look;
+enum { LOOK_SHIFT = 28 };
+
 // The start of each API's own state.
 typedef struct renderer {
     const struct renderer_api *api;
@@ -23,6 +34,7 @@ typedef struct renderer {
     bool software;          // Frames take their time from the decoders.
     txf_format format;      // What the pictures are to be stored as.
     uint32_t formats;       // A bit for each that is drawn. The wall sets it, before `reserve`.
+    bool looks;             // So is this: whether any place has a wall_look.
     uint32_t largest_frame; // Its longest side.
     const uint8_t *pixels;  // R, G, B, A of the last saved frame, once it has finished.
 } renderer;

@@ -109,6 +109,17 @@ static txf_format shown_format(txf_format format)
     return format;
 }
 
+static wall_look look_of(txf_format format, container_meaning meaning)
+{
+    if (format == TXF_FORMAT_BC4_SIGNED || format == TXF_FORMAT_BC5_SIGNED)
+        return LOOK_SIGNED;
+    if (format == TXF_FORMAT_BC4)
+        return meaning == MEANS_AS_STORED ? LOOK_STORED : LOOK_GREY;
+    if (format == TXF_FORMAT_BC5)
+        return meaning == MEANS_NORMALS ? LOOK_NORMALS : LOOK_STORED;
+    return meaning == MEANS_AS_STORED ? LOOK_STRAIGHT : LOOK_PLAIN;
+}
+
 uint32_t shelf_share_pools(const shelf *all, uint32_t image_count, txf_format image_format, uint32_t *pool_shares)
 {
     double bytes[TXF_POOL_COUNT] = {0};
@@ -176,7 +187,9 @@ static adding add_one(shelf *all, txf_streamer *streamer, renderer *output, uint
             complain("%s: %s", file->name, txf_result_text(result));
             return FAILED;
         }
-        output->api->place(output, place, 1, &texture->id);
+        container_meaning meaning = file->kind->meaning ? file->kind->meaning(file, index) : MEANS_AS_STORED;
+        uint32_t id = texture->id | (uint32_t)look_of(desc.planes[0].format, meaning) << LOOK_SHIFT;
+        output->api->place(output, place, 1, &id);
     }
     // If this fails, so does the load that then asks for the page.
     uint8_t data[TXF_PACK_BASE_BYTES];

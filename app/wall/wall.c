@@ -156,6 +156,7 @@ static bool fit_streamer(wall *scene)
     txf_catalog_detach(scene->found.catalog);
     shelf_detach(scene->packs);
     output->formats = shelf_share_pools(scene->packs, count - scene->packs->places, output->format, desc->pool_shares);
+    output->looks = scene->packs->places > 0;
     output->formats |= scene->packs->images.paths.count > 0 ? 1U << output->format : 0;
     uint64_t budget = budget_for(scene, places);
     desc->max_textures = places;

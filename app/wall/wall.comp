@@ -9,9 +9,15 @@ layout(constant_id = 1) const float MOSAIC_PITCH = 2.5;
 layout(constant_id = 2) const bool DRAW = true;
 layout(constant_id = 3) const int FORMATS = 1;
 layout(constant_id = 4) const bool EXACT = false;
+layout(constant_id = 5) const bool LOOKS = false;
+
+// wall_look, in renderer.h: that of the place being shaded.
+const uint LOOK_SHIFT = 28u, LOOK_STORED = 1u, LOOK_SIGNED = 2u, LOOK_GREY = 3u, LOOK_NORMALS = 4u, LOOK_STRAIGHT = 5u;
+uint look = 0u;
 
 #define TXF_FORMATS FORMATS
 #define TXF_EXACT EXACT
+#define TXF_WEIGH_ALPHA (LOOKS && look == LOOK_STRAIGHT)
 #include <texflow/texflow.glsl>
 
 #include "view.glsl"
@@ -44,6 +50,21 @@ vec4 placeholder(vec2 at, vec2 size)
     return vec4(mix(vec3(0.07, 0.045, 0.045), vec3(0.85, 0.08, 0.06), ink), 1.0);
 }
 
+// BC4 and BC5 have no sRGB twin to make their bytes look as those of a picture do.
+vec4 as_seen(vec4 colour)
+{
+    if (!LOOKS || look == 0u || look == LOOK_STRAIGHT)
+        return colour;
+    vec3 value = colour.rgb;
+    if (look == LOOK_SIGNED)
+        value = (value * 127.0 + 128.0) / 255.0;
+    if (look == LOOK_GREY)
+        value = value.rrr;
+    if (look == LOOK_NORMALS)
+        value.b = 0.5 + sqrt(max(0.25 - dot(value.rg - 0.5, value.rg - 0.5), 0.0));
+    return vec4(mix(pow((value + 0.055) / 1.055, vec3(2.4)), value / 12.92, lessThan(value, vec3(0.04045))), 1.0);
+}
+
 // What the picture adds to the background, at `at` pixels from its centre.
 vec3 shade(uint id, vec2 at)
 {
@@ -67,8 +88,8 @@ vec3 shade(uint id, vec2 at)
     if (!DRAW)
         return vec3(0.0);
 
-    vec4 mean = txf_mean(id);
-    vec4 colour = MOSAIC_ONLY ? mean : txf_sample(id, uv, dx, dy, 0.0);
+    vec4 mean = as_seen(txf_mean(id));
+    vec4 colour = MOSAIC_ONLY ? mean : as_seen(txf_sample(id, uv, dx, dy, 0.0));
     if (txf_failed(id)) {
         mean = vec4(0.3, 0.05, 0.05, 1.0);
         colour = MOSAIC_ONLY ? mean : placeholder(at, size);
@@ -98,8 +119,9 @@ void main()
     for (ivec2 cell = first; cell.y <= last.y && first.x <= last.x;) {
         uint place = uint((cell.y + view.anchor.y) * view.grid.x + cell.x + view.anchor.x);
         uint id = place < view.count ? ids[place] : NO_TEXTURE;
+        look = id >> LOOK_SHIFT;
         if (id != NO_TEXTURE)
-            light += shade(id, at - vec2(cell) * view.pitch);
+            light += shade(LOOKS ? id & ((1u << LOOK_SHIFT) - 1u) : id, at - vec2(cell) * view.pitch);
         cell = cell.x < last.x ? ivec2(cell.x + 1, cell.y) : ivec2(first.x, cell.y + 1);
     }
     if (DRAW)

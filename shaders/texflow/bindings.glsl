@@ -23,6 +23,9 @@
 #ifndef TXF_EXACT
 #define TXF_EXACT false
 #endif
+#ifndef TXF_WEIGH_ALPHA
+#define TXF_WEIGH_ALPHA false
+#endif
 
 #ifndef TXF_SET
 #define TXF_SET 0

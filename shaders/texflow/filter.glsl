@@ -1,14 +1,18 @@
 // One trilinear sample, for texflow.glsl. Colours here are as stored: perhaps premultiplied.
 
+// Whether the shader premultiplies what the texture does not.
+#define TXFI_WEIGHS(flags) ((TXF_WEIGH_ALPHA) && ((flags) & (TXFI_TEXTURE_PREMULTIPLIED | TXFI_TEXTURE_OPAQUE)) == 0U)
+
 // With one format compiled, the test folds away.
 #define TXFI_IS_STORED(format) ((TXF_FORMATS >> format & 1) != 0 && (TXF_FORMATS == 1 << format || stored == uint(format)))
 #define TXFI_FETCH(format, pool)                                                                                       \
     if (TXFI_IS_STORED(format))                                                                                        \
-        return TXF_EXACT ? txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer)                                 \
-                         : textureLod(TXF_NAME_POOLS[format], vec3(position * txfi_texel_size[pool].xy, layer), 0.0);
+        return TXF_EXACT || TXFI_WEIGHS(flags)                                                                         \
+                   ? txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer, TXFI_WEIGHS(flags))                   \
+                   : textureLod(TXF_NAME_POOLS[format], vec3(position * txfi_texel_size[pool].xy, layer), 0.0);
 
 // A sampler's rounding can give a trace of weight to the next page in the pool, and in HDR a trace can be very bright.
-vec4 txfi_fetch_exactly(sampler2DArray pool, vec2 position, float layer)
+vec4 txfi_fetch_exactly(sampler2DArray pool, vec2 position, float layer, bool weighs)
 {
     vec2 corner = position - 0.5;
     ivec3 last = textureSize(pool, 0) - 1;
@@ -17,14 +21,15 @@ vec4 txfi_fetch_exactly(sampler2DArray pool, vec2 position, float layer)
         bvec2 far = bvec2(i & 1, i & 2);
         vec2 weights = mix(1.0 - fract(corner), fract(corner), far);
         ivec3 at = ivec3(mix(floor(corner), ceil(corner), far), layer + 0.5);
-        sum += weights.x * weights.y * texelFetch(pool, clamp(at, ivec3(0), last), 0);
+        vec4 texel = texelFetch(pool, clamp(at, ivec3(0), last), 0);
+        sum += weights.x * weights.y * (weighs ? vec4(texel.rgb * texel.a, texel.a) : texel);
     }
     return sum;
 }
 
 #define TXFI_FETCH_HDR(format)                                                                                         \
     if (TXFI_IS_STORED(format))                                                                                        \
-        return txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer);
+        return txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer, false);
 
 // Bilinear, at a position in the pool's texels.
 vec4 txfi_fetch(uint flags, vec2 position, float layer)
@@ -55,6 +60,8 @@ vec4 txfi_straighten(vec4 colour, uint flags)
         colour.a = (flags & TXFI_TEXTURE_OPAQUE) != 0U ? 1.0 : colour.a;
         colour.rgb = clamp(colour.rgb / (colour.a + 1e-9), 0.0, 1.0);
     }
+    if (TXFI_WEIGHS(flags))
+        colour.rgb /= colour.a + 1e-9;
     return colour;
 }
 
@@ -75,7 +82,7 @@ vec4 txfi_mean(uint flags, uint stored_mean)
         vec3 size = mean.rgb * exp2(float(scale + 15U & 31U) - 15.0);
         mean = vec4(mix(size, -size, bvec3(scale & 32U, scale & 64U, scale & 128U)), 1.0);
     }
-    return mean;
+    return TXFI_WEIGHS(flags) ? vec4(mean.rgb * mean.a, mean.a) : mean;
 }
 
 // How far a fade that began then has come.

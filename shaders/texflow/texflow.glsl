@@ -5,6 +5,7 @@
 //   TXF_NAME_*               what they are called
 //   TXF_FORMATS              the formats to compile, such as (1 << TXF_FORMAT_BC7_SRGB); default all
 //   TXF_EXACT                true for the same bits wherever pages lie in the pool; slower
+//   TXF_WEIGH_ALPHA          true to keep the colour under clear texels out of straight alpha; slower
 //   TXF_NO_FEEDBACK          leave out the functions that request, and their buffer
 #ifndef TXF_INCLUDED
 #define TXF_INCLUDED

@@ -11,12 +11,9 @@
 
 enum { RED = 0xff0000, BLUE = 0x0000ff };
 
-// Red above blue, as stored. `cut` bytes are left off its end.
-static void write_file(const char *path, stored texture, txf_format format, size_t cut)
+// Frees `image`. `cut` bytes are left off the file's end.
+static void save(const char *path, stored texture, txf_format format, test_image image, size_t cut)
 {
-    test_image image = test_image_blank(texture.width, texture.height);
-    for (size_t i = 0, count = (size_t)image.width * image.height; i < count; i++)
-        memcpy(image.rgba + 4 * i, i < count / 2 ? (uint8_t[]){255, 0, 0, 255} : (uint8_t[]){0, 0, 255, 255}, 4);
     texture.data[0] = malloc(stored_bytes(&texture, 0));
     txf_encode(format, image.rgba, (size_t)4 * image.width, image.width, image.height, texture.data[0]);
     memory_file file = strstr(path, ".dds") ? write_dds(&texture) : write_ktx2(&texture);
@@ -26,6 +23,15 @@ static void write_file(const char *path, stored texture, txf_format format, size
     free(file.bytes);
     free(image.rgba);
     stored_free(&texture);
+}
+
+// Red above blue, as stored.
+static void write_file(const char *path, stored texture, txf_format format, size_t cut)
+{
+    test_image image = test_image_blank(texture.width, texture.height);
+    for (size_t i = 0, count = (size_t)image.width * image.height; i < count; i++)
+        memcpy(image.rgba + 4 * i, i < count / 2 ? (uint8_t[]){255, 0, 0, 255} : (uint8_t[]){0, 0, 255, 255}, 4);
+    save(path, texture, format, image, cut);
 }
 
 static void expect_halves(const char *path, uint32_t top, uint32_t bottom)
@@ -60,8 +66,66 @@ static void every_command_takes_them(void **state)
     expect_halves("found.png", RED, BLUE);
 }
 
+// Three quarters opaque and green, and the rest clear and red.
+static void write_leaf(const char *path, stored texture, txf_format format)
+{
+    test_image image = test_image_blank(texture.width, texture.height);
+    for (size_t i = 0, count = (size_t)image.width * image.height; i < count; i++)
+        memcpy(image.rgba + 4 * i, i < count * 3 / 4 ? (uint8_t[]){60, 180, 0, 255} : (uint8_t[]){200, 70, 0, 0}, 4);
+    save(path, texture, format, image, 0);
+}
+
+static void expect_alike(const char *first, const char *second, int tolerance)
+{
+    bitmap a = bitmap_read(first), b = bitmap_read(second);
+    for (size_t i = 0; i < (size_t)a.width * a.height; i++)
+        assert_in_range(colour_distance(a.pixels[i], b.pixels[i]), 0, tolerance);
+    free(a.pixels);
+    free(b.pixels);
+}
+
+static void they_look_and_unpack_alike_however_they_are_reached(void **state)
+{
+    (void)state;
+    write_leaf("in/one.ktx2", (stored){VK_BC4, 4, 8, 16, 16, .levels = 1}, TXF_FORMAT_BC4);
+    write_leaf("in/two_nrm_clamp.dds", (stored){83, 4, 16, 16, 16, .levels = 1}, TXF_FORMAT_BC5);
+    write_leaf("in/signed.ktx2", (stored){VK_BC5_SIGNED, 4, 16, 16, 16, .levels = 1}, TXF_FORMAT_BC5_SIGNED);
+    write_leaf("in/leaf.ktx2", (stored){VK_BC3_SRGB, 4, 16, 16, 16, .levels = 1}, TXF_FORMAT_BC3_SRGB);
+    const char *const *paths = WORDS("in/leaf.ktx2", "in/one.ktx2", "in/signed.ktx2", "in/two_nrm_clamp.dds");
+    RUN(0, "pack", "in", "-o", "all.txf");
+    RUN(0, "unpack", "all.txf", "-o", "packed");
+    for (const char *const *path = paths; *path; path++) {
+        char direct[64], packed[64];
+        (void)snprintf(direct, sizeof direct, "direct/%s.png", *path + 3);
+        (void)snprintf(packed, sizeof packed, "packed/%s.png", *path + 3);
+        RUN(0, "unpack", *path, "-o", "direct");
+        expect_alike(direct, packed, 0);
+    }
+    RUN(0, "render", paths[0], paths[1], paths[2], paths[3], "--size", "128x128", "-o", "named.png");
+    RUN(0, "render", "all.txf", "--size", "128x128", "-o", "packed.png");
+    RUN(0, "render", "in", "--size", "128x128", "-o", "found.png");
+    expect_alike("named.png", "packed.png", 0);
+    // Values are blended as they are stored, and pictures in linear light.
+    expect_alike("named.png", "found.png", 30);
+}
+
+static void baked_maps_look_like_their_files(void **state)
+{
+    (void)state;
+    write_flat("in/wall_roughness.png", 16, 16, 0x606060);
+    write_flat("in/wall_normal.png", 16, 16, 0x9f60f7);
+    RUN(0, "pack", "in", "-o", "all.txf");
+    RUN(0, "render", "all.txf", "--size", "64x32", "-o", "packed.png");
+    RUN(0, "render", "in", "--size", "64x32", "-o", "found.png");
+    expect_alike("packed.png", "found.png", 2);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {SANDBOX_TEST(every_command_takes_them)};
+    const struct CMUnitTest tests[] = {
+        SANDBOX_TEST(every_command_takes_them),
+        SANDBOX_TEST(they_look_and_unpack_alike_however_they_are_reached),
+        SANDBOX_TEST(baked_maps_look_like_their_files),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
