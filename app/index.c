@@ -2,6 +2,7 @@
 #include "cli/collection.h"
 #include "cli/message.h"
 #include "commands.h"
+#include "containers/packed.h"
 
 #include <inttypes.h>
 #include <semaphore.h>
@@ -46,7 +47,7 @@ static void report(const settings *given, const collection *found, uint64_t star
                stats->scan.images, ms * 1e-3, decoders.decoded, stats->failed, stats->scan.skipped);
 }
 
-static int run(const settings *given)
+static int run_with(const settings *given, packed *packs)
 {
     collection_keep_memory();
     uint64_t start_ns = clock_ns();
@@ -63,6 +64,9 @@ static int run(const settings *given)
         const txf_scan_stats *scan = &found.stats.scan;
         sound = txf_catalog_save(found.catalog) == TXF_OK && found.stats.finished && scan->result == TXF_OK &&
                 found.stats.failed + scan->missing + scan->unreadable == 0;
+        sound &= packed_visit(packs, NULL, false, NULL, NULL); // They need no cache, and are only counted.
+        found.stats.scan.images += packs->textures;
+        found.stats.failed += packs->failed;
         report(given, &found, start_ns);
     }
     int status = sound ? STATUS_DONE : STATUS_FAILED;
@@ -70,6 +74,11 @@ static int run(const settings *given)
     collection_close(&found);
     sem_destroy(&changed);
     return status;
+}
+
+static int run(const settings *given)
+{
+    return packed_run(given, run_with);
 }
 
 static const command_option *const options[] = {&option_index_size, &option_include, &option_exclude,

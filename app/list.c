@@ -2,6 +2,7 @@
 #include "cli/collection.h"
 #include "cli/message.h"
 #include "commands.h"
+#include "containers/packed.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -21,6 +22,8 @@ typedef struct listing {
     const settings *given;
     txf_scan *scan;
     txf_thumbnailer *thumbnailer;
+    packed *packs;
+    uint32_t printed;
     uint32_t first; // The place of the batch in hand.
     uint32_t batch_size;
     facts *batch;
@@ -51,14 +54,14 @@ static void examine_batch(listing *work, const txf_scan_stats *found, uint32_t c
     collection_for_each(work->given, count, examine, work);
 }
 
-static void print_facts(const listing *work, uint32_t place, const facts *of)
+static void print_facts(listing *work, txf_image_file file, const facts *of)
 {
-    txf_image_file file = txf_scan_file(work->scan, place);
     const txf_file_info *info = &of->info;
-    if (info->cause[0])
+    if (info->cause[0] && file.path)
         complain("%s: %s", file.path, info->cause);
     if (work->given->json) {
-        printf("%s\n{\"width\": %" PRIu32 ", \"height\": %" PRIu32, place > 0 ? "," : "", info->width, info->height);
+        printf("%s\n{\"width\": %" PRIu32 ", \"height\": %" PRIu32, work->printed++ > 0 ? "," : "", info->width,
+               info->height);
         print_json_text("name", file.name);
         print_json_text("format", info->format);
         print_json_text("hash", of->hash);
@@ -72,18 +75,28 @@ static void print_facts(const listing *work, uint32_t place, const facts *of)
     printf("%s\t%" PRIu32 "x%" PRIu32 "\t%s\t%s\t%s\n", name, info->width, info->height, info->format, of->hash, cause);
 }
 
+static bool list_packed(void *user, packed_texture texture)
+{
+    listing *work = user;
+    facts of = {0};
+    bool sound = packed_examine(texture, work->given->check, &of.info);
+    print_facts(work, (txf_image_file){.name = texture.name}, &of);
+    return sound;
+}
+
 static int list_all(listing *work, const txf_scan_stats *found)
 {
-    uint32_t failed = 0, decoded = 0;
     if (work->given->json)
         (void)fputs("{\"files\": [", stdout);
+    bool whole = packed_visit(work->packs, work->scan, false, list_packed, work);
+    uint32_t failed = work->packs->failed, decoded = work->given->check ? work->packs->textures - failed : 0;
     for (; work->first < found->images && !ferror(stdout); work->first += work->batch_size) {
         uint32_t count =
             found->images - work->first < work->batch_size ? found->images - work->first : work->batch_size;
         examine_batch(work, found, count);
         for (uint32_t i = 0; i < count; i++) {
             const facts *of = &work->batch[i];
-            print_facts(work, work->first + i, of);
+            print_facts(work, txf_scan_file(work->scan, work->first + i), of);
             failed += of->failed || of->info.damage != TXF_OK;
             decoded += work->given->check && !of->failed;
         }
@@ -91,13 +104,13 @@ static int list_all(listing *work, const txf_scan_stats *found)
     if (work->given->json)
         printf("],\n\"images\": %" PRIu32 ", \"failed\": %" PRIu32 ", \"skipped\": %" PRIu32 ", \"decoded\": %" PRIu32
                "}\n",
-               found->images, failed, found->skipped, decoded);
-    return failed + found->missing + found->unreadable == 0 ? STATUS_DONE : STATUS_FAILED;
+               found->images + work->packs->textures, failed, found->skipped, decoded);
+    return whole && failed + found->missing + found->unreadable == 0 ? STATUS_DONE : STATUS_FAILED;
 }
 
-static int run(const settings *given)
+static int run_with(const settings *given, packed *packs)
 {
-    listing work = {.given = given};
+    listing work = {.given = given, .packs = packs};
     txf_scan_stats found;
     work.scan = collection_scan(given, &found);
     if (!work.scan)
@@ -117,6 +130,11 @@ static int run(const settings *given)
     free(work.batch);
     free(work.places);
     return status;
+}
+
+static int run(const settings *given)
+{
+    return packed_run(given, run_with);
 }
 
 static const command_option *const options[] = {&option_check, &option_include, &option_exclude, NULL};

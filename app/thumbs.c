@@ -2,6 +2,7 @@
 #include "cli/collection.h"
 #include "cli/message.h"
 #include "commands.h"
+#include "containers/packed.h"
 #include "thumbs/folder.h"
 
 #include <inttypes.h>
@@ -18,14 +19,30 @@ typedef struct batch {
     atomic_uint decoded, damaged, failed, passed_over;
 } batch;
 
-static void make_one(batch *work, txf_image_file file)
+static txf_thumbnail_desc desc_for(const settings *given)
 {
-    const settings *given = work->given;
-    txf_thumbnail_desc desc = {
+    return (txf_thumbnail_desc){
         .size = given->thumb_size,
         .flatten = given->thumb_format != THUMB_PNG,
         .background = given->background,
     };
+}
+
+static bool make_packed(void *user, packed_texture texture)
+{
+    batch *work = user;
+    txf_thumbnail_desc desc = desc_for(work->given);
+    txf_thumbnail thumbnail = {0};
+    bool made = container_may_write(texture.file, texture.name) && packed_thumbnail(texture, &desc, &thumbnail);
+    work->decoded += made;
+    made = made && thumb_folder_save(work->folder, texture.name, &thumbnail);
+    free(thumbnail.rgba);
+    return made;
+}
+
+static void make_one(batch *work, txf_image_file file)
+{
+    txf_thumbnail_desc desc = desc_for(work->given);
     txf_thumbnail thumbnail;
     bool made = txf_thumbnail_make(work->thumbnailer, file.path, &desc, &thumbnail) == TXF_OK;
     if (thumbnail.file.cause[0])
@@ -71,7 +88,7 @@ static bool find_images(batch *work)
     return result == TXF_OK || complain("cannot start the decoders: %s", txf_result_text(result));
 }
 
-static int run_thumbs(const settings *given)
+static int run_with(const settings *given, packed *packs)
 {
     collection_keep_memory();
     batch work = {.given = given};
@@ -81,18 +98,26 @@ static int run_thumbs(const settings *given)
         make_all(&work);
     else
         work.failed = work.found.images;
-    uint32_t images = work.found.images - work.passed_over, skipped = work.found.skipped + work.passed_over;
+    bool unpacked = work.folder && packed_visit(packs, work.scan, true, make_packed, &work);
+    work.failed += packs->failed;
+    uint32_t images = work.found.images + packs->textures - work.passed_over,
+             skipped = work.found.skipped + work.passed_over;
     if (given->json)
         printf("{\"images\": %" PRIu32 ", \"failed\": %u, \"skipped\": %" PRIu32
                ", \"decoded\": %u, \"damaged\": %u}\n",
                images, work.failed, skipped, work.decoded, work.damaged);
     else if (work.folder)
         printf("%" PRIu32 " of %" PRIu32 " thumbnails written\n", images - work.failed, images);
-    bool whole = work.folder && work.failed == 0 && work.found.missing == 0 && work.found.unreadable == 0;
+    bool whole = unpacked && work.failed == 0 && work.found.missing == 0 && work.found.unreadable == 0;
     thumb_folder_close(work.folder);
     txf_thumbnailer_destroy(work.thumbnailer);
     txf_scan_destroy(work.scan);
     return whole ? STATUS_DONE : STATUS_FAILED;
+}
+
+static int run_thumbs(const settings *given)
+{
+    return packed_run(given, run_with);
 }
 
 static const char *check_thumbs(const settings *given)

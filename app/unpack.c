@@ -76,11 +76,6 @@ static bool encode(FILE *stream, void *user)
     return written;
 }
 
-static bool stays_inside(const char *path)
-{
-    return path[0] != '/' && strncmp(path, "../", 3) != 0 && !strstr(path, "/../");
-}
-
 static bool is_source(const batch *work, int folder, const char *name)
 {
     struct stat there;
@@ -90,8 +85,8 @@ static bool is_source(const batch *work, int folder, const char *name)
 
 static bool save(const batch *work, const char *path, picture *job)
 {
-    if (!stays_inside(path))
-        return complain("%s: will not write %s, which could lie outside the folder", work->file->name, path);
+    if (!container_may_write(work->file, path))
+        return false;
     const char *last = path;
     int parent = folder_make_way(work->folder, &last, O_NOFOLLOW); // A link in the folder could lead out of it.
     const char *cause = parent < 0                      ? strerror(errno)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <texflow/images.h>
 
 // The first is taken for a file that nothing identifies.
 static const container_kind *const kinds[] = {&pack_container, &ktx2_container, &dds_container, NULL};
@@ -57,10 +58,19 @@ static const container_kind *kind_by_content(container_io *io, const char *path)
     return NULL;
 }
 
-bool container_is_named(const char *path)
+const container_kind *container_kind_of(container_io *io, const char *path)
 {
-    struct stat status;
-    return http_is_address(path) || (kind_by_extension(path) && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)));
+    if (http_is_address(path))
+        return &pack_container;
+    const container_kind *named = kind_by_extension(path), *found = NULL;
+    // Folders and pictures are left to the scan, which a share that hangs cannot hold up.
+    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
+    if (!named && (!strchr(base + strspn(base, "."), '.') || txf_images_has_extension(path)))
+        return NULL;
+    struct stat status = {0};
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        found = kind_by_content(io, path);
+    return found || named != &pack_container || S_ISDIR(status.st_mode) ? found : named;
 }
 
 container *container_open(container_io *io, const char *path)
@@ -75,6 +85,31 @@ void container_close(container *file)
 {
     if (file)
         file->kind->close(file);
+}
+
+const char *container_base_name(const container *file)
+{
+    const char *slash = strrchr(file->name, '/');
+    return slash ? slash + 1 : file->name;
+}
+
+bool container_may_write(const container *file, const char *path)
+{
+    return (path[0] != '/' && strncmp(path, "../", 3) != 0 && !strstr(path, "/../")) ||
+           complain("%s: will not write %s, which could lie outside the folder", file->name, path);
+}
+
+txf_scan *container_globs(const settings *given)
+{
+    const txf_scan_desc desc = {
+        .struct_size = sizeof desc,
+        .include = {given->include.words, given->include.count},
+        .exclude = {given->exclude.words, given->exclude.count},
+    };
+    txf_scan *globs = NULL;
+    if (txf_scan_create(&desc, &globs) != TXF_OK)
+        complain("out of memory");
+    return globs;
 }
 
 const char *container_need_one(const settings *given)

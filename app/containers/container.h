@@ -7,6 +7,7 @@
 
 #include <texflow/container.h>
 #include <texflow/pack.h>
+#include <texflow/scan.h>
 
 // Ordinary files and http(s) addresses.
 typedef struct container_io {
@@ -68,12 +69,19 @@ bool container_io_open(container_io *io, const settings *given);
 bool container_io_poll(container_io *io, uint32_t timeout_ms);
 void container_io_close(container_io *io);
 
-// True for an address, and for what has a container's extension and is not a folder.
-bool container_is_named(const char *path);
+// For a PATH: by its first bytes, if it has an extension, and not some other picture's. An address, and a ".txf" that
+// is no folder, is a pack whatever it holds. NULL for anything else.
+const container_kind *container_kind_of(container_io *io, const char *path);
 // Goes by the file's first bytes, and failing that by its extension.
 container *container_open(container_io *io, const char *path);
 // NULL is allowed.
 void container_close(container *file);
+
+const char *container_base_name(const container *file);
+// Whether a name from the file, once it has an extension, stays inside the folder that it is written to.
+bool container_may_write(const container *file, const char *path);
+// A scan of nothing, for txf_scan_takes_name.
+txf_scan *container_globs(const settings *given);
 
 // A command's `check`.
 const char *container_need_one(const settings *given);

@@ -43,22 +43,16 @@ static void close_file(container *file)
     free(file);
 }
 
-static const char *base_name(const container *file)
-{
-    const char *slash = strrchr(file->name, '/');
-    return slash ? slash + 1 : file->name;
-}
-
 static bool get_name(container *file, uint32_t index, char name[TXF_PACK_NAME_SIZE])
 {
     (void)index;
-    return snprintf(name, TXF_PACK_NAME_SIZE, "%s", base_name(file)) < (int)TXF_PACK_NAME_SIZE ||
+    return snprintf(name, TXF_PACK_NAME_SIZE, "%s", container_base_name(file)) < (int)TXF_PACK_NAME_SIZE ||
            complain("%s: the name is too long", file->name);
 }
 
 static uint32_t find(container *file, const char *name)
 {
-    return strcmp(name, base_name(file)) == 0 || strcmp(name, file->name) == 0 ? 0 : TXF_NONE;
+    return strcmp(name, container_base_name(file)) == 0 || strcmp(name, file->name) == 0 ? 0 : TXF_NONE;
 }
 
 static bool describe(container *file, uint32_t index, txf_texture_desc *out)

@@ -14,18 +14,13 @@ enum { CLOCK_EVERY = 256, LEAST_SHARE = 8, IMAGE_BYTES = 1 << 20 };
 // Reads every name, so only --include and --exclude pay for it.
 static bool choose(shelved *item, const settings *given)
 {
-    const txf_scan_desc desc = {
-        .struct_size = sizeof desc,
-        .include = {given->include.words, given->include.count},
-        .exclude = {given->exclude.words, given->exclude.count},
-    };
-    txf_scan *globs = NULL;
     container *file = item->file;
     item->count = 0;
     item->chosen = calloc((size_t)file->textures + 1, sizeof *item->chosen);
-    if (!item->chosen || txf_scan_create(&desc, &globs) != TXF_OK)
+    if (!item->chosen)
         return complain("out of memory");
-    bool whole = true;
+    txf_scan *globs = container_globs(given);
+    bool whole = globs != NULL;
     for (uint32_t i = 0; whole && i < file->textures; i++) {
         char name[TXF_PACK_NAME_SIZE];
         if (file->kind->prefetch)
@@ -40,11 +35,12 @@ static bool choose(shelved *item, const settings *given)
 
 static bool take(shelf *all, const settings *given, const char *path)
 {
-    if (!container_is_named(path)) {
+    const container_kind *kind = container_kind_of(&all->io, path);
+    if (!kind) {
         all->images.paths.words[all->images.paths.count++] = path;
         return true;
     }
-    container *file = container_open(&all->io, path);
+    container *file = kind->open(&all->io, path);
     if (!file) {
         all->unopened++;
         return !http_is_address(path) && access(path, F_OK) == 0;
@@ -248,8 +244,7 @@ uint32_t shelf_find(shelf *all, const char *name)
     uint32_t place = TXF_NONE;
     for (size_t i = 0; i < all->item_count && place == TXF_NONE; i++) {
         const shelved *item = &all->items[i];
-        const char *slash = strrchr(item->file->name, '/');
-        const char *root = slash ? slash + 1 : item->file->name;
+        const char *root = container_base_name(item->file);
         place = find_in(item, name);
         if (place == TXF_NONE && strncmp(name, root, strlen(root)) == 0 && name[strlen(root)] == '/')
             place = find_in(item, name + strlen(root) + 1);

@@ -69,6 +69,14 @@ TXF_API txf_result txf_thumbnail_make(txf_thumbnailer *thumbnailer, const char *
 /// Allowed after a failure too.
 TXF_API void txf_thumbnail_release(txf_thumbnailer *thumbnailer, txf_thumbnail *thumbnail);
 
+/// Sets only `out`'s width and height: those of such a picture's thumbnail.
+TXF_API void txf_thumbnail_fit(uint32_t width, uint32_t height, uint32_t size, txf_thumbnail *out);
+/// Shrinks pixels like a thumbnail's, such as a level of a pack, into `out`, whose size and memory the caller has set.
+/// Neither side may grow. `desc->size` is not used. `allocator` may be NULL.
+TXF_API txf_result txf_thumbnail_scale(const uint8_t *rgba, uint32_t width, uint32_t height,
+                                       const txf_thumbnail_desc *desc, const txf_allocator *allocator,
+                                       const txf_thumbnail *out);
+
 #ifdef __cplusplus
 }
 #endif

@@ -20,4 +20,8 @@ typedef struct txfi_scaler txfi_scaler;
 txfi_scaler *txfi_scaler_create(const txf_allocator *allocator, const txfi_scaler_desc *desc);
 void txfi_scaler_push(txfi_scaler *scaler, const uint8_t *row);
 
+// A side of a picture that is fitted inside a square of `size`.
+uint32_t txfi_fit_side(uint32_t side, uint32_t longest, uint32_t size);
+txfi_light txfi_light_of(const txfi_palette *palette, uint32_t rgb);
+
 #endif

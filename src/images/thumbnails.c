@@ -168,11 +168,6 @@ txf_result txf_thumbnailer_check(txf_thumbnailer *thumbnailer, const char *path,
     return end(&self, info);
 }
 
-static uint32_t fit(uint32_t side, uint32_t longest, uint32_t size)
-{
-    return longest <= size ? side : txfi_clamp(((uint64_t)side * size + longest / 2) / longest, 1, size);
-}
-
 // The smallest decode that loses no detail. One sample for each JPEG block is blurred by any filtering that follows,
 // so an eighth needs some to spare.
 static uint32_t choose_shift(const txfi_header *header, uint32_t size)
@@ -185,24 +180,15 @@ static uint32_t choose_shift(const txfi_header *header, uint32_t size)
     return shift;
 }
 
-static txfi_light light_of(const txfi_palette *palette, uint32_t rgb)
-{
-    txfi_light light = {{0, 0, 0, 1}};
-    for (uint32_t c = 0; c < 3; c++)
-        light.channels[c] = palette->primaries[c][rgb >> (16 - 8 * c) & 255].channels[c];
-    return light;
-}
-
 static void shrink(reading *self, const txf_thumbnail_desc *desc, txf_thumbnail *out)
 {
     txfi_picture *picture = &self->picture;
     const txfi_header *header = &picture->decoder.header;
     uint32_t longest = TXFI_MAX(picture->width, picture->height), shift = choose_shift(header, desc->size);
-    out->width = fit(picture->width, longest, desc->size);
-    out->height = fit(picture->height, longest, desc->size);
+    txf_thumbnail_fit(picture->width, picture->height, desc->size, out);
     size_t bytes = (size_t)4 * out->width * out->height;
-    txfi_axis x = {header->width, shift, fit(header->width, longest, desc->size)};
-    txfi_axis y = {header->height, shift, fit(header->height, longest, desc->size)};
+    txfi_axis x = {header->width, shift, txfi_fit_side(header->width, longest, desc->size)};
+    txfi_axis y = {header->height, shift, txfi_fit_side(header->height, longest, desc->size)};
     if (header->any_size && longest >= 2 * desc->size && TXFI_MIN(x.size, y.size) >= LEAST_FITTED_SIDE) {
         x.extent = picture->decoder.fit_width = x.size;
         y.extent = picture->decoder.fit_height = y.size;
@@ -212,7 +198,7 @@ static void shrink(reading *self, const txf_thumbnail_desc *desc, txf_thumbnail 
         return;
 
     const txf_allocator *allocator = picture->decoder.allocator;
-    txfi_light background = light_of(&self->thumbnailer->colours.srgb.palette, desc->background);
+    txfi_light background = txfi_light_of(&self->thumbnailer->colours.srgb.palette, desc->background);
     out->rgba = txfi_allocate(allocator, 1, bytes);
     txfi_scaler_desc scaling = {
         .x = x,

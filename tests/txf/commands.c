@@ -153,6 +153,55 @@ static void test_an_address_draws_as_the_file_does(void **state)
     free(noise.pixels);
 }
 
+static void test_list_thumbs_and_index_take_packs(void **state)
+{
+    (void)state;
+    write_flat("in/deep/a.png", 1000, 301, 0x3060c0);
+    write_flat("in/b_roughness.png", 20, 10, 0x505050);
+    write_flat("other/b_roughness.png", 20, 10, 0x909090);
+    TEXFLOW(0, "pack", "in", "-o", "a.txf", "--cache", "cache");
+    expect_text(TEXFLOW(0, "list", "a.txf", "--check")->out, "deep/a.png\t1000x301\tBC7_SRGB\t\t\n");
+    const char *listed = TEXFLOW(0, "list", "a.txf", "other", "--json", "--exclude", "deep")->out;
+    expect_text(listed, "\"a.txf/b_roughness.png\"");
+    expect_text(listed, "\"images\": 2, \"failed\": 0");
+    expect_text(TEXFLOW(0, "index", "a.txf", "--json", "--cache", "cache")->out, "\"images\": 2, \"failed\": 0");
+    TEXFLOW(1, "list", "missing.txf", "other");
+
+    TEXFLOW(0, "thumbs", "a.txf", "other", "-o", "out", "--size", "125", "--format", "png");
+    const char *const *paths = WORDS("out/deep/a.png.png", "out/a.txf/b_roughness.png.png", "out/b_roughness.png.png");
+    const uint32_t wanted[][3] = {{125, 38, 0x3060c0}, {20, 10, 0x505050}, {20, 10, 0x909090}};
+    for (size_t i = 0; i < TXFI_COUNT(wanted); i++) {
+        bitmap got = bitmap_read(paths[i]);
+        assert_true(got.width == wanted[i][0] && got.height == wanted[i][1]);
+        assert_int_equal(bitmap_find(got, wanted[i][2]).count, got.width * got.height);
+        free(got.pixels);
+    }
+    sample_write("bad.txf", &(sample){"../up", {.width = 9, .height = 9, .plane_count = 1}, 1, SAMPLE_NOISE}, 1, NULL);
+    expect_text(TEXFLOW(1, "thumbs", "bad.txf", "-o", "out")->err, "outside the folder");
+    assert_int_not_equal(access("up.jpg", F_OK), 0);
+}
+
+static void test_a_file_is_known_by_its_content(void **state)
+{
+    (void)state;
+    write_flat("picture.png", 16, 16, 0x3060c0);
+    TEXFLOW(0, "pack", "picture.png", "-o", "level.pak", "--cache", "cache");
+    assert_int_equal(rename("picture.png", "picture.dds"), 0);
+    expect_text(RENDER(0, "level.pak", "picture.dds", "--size", "32x16")->out, "\"failed\":\t0");
+}
+
+static void test_a_trace_may_have_any_line_ends(void **state)
+{
+    (void)state;
+    write_flat("in/a.png", 300, 300, 0x3060c0);
+    char text[128];
+    (void)snprintf(text, sizeof text, "texflow trace 1\r\n\r\n0 1 0 0\r\n%llx 2 0 0",
+                   (unsigned long long)txfi_key_hash("a.png", 5));
+    write_text("flight.trace", text);
+    TEXFLOW(0, "pack", "in", "-o", "a.txf", "--order", "flight.trace", "--cache", "cache");
+    assert_null(strstr(TEXFLOW(0, "info", "a.txf", "--json")->out, "\"ordered_bytes\": 0"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +210,9 @@ int main(void)
         SANDBOX_TEST(test_a_damaged_tile_shows_its_parent_and_is_not_unpacked),
         SANDBOX_TEST(test_a_wall_mixes_packs_and_images_and_records_a_trace),
         SANDBOX_TEST(test_an_address_draws_as_the_file_does),
+        SANDBOX_TEST(test_list_thumbs_and_index_take_packs),
+        SANDBOX_TEST(test_a_file_is_known_by_its_content),
+        SANDBOX_TEST(test_a_trace_may_have_any_line_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char first_line[] = "texflow trace 1\n";
+static const char first_line[] = "texflow trace 1";
 
 struct txf_trace {
     txf_allocator allocator;
@@ -21,6 +21,12 @@ struct txf_trace {
     txfi_set uses;
     bool incomplete;
 };
+
+// A trace that is kept under version control may come back with other line ends.
+static bool is_line_end(const char *text)
+{
+    return text[strspn(text, "\r\n")] == '\0';
+}
 
 static bool parse_use(const char *line, txfi_use *use)
 {
@@ -33,7 +39,7 @@ static bool parse_use(const char *line, txfi_use *use)
         line = end;
     }
     *use = (txfi_use){fields[0], (uint32_t)fields[1], (uint16_t)fields[2], (uint16_t)fields[3]};
-    return strcmp(line, "\n") == 0;
+    return is_line_end(line);
 }
 
 static txf_result load(txf_trace *trace, const char *path)
@@ -42,9 +48,14 @@ static txf_result load(txf_trace *trace, const char *path)
     if (!stream)
         return txfi_output_complain(&trace->log, path);
     char line[64];
-    txf_result result = fgets(line, sizeof line, stream) && !strcmp(line, first_line) ? TXF_OK : TXF_ERROR_UNSUPPORTED;
+    size_t length = strlen(first_line);
+    bool known =
+        fgets(line, sizeof line, stream) && strncmp(line, first_line, length) == 0 && is_line_end(line + length);
+    txf_result result = known ? TXF_OK : TXF_ERROR_UNSUPPORTED;
     while (result == TXF_OK && fgets(line, sizeof line, stream)) {
         txfi_use use;
+        if (is_line_end(line))
+            continue;
         if (!parse_use(line, &use))
             result = TXF_ERROR_CORRUPT;
         else if (txfi_set_add(&trace->uses, &trace->allocator, &use) == TXF_NONE)
@@ -107,7 +118,7 @@ txf_result txf_trace_save(txf_trace *trace, const char *path)
         return txfi_output_complain(&trace->log, path);
     pthread_mutex_lock(&trace->lock);
     bool complete = !trace->incomplete;
-    bool written = complete && fputs(first_line, output.stream) >= 0;
+    bool written = complete && fprintf(output.stream, "%s\n", first_line) > 0;
     const txfi_use *uses = trace->uses.items;
     for (uint32_t i = 0; written && i < trace->uses.count; i++)
         written = fprintf(output.stream, "%016" PRIx64 " %" PRIu32 " %d %d\n", uses[i].name_hash, uses[i].tier,
