@@ -102,30 +102,38 @@ static uint8_t to_byte(float value)
     return (uint8_t)lroundf(255 * fminf(value, 1));
 }
 
+static float to_srgb(float light)
+{
+    return light <= 0.0031308F ? light * 12.92F : 1.055F * powf(light, 1 / 2.4F) - 0.055F;
+}
+
 static void straighten(const pack_file *self, bool srgb, uint8_t *texel)
 {
     for (int channel = 0; channel < 3 && texel[3] > 0 && texel[3] < 255; channel++) {
         float value = (srgb ? self->light[texel[channel]] * 255 : (float)texel[channel]) / (float)texel[3];
-        if (srgb)
-            value = value <= 0.0031308F ? value * 12.92F : 1.055F * powf(value, 1 / 2.4F) - 0.055F;
-        texel[channel] = to_byte(value);
+        texel[channel] = to_byte(srgb ? to_srgb(value) : value);
     }
 }
 
 // Gives back what baking left out: a grey map's other channels, a normal's third, and straight alpha.
-static void restore(const pack_file *self, const txf_pack_texture *texture, txf_format format, uint8_t *rgba,
-                    size_t count)
+static void restore(const pack_file *self, const txf_pack_texture *texture, const container_band *band, size_t count)
 {
-    for (uint8_t *texel = rgba; texel < rgba + 4 * count; texel += 4) {
-        if (txf_format_pool(format) == TXF_POOL_BC4) {
+    txf_format format = texture->planes[band->plane].format;
+    txf_pool pool = txf_format_pool(format);
+    bool baked = !(texture->hints & TXF_PACK_AS_AUTHORED);
+    for (uint8_t *texel = band->rgba; texel < band->rgba + 4 * count; texel += 4) {
+        if (baked && pool == TXF_POOL_BC4) {
             texel[1] = texel[2] = texel[0];
-        } else if (txf_format_pool(format) == TXF_POOL_BC5 && texture->role == TXF_PACK_NORMAL) {
+        } else if (baked && pool == TXF_POOL_BC5 && texture->role == TXF_PACK_NORMAL) {
             float x = (float)texel[0] / 127.5F - 1;
             float y = (float)texel[1] / 127.5F - 1;
             texel[2] = to_byte(0.5F + 0.5F * sqrtf(fmaxf(0, 1 - x * x - y * y)));
+        } else if (band->as_seen && pool == TXF_POOL_BC6H) {
+            for (int channel = 0; channel < 3; channel++)
+                texel[channel] = to_byte(to_srgb((float)texel[channel] / 255));
         } else if (texture->flags & TXF_TEXTURE_OPAQUE) {
             texel[3] = 255;
-        } else if (texture->flags & TXF_TEXTURE_PREMULTIPLIED) {
+        } else if ((baked || band->as_seen) && texture->flags & TXF_TEXTURE_PREMULTIPLIED) {
             straighten(self, txf_format_is_srgb(format), texel);
         }
     }
@@ -168,9 +176,8 @@ static bool read_band(container *file, const container_band *band)
             place_page(&pages[i], band, width);
     }
     free(data);
-    if (whole && !(texture.hints & TXF_PACK_AS_AUTHORED))
-        restore((pack_file *)file, &texture, texture.planes[band->plane].format, band->rgba,
-                (size_t)width * band->rows);
+    if (whole)
+        restore((pack_file *)file, &texture, band, (size_t)width * band->rows);
     return whole;
 }
 

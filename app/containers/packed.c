@@ -189,9 +189,12 @@ bool packed_thumbnail(packed_texture texture, const txf_thumbnail_desc *desc, tx
     txf_thumbnail_fit(whole.width, whole.height, desc->size, out);
     uint32_t level = txf_level_fitting(whole.width, whole.height, 2 * desc->size - 1);
     // Levels round down, and thumbnails to the nearest.
-    level -= txf_level_size(whole.width, level) < out->width || txf_level_size(whole.height, level) < out->height;
+    if (level > 0 &&
+        (txf_level_size(whole.width, level) < out->width || txf_level_size(whole.height, level) < out->height))
+        level--;
     uint32_t width = txf_level_size(whole.width, level), height = txf_level_size(whole.height, level);
-    container_band band = {.index = texture.index, .level = level, .rgba = malloc((size_t)4 * width * height)};
+    container_band band = {
+        .index = texture.index, .level = level, .as_seen = true, .rgba = malloc((size_t)4 * width * height)};
     if (!band.rgba)
         return complain("out of memory");
     bool made = read_level(texture.file, band, height, (size_t)4 * width * TXF_TILE_SIZE);

@@ -109,6 +109,21 @@ static void they_look_and_unpack_alike_however_they_are_reached(void **state)
     expect_alike("named.png", "found.png", 30);
 }
 
+static void thumbnails_are_the_same_from_a_pack(void **state)
+{
+    (void)state;
+    write_leaf("in/light.ktx2", (stored){VK_BC6H, 4, 16, 16, 16, .levels = 1}, TXF_FORMAT_BC6H);
+    test_image glass = test_image_blank(16, 16);
+    memset(glass.rgba, 120, (size_t)4 * 16 * 16);
+    save("in/glass.ktx2", (stored){VK_BC3_SRGB, 4, 16, 16, 16, 1, .premultiplied = true}, TXF_FORMAT_BC3_SRGB, glass,
+         0);
+    RUN(0, "pack", "in", "-o", "all.txf");
+    RUN(0, "thumbs", "all.txf", "-o", "packed", "--format", "png");
+    RUN(0, "thumbs", "in", "-o", "found", "--format", "png");
+    expect_alike("packed/glass.ktx2.png", "found/glass.ktx2.png", 1);
+    expect_alike("packed/light.ktx2.png", "found/light.ktx2.png", 6);
+}
+
 static void baked_maps_look_like_their_files(void **state)
 {
     (void)state;
@@ -125,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(every_command_takes_them),
         SANDBOX_TEST(they_look_and_unpack_alike_however_they_are_reached),
+        SANDBOX_TEST(thumbnails_are_the_same_from_a_pack),
         SANDBOX_TEST(baked_maps_look_like_their_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
