@@ -80,7 +80,7 @@ static bool run_until_ready(job *work)
         if (waiting || scene->stats.frame_uploads > 0)
             last_busy = scene->frames;
         if (!waiting || scene->stats.frame_uploads > 0)
-            scene->found.active_ns = start;
+            scene->found.quiet.length_ns = 0;
         if (collection_hangs(&scene->found))
             break;
         if (scene->aim == AIM_WHOLE)

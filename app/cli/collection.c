@@ -101,7 +101,7 @@ void collection_for_each(const settings *given, uint32_t count, void (*work)(voi
 
 bool collection_open(collection *found, const settings *given, txf_catalog_desc desc)
 {
-    *found = (collection){.active_ns = clock_ns()};
+    *found = (collection){0};
     txf_result result = txf_images_create(
         &(txf_images_desc){.struct_size = sizeof(txf_images_desc), .log = message_log()}, &found->images);
     const txf_scan_desc scan = scan_desc(given);
@@ -124,12 +124,12 @@ void collection_refresh(collection *found)
     found->stats.shown &= !found->others_pending;
     found->stats.finished &= !found->others_pending;
     if (found->stats.steps != steps)
-        found->active_ns = clock_ns();
+        found->quiet.length_ns = 0;
 }
 
-bool collection_hangs(const collection *found)
+bool collection_hangs(collection *found)
 {
-    return clock_ns() - found->active_ns > HANG_SECONDS * NS_PER_SECOND &&
+    return silence_note(&found->quiet, clock_ns()) > HANG_SECONDS * NS_PER_SECOND &&
            !complain("no file or folder has answered for %d s. Is a share offline?", HANG_SECONDS);
 }
 

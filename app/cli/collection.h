@@ -3,6 +3,7 @@
 #define COLLECTION_H
 
 #include "cli/options.h"
+#include "cli/silence.h"
 
 #include <texflow/catalog.h>
 
@@ -22,7 +23,7 @@ typedef struct collection {
     txf_images *images;
     txf_catalog *catalog;
     txf_catalog_stats stats; // As of the last collection_refresh.
-    uint64_t active_ns;      // When `stats.steps` last changed.
+    silence quiet;           // Since `stats.steps` last changed.
     // Pictures from elsewhere, which `stats` counts in, and whether some are still to be shown.
     uint32_t others;
     bool others_pending;
@@ -32,7 +33,7 @@ typedef struct collection {
 bool collection_open(collection *found, const settings *given, txf_catalog_desc desc);
 void collection_refresh(collection *found);
 // True, after a message, if every file that is being read has been silent for long.
-bool collection_hangs(const collection *found);
+bool collection_hangs(collection *found);
 
 // Saves the cache. From then on the process ends with `status` within a second, whatever hangs.
 void collection_leave(const collection *found, int status);

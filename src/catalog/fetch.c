@@ -486,6 +486,7 @@ static txf_step end(fetch *self)
     txfi_release(&catalog->allocator, self);
     load->state = NULL;
     catalog->loads++;
+    catalog->steps++;
     txfi_keeper_remind(catalog);
     return TXF_STEP_DONE;
 }
@@ -495,7 +496,6 @@ static txf_step advance(txf_catalog *catalog, txf_load *load, bool filling)
     if (!load->state)
         load->state = begin(catalog, load);
     fetch *self = load->state;
-    catalog->steps++;
     if (!self)
         return txf_load_fail(load, TXF_ERROR_MEMORY, "image %u: out of memory", (uint32_t)load->key);
     self->member.in_turn = filling;
@@ -516,6 +516,8 @@ static txf_step advance(txf_catalog *catalog, txf_load *load, bool filling)
         case OVER: return end(self);
         }
     }
+    // To wait for an archive that hangs is no sign of life. A decoder's wait for the helper program has its own limit.
+    catalog->steps += self->next_step != TXF_STEP_POLL || self->phase == DECODING;
     return self->next_step;
 }
 

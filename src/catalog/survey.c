@@ -246,6 +246,7 @@ static void end_scan(txfi_survey *survey)
 static void check_file(txf_catalog *catalog, uint32_t index, const char *path, uint64_t known)
 {
     uint64_t stamp = txfi_tars_version(catalog->scan->tars, path);
+    catalog->steps++; // On a slow share, a whole step's files can take as long as a hang.
     // A file that is out of reach has not changed.
     if (stamp == known || (stamp == 0 && errno != ENOENT))
         return;
