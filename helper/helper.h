@@ -16,6 +16,14 @@ bool load_is_possible(txfi_helper_format format);
 // The HEADER note for a picture at full size. Sets `*profile` if it has bytes.
 txfi_note load_describe(VipsImage *picture, txfi_helper_format format, const void **profile);
 
+typedef struct tiff_plan {
+    int other_channels; // At the end of each pixel. They are saved selections or infrared, and not alpha.
+    bool loaded;        // libvips cannot read it, so libtiff has been asked,
+    VipsImage *picture; // with this result, as from load_picture.
+} tiff_plan;
+
+tiff_plan tiff_examine(int file);
+
 typedef struct raw_preview {
     bool is_raw;
     uint32_t orientation; // As in EXIF.

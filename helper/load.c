@@ -77,7 +77,13 @@ static VipsImage *make_plain(VipsImage *picture)
 
 VipsImage *load_picture(int file, txfi_helper_format format, const txfi_note *order)
 {
+    tiff_plan plan = format == TXFI_HELPER_TIFF ? tiff_examine(file) : (tiff_plan){0};
+    if (plan.loaded)
+        return plan.picture;
     VipsImage *picture = run_loader(file, format, order ? order->scale : 1), *next = NULL;
+    if (picture && plan.other_channels > 0 && plan.other_channels < picture->Bands)
+        picture = replace(picture,
+                          vips_extract_band(picture, &next, 0, "n", picture->Bands - plan.other_channels, NULL), &next);
     // libvips may have rounded a side the other way.
     if (picture && order && (picture->Xsize != (int)order->width || picture->Ysize != (int)order->height))
         picture = replace(

@@ -1,5 +1,6 @@
 #include "helper.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
@@ -41,6 +42,19 @@ static void send_fault(txf_result result, const char *cause)
     txfi_note_send(SOCKET, note, -1);
 }
 
+// A codec reports a disk or a share that fails as it does damage. The host keeps what a damaged file shows.
+static void send_failure(int file)
+{
+    char bytes[65536];
+    ssize_t count = 0;
+    for (off_t at = 0; (count = pread(file, bytes, sizeof bytes, at)) > 0;)
+        at += count;
+    if (count < 0)
+        send_fault(TXF_ERROR_IO, strerror(errno));
+    else
+        send_fault(TXF_ERROR_CORRUPT, vips_error_buffer());
+}
+
 // Takes `picture`, which may be NULL.
 static void serve_picture(int file, txfi_helper_format format, VipsImage *picture)
 {
@@ -59,7 +73,7 @@ static void serve_picture(int file, txfi_helper_format format, VipsImage *pictur
         picture = load_picture(file, format, &order);
     }
     if (order.kind == TXFI_NOTE_START && !(picture && rows_send(SOCKET, picture, format == TXFI_HELPER_EXR)))
-        send_fault(TXF_ERROR_CORRUPT, vips_error_buffer());
+        send_failure(file);
     if (picture)
         g_object_unref(picture);
 }

@@ -35,14 +35,64 @@ void txfi_colours_finish(txfi_colours *colours)
     pthread_mutex_destroy(&colours->lock);
 }
 
-// A `gamma` of 0 selects sRGB's curve, and zeroed `xy` its white and primaries.
-static cmsHPROFILE make_profile(double gamma, const double xy[8])
+txfi_colour_tags txfi_colour_named(uint32_t primaries, uint32_t transfer)
+{
+    enum { BT_2020 = 9, DISPLAY_P3 = 12 };
+    enum { LINEAR = 8, PQ = 16, HLG = 18 };
+    static const double bt_2020[8] = {0.3127, 0.3290, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046};
+    static const double display_p3[8] = {0.3127, 0.3290, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060};
+    txfi_colour_tags tags = {
+        .curve = transfer == PQ    ? TXFI_CURVE_PQ
+                 : transfer == HLG ? TXFI_CURVE_HLG
+                                   : TXFI_CURVE_ORDINARY,
+        .gamma = transfer == LINEAR,
+    };
+    if (primaries == BT_2020 || primaries == DISPLAY_P3)
+        memcpy(tags.chromaticity, primaries == BT_2020 ? bt_2020 : display_p3, sizeof bt_2020);
+    return tags;
+}
+
+// Leaves light below the knee alone, and bends all that is above it into the rest of the range, with no corner. Each
+// channel is bent by itself, so very bright colours fade to white. NaN is black.
+static float tone_map(float light)
+{
+    const float knee = 0.75F, room = 1 - knee;
+    if (light > knee)
+        return 1 - room * room / (light - knee + room);
+    return light > 0 ? light : 0;
+}
+
+// In cd/m^2, by ITU-R BT.2100. HLG is for a display of 1,000, whose gamma is here applied to each channel by itself.
+static double luminance_of(txfi_curve curve, double signal)
+{
+    if (curve == TXFI_CURVE_PQ) {
+        double root = pow(signal, 1 / 78.84375);
+        return 10000 * pow(fmax(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root), 1 / 0.1593017578125);
+    }
+    double scene = signal <= 0.5 ? signal * signal / 3 : (exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12;
+    return 1000 * pow(scene, 1.2);
+}
+
+static cmsToneCurve *make_curve(const txfi_colour_tags *tags)
+{
+    static const double srgb_curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    if (tags->curve == TXFI_CURVE_ORDINARY)
+        return tags->gamma > 0 ? cmsBuildGamma(NULL, tags->gamma) : cmsBuildParametricToneCurve(NULL, 4, srgb_curve);
+    const double paper_white = 203; // By ITU-R BT.2408.
+    uint16_t table[1024];
+    for (size_t i = 0; i < TXFI_COUNT(table); i++) {
+        double light = luminance_of(tags->curve, (double)i / (TXFI_COUNT(table) - 1)) / paper_white;
+        table[i] = (uint16_t)lrintf(tone_map((float)light) * UINT16_MAX);
+    }
+    return cmsBuildTabulatedToneCurve16(NULL, TXFI_COUNT(table), table);
+}
+
+// From all but the tags' own profile.
+static cmsHPROFILE make_profile(const txfi_colour_tags *tags)
 {
     static const double srgb_xy[8] = {0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06};
-    static const double srgb_curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
-    if (!xy || xy[1] == 0)
-        xy = srgb_xy;
-    cmsToneCurve *curve = gamma > 0 ? cmsBuildGamma(NULL, gamma) : cmsBuildParametricToneCurve(NULL, 4, srgb_curve);
+    const double *xy = tags->chromaticity[1] == 0 ? srgb_xy : tags->chromaticity;
+    cmsToneCurve *curve = make_curve(tags);
     if (!curve)
         return NULL;
     cmsCIExyYTRIPLE primaries = {{xy[2], xy[3], 1}, {xy[4], xy[5], 1}, {xy[6], xy[7], 1}};
@@ -56,7 +106,7 @@ static cmsHPROFILE make_profile(double gamma, const double xy[8])
 static cmsHPROFILE widen_grey(cmsHPROFILE grey)
 {
     const cmsToneCurve *curve = cmsReadTag(grey, cmsSigGrayTRCTag);
-    cmsHPROFILE profile = curve && cmsGetPCS(grey) == cmsSigXYZData ? make_profile(0, NULL) : NULL;
+    cmsHPROFILE profile = curve && cmsGetPCS(grey) == cmsSigXYZData ? make_profile(&(txfi_colour_tags){0}) : NULL;
     if (profile) {
         cmsWriteTag(profile, cmsSigRedTRCTag, curve);
         cmsWriteTag(profile, cmsSigGreenTRCTag, curve);
@@ -70,7 +120,7 @@ static cmsHPROFILE open_profile(const txfi_header *header)
 {
     const txfi_colour_tags *tags = &header->colour;
     if (!tags->profile)
-        return make_profile(tags->gamma, tags->chromaticity);
+        return make_profile(tags);
     cmsHPROFILE profile = cmsOpenProfileFromMem(tags->profile, (cmsUInt32Number)tags->profile_size);
     return profile && header->grey && cmsGetColorSpace(profile) == cmsSigGrayData ? widen_grey(profile) : profile;
 }
@@ -78,7 +128,7 @@ static cmsHPROFILE open_profile(const txfi_header *header)
 static cmsHTRANSFORM make_transform(cmsHPROFILE from, uint32_t from_type, double to_gamma, uint32_t to_type,
                                     uint32_t flags)
 {
-    cmsHPROFILE to = make_profile(to_gamma, NULL);
+    cmsHPROFILE to = make_profile(&(txfi_colour_tags){.gamma = to_gamma});
     if (!to)
         return NULL;
     // With no cache, threads can share it.
@@ -143,7 +193,7 @@ static void work_out(txfi_colour *colour, const txfi_header *header)
 static uint64_t key_of(const txfi_header *header)
 {
     const txfi_colour_tags *tags = &header->colour;
-    uint64_t kind = 2U * header->layout + header->grey;
+    uint64_t kind = tags->curve << 8 | header->layout << 1 | header->grey;
     if (tags->profile)
         return XXH3_64bits_withSeed(tags->profile, tags->profile_size, kind);
     return XXH3_64bits_withSeed(tags->chromaticity, sizeof tags->chromaticity,
@@ -177,8 +227,9 @@ static txfi_colour *use(txfi_colours *colours, txfi_colour *colour)
 
 txfi_colour *txfi_colour_acquire(txfi_colours *colours, const txfi_header *header)
 {
+    const txfi_colour_tags *tags = &header->colour;
     if (header->layout == TXFI_LAYOUT_LIGHT ||
-        (!header->colour.profile && header->colour.gamma == 0 && header->colour.chromaticity[1] == 0))
+        (!tags->profile && tags->curve == TXFI_CURVE_ORDINARY && tags->gamma == 0 && tags->chromaticity[1] == 0))
         return &colours->srgb;
     uint64_t key = key_of(header);
     // The work is done outside the lock. If two threads race to do it, one's result is dropped.
@@ -230,16 +281,6 @@ static void transform_row(const txfi_colour *colour, txfi_layout layout, uint8_t
             texels[i][3] = layout == TXFI_LAYOUT_CMYK8 ? 255 : size == 8 ? narrow(from + 8 * i + 6) : from[4 * i + 3];
         memcpy(row + 4 * done, texels, run * sizeof texels[0]);
     }
-}
-
-// Leaves light below the knee alone, and bends all that is above it into the rest of the range, with no corner. Each
-// channel is bent by itself, so very bright colours fade to white. NaN is black.
-static float tone_map(float light)
-{
-    const float knee = 0.75F, room = 1 - knee;
-    if (light > knee)
-        return 1 - room * room / (light - knee + room);
-    return light > 0 ? light : 0;
 }
 
 static float clamp_unit(float value)

@@ -29,6 +29,9 @@ typedef struct txfi_colours {
 void txfi_colours_init(txfi_colours *colours, const txf_allocator *allocator);
 void txfi_colours_finish(txfi_colours *colours);
 
+// The space that these numbers of ITU-T H.273 name. What is unusual in it is taken to be as in sRGB.
+txfi_colour_tags txfi_colour_named(uint32_t primaries, uint32_t transfer);
+
 // A profile that cannot be used counts as sRGB. NULL if memory runs out. Any thread.
 txfi_colour *txfi_colour_acquire(txfi_colours *colours, const txfi_header *header);
 // NULL is allowed, and so are `srgb` and `data`.

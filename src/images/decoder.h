@@ -15,10 +15,13 @@ typedef enum txfi_layout {
     TXFI_LAYOUT_LIGHT,  // Floats of linear light, with no upper bound, and straight alpha.
 } txfi_layout;
 
+typedef enum txfi_curve { TXFI_CURVE_ORDINARY, TXFI_CURVE_PQ, TXFI_CURVE_HLG } txfi_curve;
+
 // What a file says of its colours. All zero means sRGB.
 typedef struct txfi_colour_tags {
     const uint8_t *profile; // ICC. It outranks the rest.
     size_t profile_size;
+    txfi_curve curve;       // One of high dynamic range outranks `gamma`.
     double gamma;           // Light is a sample to this power.
     double chromaticity[8]; // x and y of white, red, green and blue.
 } txfi_colour_tags;

@@ -101,6 +101,67 @@ static void test_tiff_is_turned_once_and_inks_are_not_a_negative(void **state)
     free(stored.rgba);
 }
 
+// Replaces the value of a tag that has one short.
+static test_bytes with_tag(test_bytes file, uint16_t number, uint8_t value)
+{
+    uint8_t *entry =
+        memmem(file.bytes, file.size, (uint8_t[]){(uint8_t)number, (uint8_t)(number >> 8), SHORT, 0, 1, 0, 0, 0}, 8);
+    assert_non_null(entry);
+    file.bytes[entry - file.bytes + 8] = value;
+    return file;
+}
+
+static void test_a_saved_selection_in_a_tiff_is_not_alpha(void **state)
+{
+    test_bytes file = with_tag(write_tiff((test_image){1, 1, (uint8_t[]){10, 20, 30, 0}}, 1, false), 338, 0);
+    rig_expect(rig_make_from(*state, file, 9), "tiff", (test_image){1, 1, (uint8_t[]){10, 20, 30, 255}}, 99);
+}
+
+// Two tiles of 16x16, one above the other, in each of three planes.
+static test_bytes write_tiled_planes(test_image image, uint32_t colours, uint32_t orientation)
+{
+    enum { TILE = 256, TILES = 6, OFFSETS_AT = 8 + TILES * TILE };
+    test_bytes file = {0};
+    PUT_LITTLE(&file, 4, 0x2a4949, OFFSETS_AT + 8 * TILES);
+    for (uint32_t i = 0; i < TILES * TILE; i++)
+        put_bytes(&file, image.rgba + 4 * (i % (2 * TILE)) + i / (2 * TILE), 1);
+    for (uint32_t i = 0; i < 2 * TILES; i++)
+        PUT_LITTLE(&file, 4, i < TILES ? 8 + i * TILE : TILE);
+    const tag tags[] = {{256, LONG, 1, 16},
+                        {257, LONG, 1, 32},
+                        {258, SHORT, 1, 8},
+                        {259, SHORT, 1, 1},
+                        {262, SHORT, 1, colours},
+                        {274, SHORT, 1, orientation},
+                        {277, SHORT, 1, 3},
+                        {284, SHORT, 1, 2},
+                        {322, LONG, 1, 16},
+                        {323, LONG, 1, 16},
+                        {324, LONG, TILES, OFFSETS_AT},
+                        {325, LONG, TILES, OFFSETS_AT + 4 * TILES},
+                        {530, SHORT, 2, 0x10001}};
+    put_directory(&file, tags, TXFI_COUNT(tags), 0);
+    return file;
+}
+
+static void test_tiff_in_tiled_planes_and_in_ycbcr(void **state)
+{
+    txf_thumbnailer *thumbnailer = rig_thumbnailer(*state, (txf_thumbnailer_desc){0});
+    test_image stored = test_photo(16, 32, 1);
+    for (uint32_t orientation = 1; orientation <= 8; orientation++) {
+        test_image wanted = rig_upright(stored, orientation);
+        rig_expect(rig_make(thumbnailer, rig_save(*state, write_tiled_planes(stored, 2, orientation)), 99), "tiff",
+                   wanted, 99);
+        free(wanted.rgba);
+    }
+    for (size_t i = 0; i < (size_t)16 * 32; i++)
+        memcpy(stored.rgba + 4 * i, (uint8_t[]){124, 86, 182}, 3);
+    rig_expect(rig_make(thumbnailer, rig_save(*state, write_tiled_planes(stored, 6, 1)), 1), "tiff",
+               (test_image){1, 1, (uint8_t[]){200, 100, 50, 255}}, 45);
+    txf_thumbnailer_destroy(thumbnailer);
+    free(stored.rgba);
+}
+
 static void test_raw_shows_its_largest_jpeg_turned_once(void **state)
 {
     txf_thumbnailer *thumbnailer = rig_thumbnailer(*state, (txf_thumbnailer_desc){0});
@@ -213,12 +274,11 @@ static void test_webp_shrinks_as_it_loads_and_stays_in_place(void **unused)
     free(image.rgba);
 }
 
-static void test_avif_primaries_that_are_named_by_number(void **unused)
+static void expect_avif(uint8_t primaries, uint8_t transfer, const uint8_t stored[4], uint8_t wanted[4])
 {
-    (void)unused;
     uint8_t bytes[4096], rgba[64][4];
     for (size_t i = 0; i < 64; i++)
-        memcpy(rgba[i], (uint8_t[]){200, 100, 50, 255}, 4);
+        memcpy(rgba[i], stored, 4);
     char path[64];
     convert((test_image){8, 8, rgba[0]}, "avif[Q=98,effort=0]", path);
     FILE *file = fopen(path, "rb");
@@ -226,11 +286,24 @@ static void test_avif_primaries_that_are_named_by_number(void **unused)
     assert_true(file && fclose(file) == 0);
     uint8_t *box = memmem(bytes, size, "colrnclx", 8);
     assert_non_null(box);
-    bytes[box - bytes + 9] = 12; // Display P3.
+    bytes[box - bytes + 9] = primaries;
+    bytes[box - bytes + 11] = transfer;
     test_file_write(path, (test_bytes){bytes, size});
     txf_thumbnailer *thumbnailer = plain_thumbnailer();
-    rig_expect(rig_make(thumbnailer, path, 1), "avif", (test_image){1, 1, (uint8_t[]){215, 93, 31, 255}}, 40);
+    rig_expect(rig_make(thumbnailer, path, 1), "avif", (test_image){1, 1, wanted}, 40);
     txf_thumbnailer_destroy(thumbnailer);
+}
+
+// ITU-R BT.2408 puts a grey card at 38% of either signal, which is 26 cd/m^2, and white paper at 58% of PQ and 75% of
+// HLG.
+static void test_avif_colours_that_are_named_by_number(void **unused)
+{
+    (void)unused;
+    enum { BT_2020 = 9, DISPLAY_P3 = 12, SRGB = 13, PQ = 16, HLG = 18 };
+    expect_avif(DISPLAY_P3, SRGB, (uint8_t[]){200, 100, 50, 255}, (uint8_t[]){215, 93, 31, 255});
+    expect_avif(BT_2020, PQ, (uint8_t[]){97, 97, 97, 255}, (uint8_t[]){100, 100, 100, 255});
+    expect_avif(BT_2020, PQ, (uint8_t[]){148, 148, 148, 255}, (uint8_t[]){240, 240, 240, 255});
+    expect_avif(BT_2020, HLG, (uint8_t[]){191, 191, 191, 255}, (uint8_t[]){240, 240, 240, 255});
 }
 
 static void test_levels_through_the_streamers_path(void **state)
@@ -380,6 +453,34 @@ static void test_a_helper_is_reused_and_replaced(void **unused)
     expect_no_children();
 }
 
+// Its rows so far would otherwise pass for those of a damaged file, and stay in the cache.
+static void test_a_helper_that_is_killed_halfway_fails_the_file(void **unused)
+{
+    (void)unused;
+    txf_thumbnailer_destroy(with_script("exec '" HELPER_PROGRAM "'", 0));
+    test_image image = test_photo(1024, 2048, 1);
+    test_bytes file = write_tiff(image, 1, false);
+    txfi_spares spares = {.helpers.program = "./helper"};
+    const txf_allocator allocator = {0};
+    txfi_colours colours;
+    txfi_colours_init(&colours, &allocator);
+    txfi_picture picture;
+    txfi_bytes bytes = {file.bytes, file.size};
+    assert_int_equal(txfi_picture_open(&picture, txfi_bytes_input(&bytes), &spares, &allocator), TXF_OK);
+    txf_result result = txfi_picture_start(&picture, &colours, 0, false);
+    for (const uint8_t *row = NULL; result == TXF_OK && picture.rows_read < image.height;) {
+        result = txfi_picture_read(&picture, &row);
+        if (row && picture.rows_read == 1)
+            assert_int_equal(kill(latest_helper(), SIGKILL), 0);
+    }
+    assert_int_equal(result, TXF_ERROR_IO);
+    txfi_picture_close(&picture);
+    txfi_colours_finish(&colours);
+    txfi_spares_finish(&spares);
+    free(file.bytes);
+    free(image.rgba);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -388,11 +489,14 @@ int main(void)
         FOLDER_TEST(test_exr_is_linear_and_premultiplied),
         SANDBOX_TEST(test_each_format_with_its_profile),
         SANDBOX_TEST(test_webp_shrinks_as_it_loads_and_stays_in_place),
-        SANDBOX_TEST(test_avif_primaries_that_are_named_by_number),
+        SANDBOX_TEST(test_avif_colours_that_are_named_by_number),
         FOLDER_TEST(test_levels_through_the_streamers_path),
         FOLDER_TEST(test_many_loads_share_a_small_budget_and_may_be_cancelled),
         cmocka_unit_test(test_many_at_once_from_memory_on_one_thread),
         SANDBOX_TEST(test_a_bad_helper_costs_only_its_own_files),
+        FOLDER_TEST(test_a_saved_selection_in_a_tiff_is_not_alpha),
+        FOLDER_TEST(test_tiff_in_tiled_planes_and_in_ycbcr),
+        SANDBOX_TEST(test_a_helper_that_is_killed_halfway_fails_the_file),
         SANDBOX_TEST(test_a_helper_is_reused_and_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,7 +20,7 @@ static const char names[TXFI_HELPER_FORMATS][2][12] = {
 
 typedef struct helper_state {
     txfi_helper_format format;
-    double chromaticity[8];
+    txfi_colour_tags named; // By number, in the container.
     txfi_helper *helper;
     bool described, started;
     uint64_t silent_ms; // Since the helper was last asked something, or answered.
@@ -54,11 +54,12 @@ static txf_result lose(txfi_decoder *decoder, helper_state *state, txf_result re
     return result;
 }
 
-// A helper that has served before may have died of something else, so the file gets a new one.
+// A helper may be killed or starved through no fault of the file. So that is not damage, whose picture would be cached.
+// One that has served before may have died of something else, so the file gets a new one.
 static txf_result lose_to_crash(txfi_decoder *decoder, helper_state *state)
 {
     if (state->described || state->note_got > 0 || !state->helper->reused)
-        return lose(decoder, state, TXF_ERROR_CORRUPT, "crashed, or could not start");
+        return lose(decoder, state, TXF_ERROR_IO, "crashed, or could not start");
     dismiss(decoder, state, false);
     return TXF_ERROR_AGAIN;
 }
@@ -98,7 +99,7 @@ static txf_result receive(txfi_decoder *decoder, helper_state *state, void *byte
     uint64_t patience = decoder->spares->helpers.patience_ms;
     uint64_t megapixels = (uint64_t)decoder->header.width * decoder->header.height >> 20;
     if (state->silent_ms > (patience > 0 ? patience : DEFAULT_PATIENCE_MS) * (20 + megapixels) / 20)
-        return lose(decoder, state, TXF_ERROR_CORRUPT, "hung, and was stopped");
+        return lose(decoder, state, TXF_ERROR_IO, "hung, and was stopped");
     decoder->waiting = true;
     return TXF_ERROR_AGAIN;
 }
@@ -119,8 +120,9 @@ static txf_result receive_note(txfi_decoder *decoder, helper_state *state)
         return TXF_OK;
     dismiss(decoder, state, true);
     note->cause[sizeof note->cause - 1] = '\0';
-    result = note->result == TXF_ERROR_UNSUPPORTED ? TXF_ERROR_UNSUPPORTED : TXF_ERROR_CORRUPT;
-    if (result == TXF_ERROR_UNSUPPORTED)
+    result = (txf_result)note->result;
+    result = result == TXF_ERROR_UNSUPPORTED || result == TXF_ERROR_IO ? result : TXF_ERROR_CORRUPT;
+    if (result != TXF_ERROR_CORRUPT)
         txfi_fault_set(&decoder->fault, result, "%s", note->cause);
     else
         txfi_fault_set(&decoder->fault, result, "damaged or unsupported %s data (%s)", names[state->format][1],
@@ -194,7 +196,7 @@ static txf_result describe(txfi_decoder *decoder, helper_state *state)
         .grey = note->grey,
         .alpha = note->alpha,
         .orientation = note->orientation,
-        .colour = {.profile = state->buffer, .profile_size = note->bytes},
+        .colour = state->named,
         .max_shift = note->max_shift,
         .margin = {0, 1, 1, 1}, // Its shrinking is not in linear light, and may be half a pixel out at the far edge.
         .any_size = note->max_shift > 0,
@@ -202,7 +204,8 @@ static txf_result describe(txfi_decoder *decoder, helper_state *state)
         .memory = ours + note->memory,
         .least_memory = ours + note->least_memory,
     };
-    memcpy(decoder->header.colour.chromaticity, state->chromaticity, sizeof state->chromaticity);
+    decoder->header.colour.profile = state->buffer;
+    decoder->header.colour.profile_size = note->bytes;
     return TXF_OK;
 }
 
@@ -217,7 +220,7 @@ static txf_result helper_open(txfi_decoder *decoder)
         state->format = txfi_helper_format_of(decoder->reader.next, decoder->reader.available);
         decoder->format = names[state->format][0];
         if (state->format == TXFI_HELPER_HEIC || state->format == TXFI_HELPER_AVIF)
-            txfi_heif_primaries(decoder->reader.next, decoder->reader.available, state->chromaticity);
+            state->named = txfi_heif_colour(decoder->reader.next, decoder->reader.available);
         return TXF_ERROR_AGAIN; // The caller may have to queue first, and no helper is taken for nothing.
     }
     decoder->waiting = false;

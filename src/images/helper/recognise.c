@@ -1,7 +1,7 @@
 #include "images/helper/recognise.h"
 
 #include "base/numbers.h"
-#include "images/input.h"
+#include "images/colour.h"
 
 #include <string.h>
 
@@ -55,14 +55,9 @@ txfi_helper_format txfi_helper_format_of(const uint8_t *bytes, size_t size)
     return TXFI_HELPER_FORMATS;
 }
 
-// The numbers and values are those of ITU-T H.273, table 2. The first colour box is the main picture's.
-void txfi_heif_primaries(const uint8_t *bytes, size_t size, double chromaticity[8])
+// The first colour box is the main picture's.
+txfi_colour_tags txfi_heif_colour(const uint8_t *bytes, size_t size)
 {
-    enum { BT_2020 = 9, DISPLAY_P3 = 12 };
-    static const double bt_2020[8] = {0.3127, 0.3290, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046};
-    static const double display_p3[8] = {0.3127, 0.3290, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060};
-    const uint8_t *box = size > 2 ? memmem(bytes, size - 2, "colrnclx", 8) : NULL;
-    uint32_t number = box ? txfi_big_endian(box + 8, 2) : 0;
-    if (number == BT_2020 || number == DISPLAY_P3)
-        memcpy(chromaticity, number == BT_2020 ? bt_2020 : display_p3, sizeof bt_2020);
+    const uint8_t *box = size > 4 ? memmem(bytes, size - 4, "colrnclx", 8) : NULL;
+    return box ? txfi_colour_named(txfi_big_endian(box + 8, 2), txfi_big_endian(box + 10, 2)) : (txfi_colour_tags){0};
 }
