@@ -120,7 +120,7 @@ static cmsHPROFILE open_profile(const txfi_header *header)
 {
     const txfi_colour_tags *tags = &header->colour;
     if (!tags->profile)
-        return make_profile(tags);
+        return tags->lab ? cmsCreateLab4Profile(NULL) : make_profile(tags);
     cmsHPROFILE profile = cmsOpenProfileFromMem(tags->profile, (cmsUInt32Number)tags->profile_size);
     return profile && header->grey && cmsGetColorSpace(profile) == cmsSigGrayData ? widen_grey(profile) : profile;
 }
@@ -185,7 +185,10 @@ static void work_out(txfi_colour *colour, const txfi_header *header)
         }
     } else {
         uint32_t type = header->layout == TXFI_LAYOUT_RGBA16 ? TYPE_RGBA_16 : TYPE_RGBA_8;
-        colour->transform = make_transform(profile, type, 0, TYPE_RGBA_8, 0);
+        if (header->colour.lab)
+            type += COLORSPACE_SH(PT_Lab - PT_RGB);
+        // For Lab, a table would be too coarse at the edge of the gamut.
+        colour->transform = make_transform(profile, type, 0, TYPE_RGBA_8, header->colour.lab ? cmsFLAGS_NOOPTIMIZE : 0);
     }
     cmsCloseProfile(profile);
 }
@@ -193,7 +196,7 @@ static void work_out(txfi_colour *colour, const txfi_header *header)
 static uint64_t key_of(const txfi_header *header)
 {
     const txfi_colour_tags *tags = &header->colour;
-    uint64_t kind = tags->curve << 8 | header->layout << 1 | header->grey;
+    uint64_t kind = tags->curve << 8 | (uint32_t)tags->lab << 7 | header->layout << 1 | header->grey;
     if (tags->profile)
         return XXH3_64bits_withSeed(tags->profile, tags->profile_size, kind);
     return XXH3_64bits_withSeed(tags->chromaticity, sizeof tags->chromaticity,
@@ -228,8 +231,8 @@ static txfi_colour *use(txfi_colours *colours, txfi_colour *colour)
 txfi_colour *txfi_colour_acquire(txfi_colours *colours, const txfi_header *header)
 {
     const txfi_colour_tags *tags = &header->colour;
-    if (header->layout == TXFI_LAYOUT_LIGHT ||
-        (!tags->profile && tags->curve == TXFI_CURVE_ORDINARY && tags->gamma == 0 && tags->chromaticity[1] == 0))
+    bool named = tags->lab || tags->curve != TXFI_CURVE_ORDINARY || tags->gamma != 0 || tags->chromaticity[1] != 0;
+    if (header->layout == TXFI_LAYOUT_LIGHT || (!tags->profile && !named))
         return &colours->srgb;
     uint64_t key = key_of(header);
     // The work is done outside the lock. If two threads race to do it, one's result is dropped.

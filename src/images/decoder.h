@@ -21,6 +21,7 @@ typedef enum txfi_curve { TXFI_CURVE_ORDINARY, TXFI_CURVE_PQ, TXFI_CURVE_HLG } t
 typedef struct txfi_colour_tags {
     const uint8_t *profile; // ICC. It outranks the rest.
     size_t profile_size;
+    bool lab;               // The channels are L*, a* and b*, as ICC encodes them.
     txfi_curve curve;       // One of high dynamic range outranks `gamma`.
     double gamma;           // Light is a sample to this power.
     double chromaticity[8]; // x and y of white, red, green and blue.

@@ -183,6 +183,67 @@ static test_bytes write_psd_runs(test_image image, uint32_t run)
     return file;
 }
 
+typedef struct psd_case {
+    uint32_t mode, depth, channels;
+    int32_t layers;      // Negative if the merged picture has transparency.
+    uint32_t channel_id; // Of the first channel after the colours. 0 leaves the list out.
+    uint32_t samples[5];
+    uint8_t wanted[4];
+} psd_case;
+
+// One colour, three rows high.
+static test_bytes write_psd_case(const psd_case *of, bool large, bool packed)
+{
+    enum { INDEXED = 2, HEIGHT = 3 };
+    uint32_t size = txfi_divide_up(of->depth, 8);
+    size_t upper = large ? 4 : 0; // Of a length.
+    test_bytes file = {0};
+    put_bytes(&file, "8BPS", 4);
+    PUT_BIG(&file, 2, 1 + large, 0, 0, 0, of->channels, 0, HEIGHT, 0, 1, of->depth, of->mode, 0,
+            of->mode == INDEXED ? 768 : 0);
+    for (uint32_t i = 0; of->mode == INDEXED && i < 768; i++)
+        PUT_BIG(&file, 1, i % 256 + i / 256 * 10);
+    PUT_BIG(&file, 4, of->channel_id ? 16 : 0);
+    if (of->channel_id)
+        PUT_BIG(&file, 4, 0x3842494d, 1053 << 16, 4, of->channel_id);
+    put_bytes(&file, "\0\0\0", upper);
+    PUT_BIG(&file, 4, (uint32_t)upper + 6);
+    put_bytes(&file, "\0\0\0", upper);
+    PUT_BIG(&file, 2, 0, 2, (uint32_t)of->layers, packed);
+    for (uint32_t i = 0; packed && i < HEIGHT * of->channels; i++)
+        PUT_BIG(&file, large ? 4 : 2, 1 + size);
+    for (uint32_t i = 0; i < HEIGHT * of->channels; i++) {
+        if (packed)
+            PUT_BIG(&file, 1, size - 1);
+        PUT_BIG(&file, size, of->samples[i / HEIGHT]);
+    }
+    return file;
+}
+
+static void test_psd_in_every_mode(void **state)
+{
+    const psd_case cases[] = {
+        {0, 1, 1, 0, 0, {0x7f}, {255, 255, 255, 255}},
+        {1, 16, 2, -1, 0, {0xcccc, 0x6666}, {128, 128, 128, 102}},
+        {2, 8, 1, 0, 0, {7}, {7, 17, 27, 255}},
+        {3, 16, 3, 0, 0, {0x0a0a, 0x1414, 0xc8c8}, {10, 20, 200, 255}},
+        {3, 32, 3, 0, 0, {0x3e000000, 0x3e800000, 0x3f000000}, {99, 137, 188, 255}},
+        {3, 8, 4, -2, 0, {255, 204, 153, 102}, {255, 128, 0, 102}},
+        {3, 8, 4, 2, 0, {10, 20, 30, 102}, {10, 20, 30, 255}},
+        {3, 8, 5, 0, 3, {10, 20, 30, 102, 9}, {10, 20, 30, 255}},
+        {3, 8, 4, 0, 0, {10, 20, 30, 0}, {10, 20, 30, 255}},
+        {4, 8, 5, 0, 0, {0, 255, 255, 128, 7}, {0, 128, 128, 255}},
+        {4, 16, 4, 0, 0, {0xffff, 0, 0xffff, 0xffff}, {255, 0, 255, 255}},
+        {8, 8, 1, 0, 0, {77}, {77, 77, 77, 255}},
+        {9, 8, 3, 0, 0, {138, 166, 174}, {200, 99, 50, 255}},
+    };
+    for (size_t round = 0; round < 4 * TXFI_COUNT(cases); round++) {
+        psd_case each = cases[round / 4];
+        rig_expect(rig_make_from(*state, write_psd_case(&each, round & 1, round & 2), 1), "psd",
+                   (test_image){1, 1, each.wanted}, 44);
+    }
+}
+
 static void test_tall_files_are_read_in_bands(void **state)
 {
     test_image image = test_photo(120, 400, 3);
@@ -246,6 +307,8 @@ static test_bytes write_any(uint32_t kind, test_image image)
     case 2: return write_bmp(image, 124, false);
     case 3: return write_bmp_runs(false);
     case 4: return write_psd(image, 3, (test_bytes){0});
+    case 5: return write_psd_case(&(psd_case){3, 16, 4, -1, 0, {1, 2, 3, 4}, {0}}, true, true);
+    case 6: return write_psd_runs(image, 3);
     default: return write_hdr();
     }
 }
@@ -254,7 +317,7 @@ static void test_every_cut_is_noticed_and_damage_is_survived(void **state)
 {
     uint64_t seed = 9;
     test_image image = test_photo(8, 6, 1);
-    for (uint32_t kind = 0; kind < 6; kind++) {
+    for (uint32_t kind = 0; kind < 8; kind++) {
         for (size_t cut = 1, size = 2; cut < size; cut++) {
             test_bytes file = write_any(kind, image);
             size = file.size;
@@ -281,6 +344,7 @@ int main(void)
         FOLDER_TEST(test_alpha_that_is_all_zero_is_unused),
         FOLDER_TEST(test_bmp_runs),
         FOLDER_TEST(test_psd_in_colour_grey_and_with_a_profile),
+        FOLDER_TEST(test_psd_in_every_mode),
         FOLDER_TEST(test_tall_files_are_read_in_bands),
         FOLDER_TEST(test_only_highlights_are_tone_mapped),
         FOLDER_TEST(test_hdr_with_the_older_runs),
