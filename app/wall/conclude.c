@@ -18,7 +18,9 @@ static bool drew_any(const wall *scene)
             (status.error == TXF_OK || status.resident_level != TXF_NONE))
             return true;
     }
-    return scene->stats.failed + scene->packs->failed == 0 || complain("none of the images in view could be read");
+    // The user may close a window before anything has been read.
+    return (scene->stats.failed + scene->packs->failed == 0 && (scene->watched || scene->ready_ms > 0)) ||
+           complain("none of the images in view could be read");
 }
 
 static bool region_exists(const wall *scene)
@@ -84,7 +86,7 @@ static char *format_json(const wall *scene, bool ready, const char *stats, txf_s
     };
     cJSON *report = cJSON_CreateObject();
     bool whole = cJSON_AddBoolToObject(report, "ready", ready) &&
-                 cJSON_AddStringToObject(report, "device", scene->output->device);
+                 cJSON_AddStringToObject(report, "device", scene->output ? scene->output->device : "");
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         whole = whole && cJSON_AddNumberToObject(report, numbers[i].key, numbers[i].value);
     if (whole && stats)
@@ -94,8 +96,9 @@ static char *format_json(const wall *scene, bool ready, const char *stats, txf_s
     return text;
 }
 
-static bool report(const wall *scene, bool ready)
+bool wall_report(wall *scene, bool ready)
 {
+    scene->reported = true;
     const settings *given = scene->given;
     if (!given->json && !given->stats)
         return true;
@@ -121,5 +124,5 @@ int wall_conclude(wall *scene, uint64_t time_ns)
                 record_save(scene);
     if (ready)
         scene->uploads_while_held += scene->stats.uploads - uploads;
-    return report(scene, ready) && done ? STATUS_DONE : STATUS_FAILED;
+    return wall_report(scene, ready) && done ? STATUS_DONE : STATUS_FAILED;
 }

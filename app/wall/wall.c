@@ -20,6 +20,7 @@ enum {
     WATCHED_ADDING_NS = 10000000,
     UNWATCHED_ADDING_NS = 50000000,
     POLL_US = 250,
+    ROOMY_PLACES = 1 << 18,
     BYTES_PER_PLACE = 36, // In the streamer's table and in ours.
 };
 
@@ -147,8 +148,11 @@ static bool fit_streamer(wall *scene)
 {
     txf_streamer_desc *desc = &scene->desc;
     renderer *output = scene->output;
-    uint32_t count = scene->found.stats.scan.images, places = places_for(scene, count);
-    if (places == desc->max_textures || (places < desc->max_textures && !scene->scanned))
+    // A new streamer blanks the wall for a moment, so a window leaves room for what a long first scan may find.
+    bool roomy = scene->watched && !scene->given->budget_mib && scene->packs->places == 0;
+    uint32_t count = scene->found.stats.scan.images;
+    uint32_t places = places_for(scene, roomy && !scene->listed && count < ROOMY_PLACES ? ROOMY_PLACES : count);
+    if (places == desc->max_textures || (places < desc->max_textures && (roomy || !scene->scanned)))
         return true;
     if (!output->api->finish(output))
         return false;
@@ -226,6 +230,8 @@ bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_s
 int wall_close(wall *scene, int status)
 {
     bool sound = !scene->output || scene->output->api->finish(scene->output);
+    if (scene->given->json && scene->found.catalog && !scene->reported)
+        wall_report(scene, false);
     collection_leave(&scene->found, sound ? status : STATUS_FAILED);
     txf_streamer_destroy(scene->streamer);
     record_free(scene);

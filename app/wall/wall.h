@@ -47,6 +47,7 @@ typedef struct wall {
     // Since the start, or 0 until then. The wall is complete when every image has its base page, or has failed.
     double device_ms, first_frame_ms, complete_ms, ready_ms;
     uint64_t uploads_while_held;
+    bool reported;
 } wall;
 
 // The checks on a command line that `view` and `render` share, and the options.
@@ -97,5 +98,7 @@ frame_size wall_picture_size(const wall *scene, uint32_t place);
 
 // Ends the job: saves the frame if asked to, prints the report, and returns the exit status.
 int wall_conclude(wall *scene, uint64_t time_ns);
+// Prints the report, if one is wanted.
+bool wall_report(wall *scene, bool ready);
 
 #endif

@@ -88,7 +88,7 @@ typedef struct txf_catalog_stats {
     uint32_t filled;     ///< Images that `fill` has dealt with,
     uint32_t failed;     ///< and those of them that it could not read. The log has the causes.
     uint64_t loads;      ///< That have ended.
-    uint64_t steps;      ///< Of the scan and of loads. If it stands still while work remains, a disk or a share hangs.
+    uint64_t steps;      ///< Grows with each file found, step and read. If it stops while work remains, a share hangs.
 } txf_catalog_stats;
 
 /// Any thread.

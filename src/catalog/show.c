@@ -153,5 +153,5 @@ void txf_catalog_get_stats(txf_catalog *catalog, txf_catalog_stats *out)
     out->filled = catalog->filled;
     out->failed = catalog->failed;
     out->loads = catalog->loads;
-    out->steps = catalog->steps;
+    out->steps = catalog->steps + catalog->desc.images->jobs.reads;
 }

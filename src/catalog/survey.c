@@ -81,6 +81,7 @@ static bool keep_found(void *user, const txfi_found *found, txfi_named *item)
 {
     txfi_survey *survey = user;
     txf_catalog *catalog = survey->catalog;
+    catalog->steps++;
     // Only this task changes paths, so it can read them without the lock.
     item->tag = survey->known.indices > 0 ? find_known(survey, found) : TXF_NONE;
     pthread_mutex_lock(&catalog->lock);

@@ -24,7 +24,8 @@ bool txf_images_has_raw_extension(const char *name)
 
 bool txf_images_has_extension(const char *name)
 {
-    return ends_in_one_of(name, "jpg jpeg png jpe jfif mpo apng tga bmp dib psd psb hdr webp tif tiff gif heic heif hif "
-                                "avif jxl exr ktx2 dds ") ||
+    return ends_in_one_of(name,
+                          "jpg jpeg png jpe jfif mpo apng tga bmp dib psd psb hdr webp tif tiff gif heic heif hif "
+                          "avif jxl exr ktx2 dds ") ||
            txf_images_has_raw_extension(name);
 }

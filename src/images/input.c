@@ -63,6 +63,8 @@ static txf_result read_file(void *user, uint64_t offset, void *bytes, size_t siz
     const txfi_file *file = user;
     for (*got = 0; *got < size && offset + *got < file->size;) {
         ssize_t count = pread(file->descriptor, (char *)bytes + *got, size - *got, (off_t)(offset + *got));
+        if (file->reads)
+            atomic_fetch_add_explicit(file->reads, 1, memory_order_relaxed);
         if (count == 0)
             break;
         if (count > 0)

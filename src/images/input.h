@@ -4,6 +4,7 @@
 
 #include "images/fault.h"
 
+#include <stdatomic.h>
 #include <time.h>
 
 typedef struct txfi_input {
@@ -28,6 +29,7 @@ typedef struct txfi_file {
     uint64_t size;
     uint64_t version; // Differs once the file is written to or replaced. Never 0.
     struct timespec changed;
+    atomic_uint_least64_t *reads; // Counts them, unless it is NULL.
 } txfi_file;
 
 // Opens ordinary files only, and never waits for the other end of a pipe. On failure `file` is closed.

@@ -122,7 +122,10 @@ bool txfi_job_describe(txfi_job *job, txfi_fault *fault)
 txfi_job *txfi_job_open(txfi_jobs *jobs, const char *path, txfi_fault *fault)
 {
     txfi_file file;
-    return txfi_file_open(&file, path, fault) == TXF_OK ? open_picture(jobs, file, (txfi_bytes){0}, fault) : NULL;
+    if (txfi_file_open(&file, path, fault) != TXF_OK)
+        return NULL;
+    file.reads = &jobs->reads;
+    return open_picture(jobs, file, (txfi_bytes){0}, fault);
 }
 
 txfi_job *txfi_job_borrow(txfi_jobs *jobs, txfi_bytes bytes, uint64_t version, txfi_fault *fault)

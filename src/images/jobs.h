@@ -36,7 +36,8 @@ typedef struct txfi_jobs {
     pthread_mutex_t lock;
     uint64_t used;
     uint32_t open_count, parked_count;
-    txfi_link parked, queue; // The oldest come first.
+    txfi_link parked, queue;     // The oldest come first.
+    atomic_uint_least64_t reads; // From files. On a slow share they show that a long step is alive.
 } txfi_jobs;
 
 void txfi_jobs_start(txfi_jobs *jobs, uint64_t budget, const txf_allocator *allocator);

@@ -187,6 +187,17 @@ static void test_output_is_whole_and_never_over_a_source(void **state)
     free(bitmap_read("frames/out.png").pixels);
 }
 
+static void test_a_job_that_fails_early_still_reports(void **state)
+{
+    (void)state;
+    write_wall(2, 20);
+    write_text("none/notes.txt", "");
+    assert_false(reported(expect_status(TEXFLOW("render", "missing", "-o", "out.png", "--json"), 1), "ready"));
+    assert_int_equal(reported(expect_status(TEXFLOW("render", "none", "-o", "out.png", "--json"), 1), "skipped"), 1);
+    const outcome *result = TEXFLOW("render", "in", "-o", "out.png", "--json", "--focus", "9.png");
+    assert_int_equal(reported(expect_status(result, 1), "images"), 2);
+}
+
 static void test_wrong_usage_exits_2_and_names_the_fault(void **state)
 {
     (void)state;
@@ -236,6 +247,7 @@ int main(void)
         SANDBOX_TEST(test_a_bad_file_gets_a_placeholder_and_one_safe_line),
         SANDBOX_TEST(test_a_job_that_cannot_be_done_says_why),
         SANDBOX_TEST(test_output_is_whole_and_never_over_a_source),
+        SANDBOX_TEST(test_a_job_that_fails_early_still_reports),
         SANDBOX_TEST(test_wrong_usage_exits_2_and_names_the_fault),
         SANDBOX_TEST(test_help_lists_commands_options_and_examples),
     };
