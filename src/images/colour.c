@@ -79,9 +79,10 @@ static cmsToneCurve *make_curve(const txfi_colour_tags *tags)
     if (tags->curve == TXFI_CURVE_ORDINARY)
         return tags->gamma > 0 ? cmsBuildGamma(NULL, tags->gamma) : cmsBuildParametricToneCurve(NULL, 4, srgb_curve);
     const double paper_white = 203; // By ITU-R BT.2408.
-    uint16_t table[1024];
+    enum { LAST = 1023 };
+    uint16_t table[LAST + 1];
     for (size_t i = 0; i < TXFI_COUNT(table); i++) {
-        double light = luminance_of(tags->curve, (double)i / (TXFI_COUNT(table) - 1)) / paper_white;
+        double light = luminance_of(tags->curve, (double)i / LAST) / paper_white;
         table[i] = (uint16_t)lrintf(tone_map((float)light) * UINT16_MAX);
     }
     return cmsBuildTabulatedToneCurve16(NULL, TXFI_COUNT(table), table);

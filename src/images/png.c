@@ -1,7 +1,7 @@
 // PNG, through libpng.
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "images/decoder.h"
+#include "images/colour.h"
 #include "images/orientation.h"
 #include "images/png_direct.h"
 
@@ -75,6 +75,10 @@ static bool png_recognise(const uint8_t *bytes, size_t size)
 static txfi_colour_tags colour_tags(const stream *from)
 {
     txfi_colour_tags tags = {0};
+    png_unknown_chunkp named = NULL; // Only cICP is kept.
+    if (png_get_unknown_chunks(from->png, from->info, &named) > 0 && named->size == 4 &&
+        !png_get_valid(from->png, from->info, PNG_INFO_iCCP))
+        return txfi_colour_named(named->data[0], named->data[1]);
     png_charp name = NULL;
     png_bytep profile = NULL;
     png_uint_32 size = 0;
@@ -177,6 +181,7 @@ static txf_result open_stream(txfi_decoder *decoder, stream *from, txfi_reader *
     png_set_read_fn(from->png, reader, read_bytes);
     png_set_user_limits(from->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // The caller has limits for every format.
     png_set_keep_unknown_chunks(from->png, PNG_HANDLE_CHUNK_NEVER, unused_chunks, sizeof unused_chunks / 5);
+    png_set_keep_unknown_chunks(from->png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "cICP", 1);
     png_set_option(from->png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); // Each chunk's CRC covers the same bytes.
     png_read_info(from->png, from->info);
     return TXF_OK;

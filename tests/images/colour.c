@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include <jpeglib.h>
 
@@ -186,6 +187,24 @@ static test_bytes press_profile(void)
     return save(profile);
 }
 
+// A grey card, as a screenshot of high dynamic range holds it.
+static void test_png_in_pq(void **state)
+{
+    enum { AFTER_HEADER = 33 };
+    uint8_t chunk[16] = {0, 0, 0, 4, 'c', 'I', 'C', 'P', 9, 16, 0, 1};
+    png_save_uint_32(chunk + 12, (png_uint_32)crc32(0, chunk + 4, 8));
+    test_image image = flat(40, 97, 97, 97, 255);
+    for (int depth = 8; depth <= 16; depth += 8) {
+        test_bytes plain = test_png_write(image, (test_png){.type = PNG_COLOR_TYPE_RGB, .depth = depth});
+        test_bytes file = {malloc(plain.size + sizeof chunk), plain.size + sizeof chunk};
+        memcpy(mempcpy(mempcpy(file.bytes, plain.bytes, AFTER_HEADER), chunk, sizeof chunk), plain.bytes + AFTER_HEADER,
+               plain.size - AFTER_HEADER);
+        free(plain.bytes);
+        assert_flat(test_folder_add(*state, file), 100, 100, 100, 255, 1);
+    }
+    free(image.rgba);
+}
+
 static void test_inks(void **state)
 {
     // Full cyan and a fifth of black. Adobe's files hold the negative.
@@ -210,6 +229,7 @@ int main(void)
         FOLDER_TEST(test_many_profiles_agree_with_lcms),
         FOLDER_TEST(test_srgb_and_useless_profiles_change_nothing),
         FOLDER_TEST(test_curves),
+        FOLDER_TEST(test_png_in_pq),
         FOLDER_TEST(test_inks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
