@@ -70,7 +70,9 @@ vec3 shade(uint id, vec2 at)
 {
     vec2 size = picture_size(id);
     vec2 inside = overlap(at, size);
-    vec2 uv = clamp(at / size + 0.5, 0.0, 1.0);
+    // A texture that repeats is shown once, so its far side must not come in at the edge.
+    vec2 inset = LOOKS ? 0.5 / max(vec2(txf_size(id)), 1.0) : vec2(0.0);
+    vec2 uv = clamp(at / size + 0.5, inset, 1.0 - inset);
     vec2 dx = vec2(1.0 / size.x, 0.0);
     vec2 dy = vec2(0.0, 1.0 / size.y);
 

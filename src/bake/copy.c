@@ -86,7 +86,8 @@ txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const
 }
 
 typedef struct stored {
-    const txf_log *log;
+    const txfi_oven *oven;
+    const txfi_original *original;
     txf_texture_desc desc;
 } stored;
 
@@ -103,14 +104,19 @@ static txf_result read_stored(void *user, txf_page *page)
     while (desc->source->step(desc->source->user, &run.load) != TXF_STEP_DONE)
         continue;
     if (run.load.result != TXF_OK)
-        txfi_log(from->log, TXF_MESSAGE_LOAD_FAILED, "%s", run.load.message);
-    return run.load.result;
+        txfi_log(&from->oven->desc.log, TXF_MESSAGE_LOAD_FAILED, "%s", run.load.message);
+    bool last = page->level >= txf_level_fitting(desc->width, desc->height, TXF_BASE_SIZE);
+    txfi_fault fault = {0};
+    if (run.load.result != TXF_OK || !last || txfi_original_check(from->oven, from->original, &fault) == TXF_OK)
+        return run.load.result;
+    txfi_log(&from->oven->desc.log, TXF_MESSAGE_LOAD_FAILED, "%s: %s", from->original->path, fault.cause);
+    return fault.result;
 }
 
-static txf_result copy_stored(txfi_oven *oven, txf_container *file, const char *name, txfi_treatment treatment,
-                              const txf_recipe *recipe)
+static txf_result copy_stored(txfi_oven *oven, const txfi_original *original, txf_container *file, const char *name,
+                              txfi_treatment treatment, const txf_recipe *recipe)
 {
-    stored from = {&oven->desc.log, {.flags = treatment.wrap}};
+    stored from = {oven, original, {.flags = treatment.wrap}};
     txf_container_describe(file, &from.desc);
     txf_format format = from.desc.planes[0].format;
     txf_pack_role of_data = treatment.role == TXF_BAKE_NORMAL ? TXF_PACK_NORMAL : TXF_PACK_DATA;
@@ -134,13 +140,13 @@ static txf_result copy_stored(txfi_oven *oven, txf_container *file, const char *
     return job.unreadable ? TXF_OK : result;
 }
 
-txf_result txfi_bake_stored(txfi_oven *oven, const txfi_input *input, const char *path, const char *name,
-                            const txfi_intent *intent, const txf_recipe *recipe)
+txf_result txfi_bake_stored(txfi_oven *oven, const txfi_original *original, const char *name, const txfi_intent *intent,
+                            const txf_recipe *recipe)
 {
     // Blocks are not looked into, so a role that the pixels would have to bear out is not taken.
     bool doubtful = intent->otherwise.role == TXF_BAKE_COLOUR;
     txfi_treatment treatment = doubtful ? intent->otherwise : intent->first;
-    txfi_input_files reads = {.input = input, .fault = &(txfi_fault){0}};
+    txfi_input_files reads = {.input = original->input, .fault = &(txfi_fault){0}};
     txf_result result = txfi_input_files_create(&reads, &oven->desc.allocator);
     txf_containers *set = NULL;
     txf_containers_desc shared = {
@@ -149,13 +155,13 @@ txf_result txfi_bake_stored(txfi_oven *oven, const txfi_input *input, const char
         result = txf_containers_create(&shared, &set);
     txf_container *file = NULL;
     txf_container_desc desc = {.struct_size = sizeof desc,
-                               .name = path,
+                               .name = original->path,
                                .transfer =
                                    txfi_role_is_srgb(treatment.role) ? TXF_TRANSFER_AS_TAGGED : TXF_TRANSFER_LINEAR};
     if (result == TXF_OK && txf_container_open(set, &desc, &file) != TXF_OK)
         oven->failed++;
     if (file)
-        result = copy_stored(oven, file, name, treatment, recipe);
+        result = copy_stored(oven, original, file, name, treatment, recipe);
     txf_container_close(file);
     txf_containers_destroy(set);
     txf_files_destroy(reads.files);

@@ -189,14 +189,13 @@ static txf_result bake_as(job *self, txfi_treatment treatment, uint32_t expected
     return encoded != TXF_OK ? encoded : result;
 }
 
-// `path` is checked at the end, or the pixels of one version could be filed under the recipe of another.
-static txf_result bake(job *self, const txfi_intent *intent, const char *path, uint64_t version)
+static txf_result bake(job *self, const txfi_intent *intent, const txfi_original *original)
 {
     txf_result result = bake_as(self, intent->first, intent->expected, intent->max_size);
     if (result == TXF_ERROR_AGAIN)
         result = bake_as(self, intent->otherwise, 0, intent->max_size);
-    if (result == TXF_OK && txfi_tars_version(self->oven->tars, path) != version)
-        result = txfi_fault_set(&self->fault, TXF_ERROR_CHANGED, "the file changed while it was baked");
+    if (result == TXF_OK)
+        result = txfi_original_check(self->oven, original, &self->fault);
     if (result != TXF_OK) {
         txf_pack_draft_discard(self->draft);
         return result;
@@ -217,10 +216,11 @@ txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, c
         result = reuse(&self);
     oven->reused += result == TXF_OK;
     bool archived = opened.member.file.entry != NULL;
+    const txfi_original original = {&self.input, path, archived ? opened.member.file.version : opened.file.version};
     if (result == TXF_ERROR_AGAIN && self.stored) {
-        result = txfi_bake_stored(oven, &self.input, path, name, intent, &self.recipe);
+        result = txfi_bake_stored(oven, &original, name, intent, &self.recipe);
     } else if (result == TXF_ERROR_AGAIN) {
-        result = bake(&self, intent, path, archived ? opened.member.file.version : opened.file.version);
+        result = bake(&self, intent, &original);
         oven->decoded += result == TXF_OK;
     }
     txfi_opened_close(&opened);

@@ -287,6 +287,28 @@ static void notes_count_as_cache_and_are_spared_while_in_use(void **state)
     assert_int_equal(rmdir("cache/" TXF_BAKE_NOTES_FOLDER), 0);
 }
 
+static void *edit_and_allocate(void *path, size_t size)
+{
+    FILE *file = fopen(path, "ab");
+    assert_true(file && fputc(0, file) == 0 && fclose(file) == 0);
+    return malloc(size);
+}
+
+static void release(void *user, void *memory)
+{
+    (void)user;
+    free(memory);
+}
+
+static void expect_failure_while_edited(const char *name)
+{
+    char path[32];
+    (void)snprintf(path, sizeof path, "%s", name);
+    txf_bake_desc desc = {PATHS(path), .output = "edited", .threads = 1,
+                          .allocator = {edit_and_allocate, release, path}};
+    assert_int_equal(bake(desc, TXF_ERROR_IO).failed, 1);
+}
+
 static void stored_blocks_are_not_encoded_again(void **state)
 {
     (void)state;
@@ -312,6 +334,9 @@ static void stored_blocks_are_not_encoded_again(void **state)
     assert_true(are_same("out", "archived"));
     bake((txf_bake_desc){.output = "out", .linear = true}, TXF_OK);
     assert_int_equal(texture_of("out", "a.dds").planes[0].format, TXF_FORMAT_BC3);
+    save("in/a.png", test_photo(20, 20, 1));
+    expect_failure_while_edited("in/a.dds");
+    expect_failure_while_edited("in/a.png");
 }
 
 static void any_allocation_may_fail(void **state)

@@ -129,9 +129,14 @@ static void baked_maps_look_like_their_files(void **state)
     (void)state;
     write_flat("in/wall_roughness.png", 16, 16, 0x606060);
     write_flat("in/wall_normal.png", 16, 16, 0x9f60f7);
+    bitmap halves = bitmap_make(16, 16);
+    for (size_t i = 0; i < (size_t)halves.width * halves.height; i++)
+        halves.pixels[i] = i % 16 < 8 ? 0xff202020 : 0xffe0e0e0;
+    bitmap_write("in/wall_albedo.png", halves);
+    free(halves.pixels);
     RUN(0, "pack", "in", "-o", "all.txf");
-    RUN(0, "render", "all.txf", "--size", "64x32", "-o", "packed.png");
-    RUN(0, "render", "in", "--size", "64x32", "-o", "found.png");
+    RUN(0, "render", "all.txf", "--size", "192x64", "-o", "packed.png");
+    RUN(0, "render", "in", "--size", "192x64", "-o", "found.png");
     expect_alike("packed.png", "found.png", 2);
 }
 
