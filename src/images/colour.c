@@ -11,6 +11,13 @@
 // Spaces that are kept when no file uses them.
 enum { MAX_IDLE = 16 };
 
+enum { RAMP_SHIFT = 6, RAMP_STEPS = 65536 >> RAMP_SHIFT };
+
+// A finer palette, which is read between its entries.
+struct txfi_ramps {
+    txfi_light primaries[3][RAMP_STEPS + 2];
+};
+
 void txfi_colours_init(txfi_colours *colours, const txf_allocator *allocator)
 {
     *colours = (txfi_colours){.srgb.plain = true, .data.plain = true, .data.data = true, .allocator = allocator};
@@ -23,6 +30,7 @@ static void destroy(const txfi_colours *colours, txfi_colour *colour)
 {
     if (colour && colour->transform)
         cmsDeleteTransform(colour->transform);
+    txfi_release(colours->allocator, colour ? colour->ramps : NULL);
     txfi_release(colours->allocator, colour);
 }
 
@@ -139,51 +147,71 @@ static cmsHTRANSFORM make_transform(cmsHPROFILE from, uint32_t from_type, double
     return transform;
 }
 
-// Asks lcms2 for each primary's ramp in linear sRGB. Floats are not clipped to the gamut, so the ramps add up.
-static void sample_palette(txfi_colour *colour, cmsHPROFILE profile)
+// Asks lcms2 for a primary's ramp in linear sRGB. Floats are not clipped to the gamut, so the ramps add up. Black is in
+// each, and is left only in the first. Alpha is left alone.
+static void sample_ramp(cmsHTRANSFORM transform, int primary, int steps, txfi_light *ramp)
 {
-    cmsHTRANSFORM transform = make_transform(profile, TYPE_RGB_FLT, 1, TYPE_RGB_FLT, cmsFLAGS_NOOPTIMIZE);
-    if (!transform)
-        return;
+    float black[3] = {0};
+    if (primary > 0)
+        cmsDoTransform(transform, black, black, 1);
+    for (int i = 0; i <= steps; i++) {
+        float light[3] = {0};
+        light[primary] = (float)i / (float)steps;
+        cmsDoTransform(transform, light, light, 1);
+        for (int c = 0; c < 3; c++)
+            ramp[i].channels[c] = light[c] - black[c];
+    }
+}
+
+static void sample_palette(txfi_colour *colour, cmsHTRANSFORM transform)
+{
     txfi_palette palette = colour->palette;
     bool sound = true, plain = true;
     for (int primary = 0; primary < 3; primary++) {
-        float ramp[256][3] = {{0}};
-        for (int byte = 0; byte < 256; byte++)
-            ramp[byte][primary] = (float)byte / 255;
-        cmsDoTransform(transform, ramp, ramp, 256);
+        sample_ramp(transform, primary, 255, palette.primaries[primary]);
         for (int i = 0; i < 256 * 3; i++) {
-            // Black is in each ramp, and must count once.
-            float light = ramp[i / 3][i % 3] - (primary > 0 ? ramp[0][i % 3] : 0);
-            float *entry = &palette.primaries[primary][i / 3].channels[i % 3];
+            const float *srgb = colour->palette.primaries[primary][i / 3].channels;
+            float light = palette.primaries[primary][i / 3].channels[i % 3];
             // The many profiles of sRGB differ by this much: under a level, but at the rim of the gamut.
-            float full = colour->palette.primaries[primary][i / 3].channels[primary];
-            plain &= fabsf(light - *entry) <= 0.00025F + 0.003F * sqrtf(full);
+            plain &= fabsf(light - srgb[i % 3]) <= 0.00025F + 0.003F * sqrtf(srgb[primary]);
             sound &= fabsf(light) < 16;
-            *entry = light;
         }
     }
-    cmsDeleteTransform(transform);
     colour->plain = plain || !sound;
     if (!colour->plain)
         colour->palette = palette;
 }
 
-static void work_out(txfi_colour *colour, const txfi_header *header)
+// False if memory runs out, as for the next.
+static bool sample_space(const txfi_colours *colours, txfi_colour *colour, cmsHPROFILE profile, txfi_layout layout)
+{
+    cmsHTRANSFORM transform = make_transform(profile, TYPE_RGB_FLT, 1, TYPE_RGB_FLT, cmsFLAGS_NOOPTIMIZE);
+    if (!transform)
+        return true;
+    sample_palette(colour, transform);
+    // Cut to 8 bits first, a curve far from sRGB's would show bands in the shadows.
+    bool fine = layout == TXFI_LAYOUT_RGBA16 && !colour->plain;
+    if (fine) {
+        colour->ramps = txfi_allocate_zeroed(colours->allocator, 1, sizeof *colour->ramps);
+        for (int primary = 0; primary < 3 && colour->ramps; primary++)
+            sample_ramp(transform, primary, RAMP_STEPS, colour->ramps->primaries[primary]);
+        colour->plain = true;
+        txfi_palette_plain(&colour->palette, true);
+    }
+    cmsDeleteTransform(transform);
+    return !fine || colour->ramps;
+}
+
+static bool work_out(const txfi_colours *colours, txfi_colour *colour, const txfi_header *header)
 {
     cmsHPROFILE profile = open_profile(header);
     if (!profile)
-        return;
+        return true;
+    bool done = true;
     if (header->layout == TXFI_LAYOUT_CMYK8) {
         colour->transform = make_transform(profile, TYPE_CMYK_8_REV, 0, TYPE_RGBA_8, 0);
     } else if (cmsIsMatrixShaper(profile) && !cmsIsCLUT(profile, INTENT_PERCEPTUAL, LCMS_USED_AS_INPUT)) {
-        sample_palette(colour, profile);
-        // Cut to 8 bits first, a curve far from sRGB's would show bands in the shadows.
-        if (header->layout == TXFI_LAYOUT_RGBA16 && !colour->plain) {
-            colour->transform = make_transform(profile, TYPE_RGBA_16, 0, TYPE_RGBA_8, cmsFLAGS_NOOPTIMIZE);
-            colour->plain = true;
-            txfi_palette_plain(&colour->palette, true);
-        }
+        done = sample_space(colours, colour, profile, header->layout);
     } else {
         uint32_t type = header->layout == TXFI_LAYOUT_RGBA16 ? TYPE_RGBA_16 : TYPE_RGBA_8;
         if (header->colour.lab)
@@ -192,6 +220,7 @@ static void work_out(txfi_colour *colour, const txfi_header *header)
         colour->transform = make_transform(profile, type, 0, TYPE_RGBA_8, header->colour.lab ? cmsFLAGS_NOOPTIMIZE : 0);
     }
     cmsCloseProfile(profile);
+    return done;
 }
 
 static uint64_t key_of(const txfi_header *header)
@@ -253,7 +282,10 @@ txfi_colour *txfi_colour_acquire(txfi_colours *colours, const txfi_header *heade
             return NULL;
         *fresh = colours->srgb;
         fresh->key = key;
-        work_out(fresh, header);
+        if (!work_out(colours, fresh, header)) {
+            destroy(colours, fresh);
+            return NULL;
+        }
     }
 }
 
@@ -287,6 +319,31 @@ static void transform_row(const txfi_colour *colour, txfi_layout layout, uint8_t
     }
 }
 
+static void ramp_row(const struct txfi_ramps *ramps, uint8_t *row, uint32_t width)
+{
+    typedef float vector __attribute__((vector_size(16), may_alias));
+    txfi_light light[256];
+    uint8_t alphas[TXFI_COUNT(light)];
+    for (size_t done = 0; done < width; done += TXFI_COUNT(light)) {
+        uint32_t run = (uint32_t)TXFI_MIN(width - done, TXFI_COUNT(light));
+        for (size_t i = 0; i < run; i++) {
+            uint16_t samples[4];
+            memcpy(samples, row + sizeof samples * (done + i), sizeof samples);
+            vector sum = {0, 0, 0, 1};
+            for (size_t c = 0; c < 3; c++) {
+                int place = samples[c] + (samples[c] >> 15); // Up to 65,536.
+                const vector *entry = (const vector *)&ramps->primaries[c][place >> RAMP_SHIFT];
+                sum += entry[0] + (entry[1] - entry[0]) * ((float)(place % (1 << RAMP_SHIFT)) / (1 << RAMP_SHIFT));
+            }
+            memcpy(&light[i], &sum, sizeof sum);
+            alphas[i] = narrow((const uint8_t *)&samples[3]);
+        }
+        txfi_light_encode(light, run, true, row + 4 * done);
+        for (size_t i = 0; i < run; i++)
+            row[4 * (done + i) + 3] = alphas[i];
+    }
+}
+
 static float clamp_unit(float value)
 {
     return value > 0 ? TXFI_MIN(value, 1) : 0;
@@ -316,6 +373,8 @@ void txfi_colour_row(const txfi_colour *colour, txfi_layout layout, uint8_t *row
 {
     if (colour->transform) {
         transform_row(colour, layout, row, width);
+    } else if (colour->ramps) {
+        ramp_row(colour->ramps, row, width);
     } else if (layout == TXFI_LAYOUT_LIGHT) {
         encode_light(colour->data, row, width);
     } else if (layout == TXFI_LAYOUT_RGBA16) {

@@ -11,9 +11,10 @@
 // is wholly in the palette, so it costs no more than sRGB at every level that is filtered.
 typedef struct txfi_colour {
     txfi_palette palette;
-    bool plain;      // The palette is sRGB's, or that of data: opaque texels can be stored as they are.
-    bool data;       // Samples are numbers, and not colours.
-    void *transform; // lcms2's, or NULL.
+    bool plain;               // The palette is sRGB's, or that of data: opaque texels can be stored as they are.
+    bool data;                // Samples are numbers, and not colours.
+    void *transform;          // lcms2's, or NULL.
+    struct txfi_ramps *ramps; // For 16-bit samples in a space of curves and a matrix, or NULL.
     uint64_t key;
     uint32_t users;
     struct txfi_colour *next;

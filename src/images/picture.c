@@ -135,6 +135,7 @@ txf_result txfi_picture_read(txfi_picture *picture, const uint8_t **row)
         return decoder->fault.result;
     if (decoded) {
         txfi_colour_row(picture->colour, decoder->header.layout, decoded, picture->row_width);
+        decoder->work += picture->colour->ramps ? UINT64_C(2) * picture->row_width : 0;
         decoder->work += picture->colour->transform || decoder->header.layout == TXFI_LAYOUT_LIGHT
                              ? UINT64_C(8) * picture->row_width
                              : 0;

@@ -88,7 +88,7 @@ static void test_many_profiles_agree_with_lcms(void **state)
         cmsDeleteTransform(transform);
         cmsCloseProfile(from);
         cmsCloseProfile(to);
-        test_png options = {.type = PNG_COLOR_TYPE_RGB, .profile = profile};
+        test_png options = {.type = PNG_COLOR_TYPE_RGB, .depth = round % 2 ? 16 : 8, .profile = profile};
         test_texture texture = test_folder_add(*state, test_png_write(image, options));
         test_image got = test_texture_level(&texture, 0);
         assert_in_range(test_image_distance(got, wanted), 0, 1);
