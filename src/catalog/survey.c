@@ -248,8 +248,8 @@ static void check_file(txf_catalog *catalog, uint32_t index, const char *path, u
 {
     uint64_t stamp = txfi_tars_version(catalog->scan->tars, path);
     catalog->steps++; // On a slow share, a whole step's files can take as long as a hang.
-    // A file that is out of reach has not changed.
-    if (stamp == known || (stamp == 0 && errno != ENOENT))
+    // A file that is out of reach has not changed. A link that leads nowhere has.
+    if (stamp == known || (stamp == 0 && errno != ENOENT && errno != ELOOP && errno != ENOTDIR))
         return;
     pthread_mutex_lock(&catalog->lock);
     if (txfi_entry_at(catalog, index)->file.stamp == known)

@@ -13,7 +13,7 @@
 typedef struct txfi_extractor {
     const txf_allocator *allocator;
     txfi_archives *readers;
-    atomic_uint queued; // Ever.
+    atomic_uint queued;         // Ever.
     atomic_uint_least64_t held; // Bytes that have been read, and not yet let go.
 } txfi_extractor;
 

@@ -230,6 +230,25 @@ static void test_a_scan_that_hangs_holds_up_neither_the_wall_nor_saving(void **s
     run_end(&back);
 }
 
+static void test_a_file_that_becomes_a_broken_link_loses_its_picture(void **state)
+{
+    (void)state;
+    const char *const targets[] = {"nothing", "0.jpg", "1.jpg/inside"};
+    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
+        write_photos(2);
+        run_index(0);
+        assert_int_equal(unlink("in/0.jpg"), 0);
+        assert_int_equal(symlink(targets[i], "in/0.jpg"), 0);
+        test_run run = {0};
+        assert_int_equal(run_start(&run, NULL, (txf_catalog_desc){0}), TXF_OK);
+        run_finish(&run);
+        test_texture texture = run_texture(&run, "0.jpg", TXF_FORMAT_BC7_SRGB);
+        assert_int_equal(test_texture_open(&texture), TXF_ERROR_IO);
+        run_end(&run);
+        assert_int_equal(unlink("in/0.jpg"), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +256,7 @@ int main(void)
         SANDBOX_TEST(test_a_larger_streamer_can_take_over),
         SANDBOX_TEST(test_indices_stay_and_places_follow_the_names),
         SANDBOX_TEST(test_a_scan_that_hangs_holds_up_neither_the_wall_nor_saving),
+        SANDBOX_TEST(test_a_file_that_becomes_a_broken_link_loses_its_picture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
