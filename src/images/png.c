@@ -182,7 +182,6 @@ static txf_result open_stream(txfi_decoder *decoder, stream *from, txfi_reader *
     png_set_user_limits(from->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // The caller has limits for every format.
     png_set_keep_unknown_chunks(from->png, PNG_HANDLE_CHUNK_NEVER, unused_chunks, sizeof unused_chunks / 5);
     png_set_keep_unknown_chunks(from->png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "cICP", 1);
-    png_set_option(from->png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); // Each chunk's CRC covers the same bytes.
     png_read_info(from->png, from->info);
     return TXF_OK;
 }
