@@ -15,7 +15,7 @@ target_compile_definitions(test-sandbox INTERFACE
 txf_add_test(wall-geometry SOURCES geometry.c LIBRARIES texflow-wall-pass)
 txf_add_test(wall-pass SOURCES wall_pass.c LIBRARIES texflow-wall-pass)
 txf_add_test(wall-names SOURCES names.c LIBRARIES texflow-cli)
-txf_add_test(render SOURCES render.c LIBRARIES test-sandbox PkgConfig::CJSON)
+txf_add_test(render SOURCES render.c LIBRARIES test-sandbox texflow-cli PkgConfig::CJSON)
 txf_add_test(window SOURCES window.c LIBRARIES test-sandbox PkgConfig::X11)
 txf_add_test(examples SOURCES examples.c LIBRARIES test-sandbox terrain-tiles texflow-host)
 add_dependencies(test-render texflow-command)

@@ -1,11 +1,14 @@
 // `texflow render` and the command line, from outside, under the validation layer.
+#include "cli/output.h"
 #include "sandbox.h"
 
 #include <cJSON.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -160,6 +163,21 @@ static void test_a_job_that_cannot_be_done_says_why(void **state)
     assert_int_not_equal(access("out.png", F_OK), 0);
 }
 
+// Not through the command: under a limit on files' sizes, lavapipe's own memory fails in newer versions.
+static bool write_within_a_limit(const char *path)
+{
+    uint32_t noise[64 * 64];
+    uint64_t random = 1;
+    for (size_t i = 0; i < sizeof noise / sizeof *noise; i++)
+        noise[i] = (uint32_t)test_random(&random);
+    struct rlimit before;
+    assert_true(getrlimit(RLIMIT_FSIZE, &before) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){3000, before.rlim_max}), 0);
+    bool written = output_png(path, (const uint8_t *)noise, 64, 64);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
+    return written;
+}
+
 static void test_output_is_whole_and_never_over_a_source(void **state)
 {
     (void)state;
@@ -172,9 +190,7 @@ static void test_output_is_whole_and_never_over_a_source(void **state)
     expect_message(TEXFLOW("render", "in", "-o", "in"), 1, "cannot write in");
 
     write_text("frames/out.png", "old");
-    expect_message(program_run(WORDS("prlimit", "--fsize=3000", TEXFLOW_PROGRAM, "render", "in", "--size", "64x64",
-                                     "-o", "frames/out.png")),
-                   1, "frames/out.png");
+    assert_false(write_within_a_limit("frames/out.png"));
     struct stat status;
     assert_true(stat("frames/out.png", &status) == 0 && status.st_size == 3);
     glob_t leftovers;

@@ -211,7 +211,7 @@ static void a_long_seal_is_spread_over_frames(void **state)
 {
     machine *m = *state;
     enum { PAGES = 70 };
-    txf_page pages[LOADS * PAGES] = {0};
+    static txf_page pages[LOADS * PAGES]; // The loads outlive this function.
     for (int i = 0; i < LOADS * PAGES; i++)
         pages[i].next = (i + 1) % PAGES > 0 ? &pages[i + 1] : NULL;
     for (int i = 0; i < LOADS; i++) {
