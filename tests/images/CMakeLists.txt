@@ -18,7 +18,7 @@ foreach(subject thumbnails simple_formats)
 endforeach()
 if(TARGET texflow-decode)
     txf_add_test(images-helper SOURCES helper.c LIBRARIES test-thumbnail-rig test-sandbox)
-    target_compile_definitions(test-images-helper PRIVATE HELPER_PROGRAM="$<TARGET_FILE:texflow-decode>")
+    target_compile_definitions(test-images-helper PRIVATE FLAT_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/flat" HELPER_PROGRAM="$<TARGET_FILE:texflow-decode>")
     # Beside the helper, where the library looks for it.
     set_target_properties(test-images-helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()

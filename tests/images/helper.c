@@ -274,14 +274,14 @@ static void test_webp_shrinks_as_it_loads_and_stays_in_place(void **unused)
     free(image.rgba);
 }
 
-static void expect_avif(uint8_t primaries, uint8_t transfer, const uint8_t stored[4], uint8_t wanted[4])
+// From flat 8x8 files, named by their stored colour. They are kept, since not every encoder writes the box to change.
+static void expect_avif(uint8_t primaries, uint8_t transfer, const char *stored, uint8_t wanted[4])
 {
-    uint8_t bytes[4096], rgba[64][4];
-    for (size_t i = 0; i < 64; i++)
-        memcpy(rgba[i], stored, 4);
-    char path[64];
-    convert((test_image){8, 8, rgba[0]}, "avif[Q=98,effort=0]", path);
-    FILE *file = fopen(path, "rb");
+    uint8_t bytes[4096];
+    char source[4096];
+    const char *path = "changed.avif";
+    (void)snprintf(source, sizeof source, FLAT_FOLDER "/%s.avif", stored);
+    FILE *file = fopen(source, "rb");
     size_t size = file ? fread(bytes, 1, sizeof bytes, file) : 0;
     assert_true(file && fclose(file) == 0);
     uint8_t *box = memmem(bytes, size, "colrnclx", 8);
@@ -300,10 +300,10 @@ static void test_avif_colours_that_are_named_by_number(void **unused)
 {
     (void)unused;
     enum { BT_2020 = 9, DISPLAY_P3 = 12, SRGB = 13, PQ = 16, HLG = 18 };
-    expect_avif(DISPLAY_P3, SRGB, (uint8_t[]){200, 100, 50, 255}, (uint8_t[]){215, 93, 31, 255});
-    expect_avif(BT_2020, PQ, (uint8_t[]){97, 97, 97, 255}, (uint8_t[]){100, 100, 100, 255});
-    expect_avif(BT_2020, PQ, (uint8_t[]){148, 148, 148, 255}, (uint8_t[]){240, 240, 240, 255});
-    expect_avif(BT_2020, HLG, (uint8_t[]){191, 191, 191, 255}, (uint8_t[]){240, 240, 240, 255});
+    expect_avif(DISPLAY_P3, SRGB, "c86432", (uint8_t[]){215, 93, 31, 255});
+    expect_avif(BT_2020, PQ, "616161", (uint8_t[]){100, 100, 100, 255});
+    expect_avif(BT_2020, PQ, "949494", (uint8_t[]){240, 240, 240, 255});
+    expect_avif(BT_2020, HLG, "bfbfbf", (uint8_t[]){240, 240, 240, 255});
 }
 
 static void test_levels_through_the_streamers_path(void **state)
