@@ -5,7 +5,8 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_subdirectory(gpu)
 
-add_library(texflow-cli STATIC cli/collection.c cli/folder.c cli/message.c cli/options.c cli/output.c cli/parse.c)
+add_library(texflow-cli STATIC
+    cli/collection.c cli/folder.c cli/interrupt.c cli/message.c cli/options.c cli/output.c cli/parse.c)
 target_include_directories(texflow-cli PUBLIC .)
 target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads)
 

@@ -1,3 +1,4 @@
+#include "cli/interrupt.h"
 #include "cli/message.h"
 #include "commands.h"
 
@@ -61,6 +62,7 @@ int main(int argc, char **argv)
 {
     (void)setlocale(LC_CTYPE, "C.UTF-8"); // Names are UTF-8, whatever the user's language.
     (void)signal(SIGXFSZ, SIG_IGN);       // A write past the limit then fails, and is cleaned up.
+    interrupt_watch();
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

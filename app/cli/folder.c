@@ -1,5 +1,7 @@
 #include "cli/folder.h"
 
+#include "cli/interrupt.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -28,7 +30,8 @@ int folder_make_way(int from, const char **path, int flags)
     return folder;
 }
 
-const char *folder_write(int folder, const char *name, bool sync, bool (*fill)(FILE *file, void *user), void *user)
+static const char *write_and_rename(int folder, const char *name, bool sync, bool (*fill)(FILE *file, void *user),
+                                    void *user)
 {
     static atomic_uint temporaries;
     char temporary[48];
@@ -51,5 +54,13 @@ const char *folder_write(int folder, const char *name, bool sync, bool (*fill)(F
         cause = strerror(errno);
     if (cause)
         unlinkat(folder, temporary, 0);
+    return cause;
+}
+
+const char *folder_write(int folder, const char *name, bool sync, bool (*fill)(FILE *file, void *user), void *user)
+{
+    interrupt_hold();
+    const char *cause = write_and_rename(folder, name, sync, fill, user);
+    interrupt_release();
     return cause;
 }

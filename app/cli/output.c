@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "cli/interrupt.h"
 #include "cli/message.h"
 
 #include <errno.h>
@@ -95,7 +96,7 @@ static bool encode(FILE *file, const uint8_t *rgba, uint32_t width, uint32_t hei
     return written;
 }
 
-bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height)
+static bool write_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height)
 {
     destination to = {0};
     if (!locate(path, &to))
@@ -120,5 +121,13 @@ bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t 
         (void)fclose(file);
     else if (!in_place)
         close(descriptor);
+    return written;
+}
+
+bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height)
+{
+    interrupt_hold();
+    bool written = write_png(path, rgba, width, height);
+    interrupt_release();
     return written;
 }

@@ -22,7 +22,7 @@ add_dependencies(test-render texflow-command)
 add_dependencies(test-window texflow-command)
 add_dependencies(test-examples texflow-command minimal terrain paint-pictures)
 
-txf_add_test(thumbs SOURCES thumbs.c LIBRARIES test-sandbox)
+txf_add_test(thumbs SOURCES thumbs.c LIBRARIES test-sandbox texflow-cli)
 add_dependencies(test-thumbs texflow-command)
 
 txf_add_test(cached SOURCES cached.c LIBRARIES test-sandbox PkgConfig::CJSON)

@@ -14,14 +14,14 @@
 
 enum { NEAR = 6 };
 
-static char folder[PATH_MAX];
+static char folder[PATH_MAX], previous_folder[PATH_MAX];
 
 int sandbox_enter(void **state)
 {
     (void)state;
     const char *parent = getenv("TMPDIR");
     (void)snprintf(folder, sizeof folder, "%s/texflow-test-XXXXXX", parent ? parent : "/tmp");
-    if (!mkdtemp(folder))
+    if (!getcwd(previous_folder, sizeof previous_folder) || !mkdtemp(folder))
         return -1;
     char cache[sizeof folder + 8];
     (void)snprintf(cache, sizeof cache, "%s/.cache", folder);
@@ -39,7 +39,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 int sandbox_leave(void **state)
 {
     (void)state;
-    return chdir("/") == 0 ? nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) : -1;
+    return chdir(previous_folder) == 0 ? nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) : -1;
 }
 
 static void make_folders(const char *path)

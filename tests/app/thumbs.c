@@ -1,10 +1,15 @@
 // texflow thumbs, from outside.
 #include "app/sandbox.h"
+#include "cli/folder.h"
+#include "cli/interrupt.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define THUMBS(status, ...) expect_status(program_run(WORDS(TEXFLOW_PROGRAM, "thumbs", __VA_ARGS__)), status)
@@ -93,6 +98,29 @@ static void test_the_same_bytes_at_any_thread_count(void **unused)
     expect_status(program_run(WORDS("diff", "-r", "none", "many")), 0);
 }
 
+static bool write_while_interrupted(FILE *file, void *user)
+{
+    (void)user;
+    return raise(SIGTERM) == 0 && fputs("whole", file) >= 0;
+}
+
+static void test_an_interruption_leaves_no_temporary_file(void **unused)
+{
+    (void)unused;
+    assert_int_equal(mkdir("out", 0777), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        interrupt_watch();
+        folder_write(open("out", O_PATH), "file", false, write_while_interrupted, NULL);
+        _exit(0);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+    assert_string_equal(program_run(WORDS("ls", "-A", "out"))->out, "file\n");
+    assert_string_equal(program_run(WORDS("cat", "out/file"))->out, "whole");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -100,6 +128,7 @@ int main(void)
         SANDBOX_TEST(test_only_png_keeps_transparency),
         SANDBOX_TEST(test_nothing_is_written_over_a_source_or_outside),
         SANDBOX_TEST(test_a_second_run_does_not_feed_on_the_first),
+        SANDBOX_TEST(test_an_interruption_leaves_no_temporary_file),
         SANDBOX_TEST(test_the_same_bytes_at_any_thread_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
