@@ -1,9 +1,9 @@
 // A 4K PNG to a pack on one core, in CPU time, beside OpenImageIO's maketx.
 #include "bench.h"
 
-#include "../tests/jpeg/files.h"
 #include "../tests/support/blocks.h"
 #include "base/numbers.h"
+#include "photos.h"
 
 #include <glob.h>
 #include <png.h>
@@ -27,20 +27,6 @@ typedef struct files {
     char folder[4000], png[4096], pack[4096], peer[4096];
 } files;
 
-static bool read_photograph(const char *path, jpeg_picture *out)
-{
-    struct stat status;
-    FILE *stream = stat(path, &status) == 0 ? fopen(path, "rb") : NULL;
-    if (!stream)
-        return false;
-    jpeg_file file = {malloc((size_t)status.st_size), (size_t)status.st_size};
-    bool read = file.bytes && fread(file.bytes, 1, file.size, stream) == file.size;
-    if (read)
-        jpeg_decode_reference(file, 0, false, out);
-    free(file.bytes);
-    return fclose(stream) == 0 && read && out->width >= SQUARE && out->height >= SQUARE;
-}
-
 static void make_mosaic(bench *run, uint8_t *rgba)
 {
     char pattern[4096];
@@ -50,7 +36,8 @@ static void make_mosaic(bench *run, uint8_t *rgba)
     bool generated = false;
     for (size_t i = 0; i < ACROSS * ACROSS; i++) {
         jpeg_picture photo = {0};
-        if (photos == 0 || !read_photograph(found.gl_pathv[i % photos], &photo)) {
+        if (photos == 0 || !bench_read_photo(found.gl_pathv[i % photos], 0, &photo) || photo.width < SQUARE ||
+            photo.height < SQUARE) {
             free(photo.pixels);
             photo = jpeg_picture_paint(SQUARE, SQUARE, 2, i);
             generated = true;

@@ -9,7 +9,7 @@
 
 enum { GRAIN = 5 };
 
-static bool read_photo(const char *path, uint32_t shift, jpeg_picture *photo)
+bool bench_read_photo(const char *path, uint32_t shift, jpeg_picture *photo)
 {
     FILE *stream = fopen(path, "rb");
     if (!stream)
@@ -31,7 +31,7 @@ bool bench_photo(const glob_t *photos, uint32_t number, uint32_t width, uint32_t
     if (photos->gl_pathc) {
         const char *path = photos->gl_pathv[number % photos->gl_pathc];
         jpeg_picture photo = {0};
-        if (!read_photo(path, large ? 0 : 2, &photo)) {
+        if (!bench_read_photo(path, large ? 0 : 2, &photo)) {
             perror(path);
             free(photo.pixels);
             return false;

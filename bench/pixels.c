@@ -3,6 +3,7 @@
 
 #include "../tests/support/blocks.h"
 #include "base/numbers.h"
+#include "photos.h"
 #include "pixels/encode.h"
 #include "pixels/srgb.h"
 
@@ -12,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <texflow/pixels.h>
-
-#include <jpeglib.h> // After stdio.h, which it needs.
 
 #define WIDTH 1024U
 #define HEIGHT 768U
@@ -30,7 +29,7 @@ typedef struct album {
 } album;
 
 // Each texel is the mean of the photograph's pixels that fall in it, which keeps the picture sharp.
-static void reduce(const uint8_t *rgb, size_t width, size_t height, uint8_t *rgba)
+static void reduce(const uint8_t *photo, size_t width, size_t height, uint8_t *rgba)
 {
     for (size_t i = 0; i < TEXELS; i++) {
         size_t left = i % WIDTH * width / WIDTH;
@@ -41,7 +40,7 @@ static void reduce(const uint8_t *rgb, size_t width, size_t height, uint8_t *rgb
             size_t sum = across * down / 2;
             for (size_t y = top; y < top + down; y++) {
                 for (size_t x = left; x < left + across; x++)
-                    sum += rgb[(y * width + x) * 3 + c];
+                    sum += photo[(y * width + x) * 4 + c];
             }
             rgba[i * 4 + c] = (uint8_t)(sum / (across * down));
         }
@@ -49,28 +48,14 @@ static void reduce(const uint8_t *rgb, size_t width, size_t height, uint8_t *rgb
     }
 }
 
-// libjpeg ends the program, with a message, if the file is damaged.
 static bool read_photograph(const char *path, uint8_t *rgba)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return false;
-    struct jpeg_error_mgr errors;
-    struct jpeg_decompress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    jpeg_create_decompress(&jpeg);
-    jpeg_stdio_src(&jpeg, file);
-    jpeg_read_header(&jpeg, TRUE);
-    jpeg.out_color_space = JCS_RGB;
-    jpeg_start_decompress(&jpeg);
-    uint8_t *rgb = calloc(jpeg.output_height, (size_t)jpeg.output_width * 3);
-    bool read = rgb != NULL;
-    while (read && jpeg.output_scanline < jpeg.output_height)
-        jpeg_read_scanlines(&jpeg, &(JSAMPROW){rgb + (size_t)jpeg.output_scanline * jpeg.output_width * 3}, 1);
+    jpeg_picture photo = {0};
+    bool read = bench_read_photo(path, 0, &photo);
     if (read)
-        reduce(rgb, jpeg.output_width, jpeg.output_height, rgba);
-    free(rgb);
-    jpeg_destroy_decompress(&jpeg);
-    return fclose(file) == 0 && read;
+        reduce(photo.pixels, photo.width, photo.height, rgba);
+    free(photo.pixels);
+    return read;
 }
 
 static bool read_photographs(const char *data, album *photos)

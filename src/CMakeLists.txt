@@ -1,7 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_library(texflow
-    base/cpu.c base/log.c base/memory.c base/result.c
+    base/clock.c base/cpu.c base/log.c base/memory.c base/result.c
     demand/feedback.c schedule/budget.c schedule/load.c schedule/scheduler.c streamer.c)
 add_library(texflow::texflow ALIAS texflow)
 target_include_directories(texflow PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE . ${PROJECT_SOURCE_DIR}/shaders)

@@ -1,5 +1,6 @@
 #include "catalog/blocks.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -72,13 +73,6 @@ struct txfi_blocks {
     atomic_bool unwritable;
     atomic_uint losses;
 };
-
-uint64_t txfi_clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000 + 1;
-}
 
 // Leaves it empty if there is none, or its name is too long.
 static void choose_folder(const char *given, char *folder)

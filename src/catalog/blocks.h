@@ -50,7 +50,4 @@ bool txfi_blocks_writable(const txfi_blocks *blocks);
 
 void txfi_blocks_describe(const txfi_blocks *blocks, txf_cache_info *info);
 
-// A clock that never goes back.
-uint64_t txfi_clock_ms(void);
-
 #endif

@@ -1,4 +1,5 @@
 // A catalog's life, and what a host can ask of it.
+#include "base/clock.h"
 #include "base/memory.h"
 #include "catalog/listing.h"
 #include "catalog/rows.h"

@@ -1,4 +1,6 @@
 #include "catalog/listing.h"
+
+#include "base/clock.h"
 #include "catalog/rows.h"
 #include "catalog/tasks.h"
 

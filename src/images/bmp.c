@@ -2,7 +2,7 @@
 // reads without fault. Rows come in the file's order, which is usually from the bottom: the orientation says so.
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "images/decoder.h"
+#include "images/bands.h"
 
 #include <stb_image.h>
 #include <string.h>
@@ -25,13 +25,10 @@ enum { PLAIN, RUNS_OF_8, RUNS_OF_4, MASKED, ALPHA_MASKED = 6 };
 typedef struct bmp_state {
     uint8_t lead[PALETTE_AT + PALETTE_BYTES]; // Of each band's file.
     size_t lead_size, stride;
-    uint32_t coding, band_rows, rows_read;
+    uint32_t coding, band_rows;
     uint32_t skipped_rows, next_x; // Where runs go on.
     uint8_t *profile, *band;
-    uint8_t *pixels; // stb_image's.
-    uint32_t pixel_rows, rows_given;
-    uint32_t rows_at;
-    bool alpha_unproven;
+    txfi_bands bands;
 } bmp_state;
 
 static bool bmp_recognise(const uint8_t *bytes, size_t size)
@@ -138,9 +135,9 @@ static txf_result bmp_start(txfi_decoder *decoder, uint32_t shift)
     if (!state->band)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     memcpy(state->band, state->lead, state->lead_size);
-    state->rows_at = txfi_little_endian(decoder->reader.next + 10, 4);
-    state->alpha_unproven = decoder->header.alpha;
-    txfi_reader_skip(&decoder->reader, state->rows_at);
+    state->bands.rows_at = txfi_little_endian(decoder->reader.next + 10, 4);
+    state->bands.alpha_unproven = decoder->header.alpha;
+    txfi_reader_skip(&decoder->reader, state->bands.rows_at);
     return TXF_OK;
 }
 
@@ -191,10 +188,11 @@ static bool expand_row(txfi_decoder *decoder, bmp_state *state, uint8_t *row)
     return false;
 }
 
-static txf_result decode_band(txfi_decoder *decoder, bmp_state *state)
+static txf_result decode_band(txfi_decoder *decoder)
 {
+    bmp_state *state = decoder->state;
     bool runs = state->coding == RUNS_OF_8 || state->coding == RUNS_OF_4;
-    uint32_t count = 0, wanted = TXFI_MIN(state->band_rows, decoder->header.height - state->rows_read);
+    uint32_t count = 0, wanted = TXFI_MIN(state->band_rows, decoder->header.height - state->bands.rows_read);
     for (uint8_t *row = state->band + state->lead_size; count < wanted; count++, row += state->stride)
         if (runs ? !expand_row(decoder, state, row)
                  : txfi_reader_take(&decoder->reader, row, state->stride, &decoder->fault) != TXF_OK)
@@ -204,48 +202,28 @@ static txf_result decode_band(txfi_decoder *decoder, bmp_state *state)
 
     put_number(state->band + 22, 0 - count); // A negative height keeps the rows in order.
     int width = 0, height = 0, channels = 0;
-    stbi_image_free(state->pixels);
-    state->pixels = stbi_load_from_memory(state->band, (int)(state->lead_size + count * state->stride), &width, &height,
-                                          &channels, 4);
-    if (!state->pixels)
+    stbi_image_free(state->bands.pixels);
+    state->bands.pixels = stbi_load_from_memory(state->band, (int)(state->lead_size + count * state->stride), &width,
+                                                &height, &channels, 4);
+    if (!state->bands.pixels)
         return txfi_fault_set(&decoder->fault, TXF_ERROR_UNSUPPORTED, "this BMP file is not supported (%s)",
                               stbi_failure_reason());
-    state->rows_read += count;
-    state->pixel_rows = count;
-    state->rows_given = 0;
-    decoder->work += UINT64_C(2) * count * decoder->header.width;
+    txfi_bands_arrived(decoder, &state->bands, count);
     return TXF_OK;
 }
 
-// Many writers declare alpha and leave it all at zero. So bands are read until one shows some, and then read again.
-static txf_result prove_alpha(txfi_decoder *decoder, bmp_state *state)
+static void restart(txfi_decoder *decoder, bool has_alpha)
 {
-    if (decode_band(decoder, state) != TXF_OK)
-        return decoder->fault.result;
-    uint8_t any = 0;
-    for (size_t i = 0; i < (size_t)state->pixel_rows * decoder->header.width; i++)
-        any |= state->pixels[4 * i + 3];
-    if (any == 0 && state->rows_read < decoder->header.height)
-        return TXF_OK;
-    if (any == 0)
+    bmp_state *state = decoder->state;
+    if (!has_alpha)
         put_number(state->band + MASKS_AT + 12, 0);
-    state->alpha_unproven = false;
-    state->rows_read = state->pixel_rows = 0;
-    txfi_reader_start(&decoder->reader, decoder->reader.input);
-    txfi_reader_skip(&decoder->reader, state->rows_at);
-    return TXF_OK;
 }
 
 static txf_result bmp_read(txfi_decoder *decoder, uint8_t **row)
 {
+    static const txfi_band_format format = {decode_band, restart};
     bmp_state *state = decoder->state;
-    *row = NULL;
-    if (state->alpha_unproven)
-        return prove_alpha(decoder, state);
-    if (state->rows_given == state->pixel_rows)
-        return decode_band(decoder, state);
-    *row = state->pixels + (size_t)4 * decoder->header.width * state->rows_given++;
-    return TXF_OK;
+    return txfi_bands_read(decoder, &state->bands, &format, row);
 }
 
 static void bmp_close(txfi_decoder *decoder)
@@ -253,7 +231,7 @@ static void bmp_close(txfi_decoder *decoder)
     bmp_state *state = decoder->state;
     if (!state)
         return;
-    stbi_image_free(state->pixels);
+    stbi_image_free(state->bands.pixels);
     txfi_release(decoder->allocator, state->band);
     txfi_release(decoder->allocator, state->profile);
     txfi_release(decoder->allocator, state);

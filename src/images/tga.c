@@ -2,7 +2,7 @@
 // its own with no run lengths.
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "images/decoder.h"
+#include "images/bands.h"
 
 #include <stb_image.h>
 #include <string.h>
@@ -12,7 +12,7 @@ enum { TGA_HEADER = 18, TGA_RUNS = 8, TGA_FROM_RIGHT = 16, TGA_FROM_TOP = 32, BA
 typedef struct tga_state {
     bool runs;
     uint32_t unit_size; // Of a stored pixel.
-    size_t stride, rows_at;
+    size_t stride;
     uint8_t head[TGA_HEADER];
 
     // The packet in hand: one unit that is repeated, or some as they are.
@@ -22,10 +22,9 @@ typedef struct tga_state {
 
     uint8_t *band;
     size_t lead_size;
-    uint32_t band_rows, rows_read;
-    uint8_t *pixels; // stb_image's.
-    uint32_t pixel_rows, rows_given;
-    bool alpha_unproven, alpha_unused;
+    uint32_t band_rows;
+    txfi_bands bands;
+    bool alpha_unused;
 } tga_state;
 
 static txf_result ends_early(txfi_decoder *decoder)
@@ -70,7 +69,7 @@ static txf_result tga_open(txfi_decoder *decoder)
     state->unit_size = txfi_divide_up(bytes[16], 8);
     state->stride = (size_t)state->unit_size * header->width;
     state->lead_size = TGA_HEADER + (size_t)bytes[1] * txfi_little_endian(bytes + 5, 2) * txfi_divide_up(bytes[7], 8);
-    state->rows_at = state->lead_size + bytes[0];
+    state->bands.rows_at = state->lead_size + bytes[0];
     header->least_bytes = (uint64_t)header->width * header->height / (state->runs ? 64 : 1);
     header->memory = header->least_memory = 512 * TXFI_KIB + UINT64_C(16) * header->width;
     return TXF_OK;
@@ -92,7 +91,7 @@ static txf_result tga_start(txfi_decoder *decoder, uint32_t shift)
     head[0] = head[3] = head[4] = 0; // No label, and nothing before the palette.
     head[2] &= (uint8_t)~TGA_RUNS;
     head[17] |= TGA_FROM_TOP;
-    state->alpha_unproven = decoder->header.alpha;
+    state->bands.alpha_unproven = decoder->header.alpha;
     return TXF_OK;
 }
 
@@ -131,10 +130,11 @@ static bool expand(txfi_decoder *decoder, tga_state *state, uint8_t *out, size_t
     return true;
 }
 
-static txf_result decode_band(txfi_decoder *decoder, tga_state *state)
+static txf_result decode_band(txfi_decoder *decoder)
 {
+    tga_state *state = decoder->state;
     const txfi_header *header = &decoder->header;
-    uint32_t count = TXFI_MIN(state->band_rows, header->height - state->rows_read);
+    uint32_t count = TXFI_MIN(state->band_rows, header->height - state->bands.rows_read);
     size_t size = count * state->stride;
     if (!expand(decoder, state, state->band + state->lead_size, size))
         return ends_early(decoder);
@@ -142,50 +142,31 @@ static txf_result decode_band(txfi_decoder *decoder, tga_state *state)
     state->band[15] = (uint8_t)(count >> 8);
 
     int width = 0, height = 0, channels = 0;
-    stbi_image_free(state->pixels);
-    state->pixels = stbi_load_from_memory(state->band, (int)(state->lead_size + size), &width, &height, &channels, 4);
-    if (!state->pixels || (uint32_t)width != header->width || (uint32_t)height != count)
+    stbi_image_free(state->bands.pixels);
+    state->bands.pixels =
+        stbi_load_from_memory(state->band, (int)(state->lead_size + size), &width, &height, &channels, 4);
+    if (!state->bands.pixels || (uint32_t)width != header->width || (uint32_t)height != count)
         return txfi_fault_set(&decoder->fault, TXF_ERROR_CORRUPT, "damaged or unsupported data (%s)",
-                              state->pixels ? decoder->format : stbi_failure_reason());
-    state->rows_read += count;
-    state->pixel_rows = count;
-    state->rows_given = 0;
+                              state->bands.pixels ? decoder->format : stbi_failure_reason());
+    txfi_bands_arrived(decoder, &state->bands, count);
     size_t texels = (size_t)count * header->width;
-    decoder->work += 2 * texels;
     for (size_t i = 0; state->alpha_unused && i < texels; i++)
-        state->pixels[4 * i + 3] = 255;
+        state->bands.pixels[4 * i + 3] = 255;
     return TXF_OK;
 }
 
-// Many writers leave a fourth channel that they do not use at zero. So bands are read until one shows some alpha, and
-// then read again.
-static txf_result prove_alpha(txfi_decoder *decoder, tga_state *state)
+static void restart(txfi_decoder *decoder, bool has_alpha)
 {
-    if (decode_band(decoder, state) != TXF_OK)
-        return decoder->fault.result;
-    uint8_t any = 0;
-    for (size_t i = 0; i < (size_t)state->pixel_rows * decoder->header.width; i++)
-        any |= state->pixels[4 * i + 3];
-    if (any == 0 && state->rows_read < decoder->header.height)
-        return TXF_OK;
-    state->alpha_unproven = false;
-    state->alpha_unused = any == 0;
-    state->rows_read = state->pixel_rows = state->left = 0;
-    txfi_reader_start(&decoder->reader, decoder->reader.input);
-    txfi_reader_skip(&decoder->reader, state->rows_at);
-    return TXF_OK;
+    tga_state *state = decoder->state;
+    state->alpha_unused = !has_alpha;
+    state->left = 0;
 }
 
 static txf_result tga_read(txfi_decoder *decoder, uint8_t **row)
 {
+    static const txfi_band_format format = {decode_band, restart};
     tga_state *state = decoder->state;
-    *row = NULL;
-    if (state->alpha_unproven)
-        return prove_alpha(decoder, state);
-    if (state->rows_given == state->pixel_rows)
-        return decode_band(decoder, state);
-    *row = state->pixels + (size_t)4 * decoder->header.width * state->rows_given++;
-    return TXF_OK;
+    return txfi_bands_read(decoder, &state->bands, &format, row);
 }
 
 static void tga_close(txfi_decoder *decoder)
@@ -193,7 +174,7 @@ static void tga_close(txfi_decoder *decoder)
     tga_state *state = decoder->state;
     if (!state)
         return;
-    stbi_image_free(state->pixels);
+    stbi_image_free(state->bands.pixels);
     txfi_release(decoder->allocator, state->band);
     txfi_release(decoder->allocator, state);
 }

@@ -153,11 +153,6 @@ uint32_t txfi_root_obtain(txf_streamer *streamer, uint32_t id, txfi_urgency urge
     return texture->root;
 }
 
-static uint32_t find_key(const txf_streamer *streamer, txfi_page_key key)
-{
-    return txfi_page_find(streamer, key.id | key.level << TXFI_LEVEL_SHIFT, key.x | key.y << TXFI_TILE_SHIFT);
-}
-
 uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key, txfi_urgency urgency)
 {
     const txfi_texture *texture = &streamer->textures[key.id];
@@ -165,7 +160,7 @@ uint32_t txfi_page_obtain(txf_streamer *streamer, txfi_page_key key, txfi_urgenc
     uint32_t count = 0;
     uint32_t record = 0;
     while (key.level < texture->base_level) {
-        record = find_key(streamer, key);
+        record = txfi_page_find(streamer, key);
         if (record)
             break;
         missing[count++] = key;

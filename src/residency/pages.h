@@ -35,9 +35,11 @@ static inline bool txfi_page_is_blank(const txfi_page *page)
 txf_result txfi_pages_init(txf_streamer *streamer);
 void txfi_pages_free(txf_streamer *streamer);
 
-// The record with the two words of this key, or 0. Not for base pages or further planes.
-static inline uint32_t txfi_page_find(const txf_streamer *streamer, uint32_t key0, uint32_t key1)
+// The record with this key, or 0. Not for base pages or further planes.
+static inline uint32_t txfi_page_find(const txf_streamer *streamer, txfi_page_key key)
 {
+    uint32_t key0 = key.id | key.level << TXFI_LEVEL_SHIFT;
+    uint32_t key1 = key.x | key.y << TXFI_TILE_SHIFT;
     const txfi_index *index = &streamer->by_key;
     uint32_t hash = TXFI_HASH(key0, key1);
     for (uint32_t at = txfi_index_first(index, hash); index->places[at].page; at = txfi_index_next(index, at)) {

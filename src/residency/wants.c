@@ -116,8 +116,7 @@ txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t si
 
 txfi_want_result txfi_want_page(txf_streamer *streamer, txfi_page_key key, float samples)
 {
-    uint32_t record =
-        txfi_page_find(streamer, key.id | key.level << TXFI_LEVEL_SHIFT, key.x | key.y << TXFI_TILE_SHIFT);
+    uint32_t record = txfi_page_find(streamer, key);
     if (!record) {
         key.id = first_plane(streamer, key.id);
         if (key.id == TXF_NONE)

@@ -2,6 +2,7 @@
 // last did. Chunks therefore shrink towards the deadline, and a frame takes about thirty of them.
 #include "schedule/budget.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -34,13 +35,6 @@ struct txf_budget {
     } step;
     cost costs[KINDS];
 };
-
-uint64_t txfi_monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static uint64_t now_ns(const txf_budget *budget)
 {

@@ -4,8 +4,6 @@
 
 #include <texflow/budget.h>
 
-uint64_t txfi_monotonic_ns(void);
-
 // The time that a step spends outside permits is learnt under `key`, which is any address that is not a kind's.
 bool txfi_budget_step_fits(txf_budget *budget, const void *key, uint64_t left_ns);
 // With `forced`, the step's first request is granted however late it is.

@@ -1,5 +1,6 @@
 #include "schedule/scheduler.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "schedule/budget.h"
 

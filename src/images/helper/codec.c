@@ -1,4 +1,5 @@
 // The formats that the helper program decodes. No call here waits for it for longer than the decoder's `wait_ms`.
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "images/decoder.h"
@@ -72,7 +73,7 @@ static txf_result lose_to_nonsense(txfi_decoder *decoder, helper_state *state)
 static txf_result ask(txfi_decoder *decoder, helper_state *state, txfi_note note, int descriptor)
 {
     state->silent_ms = 0;
-    state->helper->used_ms = txfi_helpers_clock_ms();
+    state->helper->used_ms = txfi_clock_ms();
     return txfi_note_send(state->helper->socket, note, descriptor) == 0 ? TXF_OK : lose_to_crash(decoder, state);
 }
 
@@ -86,7 +87,7 @@ static txf_result receive(txfi_decoder *decoder, helper_state *state, void *byte
                                       &state->received);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
         return lose_to_crash(decoder, state);
-    uint64_t now = txfi_helpers_clock_ms();
+    uint64_t now = txfi_clock_ms();
     // A long gap does not count in full: both programs may have been suspended.
     state->silent_ms += TXFI_MIN(now - state->helper->used_ms, 1000U);
     state->helper->used_ms = now;

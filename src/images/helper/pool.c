@@ -1,5 +1,6 @@
 #include "images/helper/pool.h"
 
+#include "base/clock.h"
 #include "base/numbers.h"
 
 #include <errno.h>
@@ -19,13 +20,6 @@ enum { VACANT, IDLE, TAKEN };
 
 // A helper whose user has been away for this long, as a paused pass is, does not stop another from starting.
 enum { AWAY_MS = 500 };
-
-uint64_t txfi_helpers_clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 static const char *find_program(char beside[PATH_MAX])
 {
@@ -86,7 +80,7 @@ static bool take_if(txfi_helper *helper, int state, uint64_t now)
 
 txf_result txfi_helper_take(txfi_helpers *helpers, txfi_helper **out, txfi_fault *fault)
 {
-    uint64_t now = txfi_helpers_clock_ms();
+    uint64_t now = txfi_clock_ms();
     uint32_t at_work = 0;
     for (txfi_helper *helper = helpers->all; helper < helpers->all + TXFI_COUNT(helpers->all); helper++) {
         if (take_if(helper, IDLE, now)) {
@@ -141,10 +135,10 @@ void txfi_helpers_finish(txfi_helpers *helpers)
     for (size_t i = 0; i < TXFI_COUNT(helpers->all); i++)
         if (helpers->all[i].state == IDLE)
             end(&helpers->all[i]);
-    uint64_t until = txfi_helpers_clock_ms() + MOST_WAIT_MS;
+    uint64_t until = txfi_clock_ms() + MOST_WAIT_MS;
     for (size_t i = 0; i < TXFI_COUNT(helpers->all); i++) {
         pid_t process = helpers->all[i].process;
-        while (process != 0 && waitpid(process, NULL, WNOHANG) == 0 && txfi_helpers_clock_ms() < until)
+        while (process != 0 && waitpid(process, NULL, WNOHANG) == 0 && txfi_clock_ms() < until)
             nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
     }
 }

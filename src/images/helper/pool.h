@@ -23,8 +23,6 @@ typedef struct txfi_helpers {
     txfi_helper all[160];
 } txfi_helpers;
 
-uint64_t txfi_helpers_clock_ms(void);
-
 // Takes an idle helper or starts one. TXF_ERROR_AGAIN, with no fault set, while there is one at work for each CPU.
 txf_result txfi_helper_take(txfi_helpers *helpers, txfi_helper **out, txfi_fault *fault);
 // Unless it is `sound`, that is ready for another file, it is ended. Does not wait.
