@@ -13,6 +13,24 @@ function(txf_add_test name)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+option(TEXFLOW_FUZZ "Build the libFuzzer targets, as tools/fuzz does" OFF)
+
+# txf_add_fuzzer(NAME TEST test [SOURCES file...] [LIBRARIES library...]): the target fuzz/NAME.c, which that test
+# gives its inputs to with fuzz_try.
+function(txf_add_fuzzer name)
+    cmake_parse_arguments(PARSE_ARGV 1 fuzzer "" TEST "SOURCES;LIBRARIES")
+    set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fuzz)
+    target_sources(test-${fuzzer_TEST} PRIVATE ${folder}/${name}.c ${folder}/try.c)
+    target_compile_definitions(test-${fuzzer_TEST} PRIVATE FUZZ_NAME="${name}")
+    set_tests_properties(${fuzzer_TEST} PROPERTIES LABELS fuzz-${name})
+    if(TEXFLOW_FUZZ)
+        add_executable(fuzz-${name} ${folder}/${name}.c ${fuzzer_SOURCES})
+        target_link_libraries(fuzz-${name} PRIVATE ${fuzzer_LIBRARIES} test-support)
+        target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+        set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    endif()
+endfunction()
+
 add_subdirectory(pixels)
 add_subdirectory(residency)
 add_subdirectory(sources)

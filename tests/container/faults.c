@@ -1,7 +1,7 @@
 // Files that are refused, cut or damaged, and reads and memory that are slow, scarce or failing.
 #include "base/numbers.h"
 #include "files.h"
-#include "fuzz.h"
+#include "fuzz/fuzz.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,7 +97,7 @@ static void changed_bytes_break_no_promise(void **state)
         memory_file file = small_sample(n);
         for (uint32_t changes = 1 + test_below(&seed, 3); changes > 0; changes--)
             file.bytes[test_below(&seed, 250)] = (uint8_t)(test_random(&seed) >> (56 + test_below(&seed, 8)));
-        assert_int_equal(LLVMFuzzerTestOneInput(file.bytes, file.size), 0);
+        fuzz_try(file.bytes, file.size);
         free(file.bytes);
     }
 }

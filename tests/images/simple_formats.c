@@ -1,5 +1,6 @@
 // TGA, BMP, PSD and Radiance HDR.
 #include "base/numbers.h"
+#include "fuzz/fuzz.h"
 #include "images/rig.h"
 
 #include <lcms2.h>
@@ -313,6 +314,31 @@ static test_bytes write_any(uint32_t kind, test_image image)
     }
 }
 
+static void try_changed_copies(test_bytes file, uint64_t *seed)
+{
+    for (int round = 0; round < 40; round++) {
+        fuzz_try(file.bytes, file.size);
+        file.bytes[test_below(seed, (uint32_t)file.size)] ^= (uint8_t)(1U << test_below(seed, 8));
+    }
+    free(file.bytes);
+}
+
+static void test_changed_bytes_break_no_promise(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    test_image image = test_photo(24, 16, 1);
+    for (uint32_t kind = 0; kind < 8; kind++) {
+        try_changed_copies(write_any(kind, image), &seed);
+        test_png png = {.type = (const int[]){0, 2, 3, 6}[kind % 4], .interlaced = kind == 5, .orientation = 6};
+        try_changed_copies(test_png_write(image, png), &seed);
+        test_bytes jpeg = test_jpeg_write(image, (jpeg_coding){.progressive = kind & 1, .cmyk = kind & 2});
+        rig_embed(&jpeg, image, kind + 1);
+        try_changed_copies(jpeg, &seed);
+    }
+    free(image.rgba);
+}
+
 static void test_every_cut_is_noticed_and_damage_is_survived(void **state)
 {
     uint64_t seed = 9;
@@ -348,6 +374,7 @@ int main(void)
         FOLDER_TEST(test_tall_files_are_read_in_bands),
         FOLDER_TEST(test_only_highlights_are_tone_mapped),
         FOLDER_TEST(test_hdr_with_the_older_runs),
+        cmocka_unit_test(test_changed_bytes_break_no_promise),
         FOLDER_TEST(test_every_cut_is_noticed_and_damage_is_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 // The reduced JPEG decoder with odd, cut and damaged files, and with failing reads and memory.
 #include "base/numbers.h"
 #include "files.h"
-#include "fuzz.h"
+#include "fuzz/fuzz.h"
 #include "images/jpeg/reduced_header.h"
 #include "support/test.h"
 
@@ -362,7 +362,7 @@ static void test_mutated_files(void **state)
         subject self = round % 64 ? small_subject(coding) : large_subject(coding);
         for (uint32_t edits = 1 + test_below(&seed, 3); edits; edits--)
             mutate(&self, &seed);
-        assert_int_equal(LLVMFuzzerTestOneInput(self.file.bytes, self.file.size), 0);
+        fuzz_try(self.file.bytes, self.file.size);
         release(&self);
     }
 }

@@ -48,7 +48,4 @@ void listed_free(listed *archive);
 txf_result read_archive(txfi_archives *readers, const txfi_archive *archive, uint64_t offset, uint8_t *bytes,
                         size_t size);
 
-// Lists and reads any bytes, and aborts if a promise is broken. libFuzzer gives the name.
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
 #endif

@@ -2,6 +2,7 @@
 #include "app/sandbox.h"
 #include "archive_files.h"
 #include "base/numbers.h"
+#include "fuzz/fuzz.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -312,7 +313,7 @@ static void mutations_break_no_promise(void **state)
         if (round % 3 > 1)
             gzip.bytes[test_below(&random, (uint32_t)gzip.size)] = (uint8_t)test_random(&random);
         const blob *input = gzip.bytes ? &gzip : &tar;
-        assert_int_equal(LLVMFuzzerTestOneInput(input->bytes, input->size), 0);
+        fuzz_try(input->bytes, input->size);
         free(tar.bytes);
         free(gzip.bytes);
     }

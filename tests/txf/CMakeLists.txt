@@ -2,7 +2,7 @@ add_library(test-packs STATIC samples.c)
 target_include_directories(test-packs PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-packs PUBLIC texflow-bake)
 
-txf_add_test(pack-format SOURCES format.c fuzz.c LIBRARIES test-packs test-sandbox Threads::Threads)
+txf_add_test(pack-format SOURCES format.c LIBRARIES test-packs test-sandbox Threads::Threads)
 target_compile_definitions(test-pack-format PRIVATE FROZEN_PACK="${CMAKE_CURRENT_SOURCE_DIR}/version1.txf")
 txf_add_test(pack-streaming SOURCES streaming.c LIBRARIES test-packs test-sandbox test-loads)
 
@@ -13,8 +13,7 @@ txf_add_test(pack-http SOURCES http.c LIBRARIES test-servers test-loads texflow-
 txf_add_test(pack-commands SOURCES commands.c LIBRARIES test-servers)
 add_dependencies(test-pack-commands texflow-command)
 
-if(TEXFLOW_FUZZ)
-    add_executable(fuzz-pack fuzz.c)
-    target_link_libraries(fuzz-pack PRIVATE test-packs)
-    target_link_options(fuzz-pack PRIVATE -fsanitize=fuzzer)
-endif()
+txf_add_fuzzer(pack TEST pack-format LIBRARIES test-packs)
+
+txf_add_test(pack-traces SOURCES traces.c LIBRARIES texflow-bake)
+txf_add_fuzzer(trace TEST pack-traces LIBRARIES texflow-bake)

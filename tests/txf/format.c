@@ -1,6 +1,7 @@
 // Writing packs and reading them back, and what happens to bad ones.
 #include "app/sandbox.h"
 #include "base/numbers.h"
+#include "fuzz/fuzz.h"
 #include "samples.h"
 
 #include <glob.h>
@@ -278,7 +279,7 @@ static void test_an_index_that_lies_does_no_harm(void **state)
         for (uint32_t edits = 1 + test_below(&seed, 3); edits > 0; edits--)
             file.bytes[test_below(&seed, round % 2 ? 800 : 2800)] =
                 (uint8_t)(test_random(&seed) >> test_below(&seed, 64));
-        assert_int_equal(LLVMFuzzerTestOneInput(file.bytes, file.size), 0);
+        fuzz_try(file.bytes, file.size);
         free(file.bytes);
     }
 }

@@ -62,6 +62,4 @@ bool memory_file_finish_one(memory_file *file);
 // Puts the checksums of the index right, after an edit.
 void memory_file_reseal(memory_file *file);
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
 #endif

@@ -1,27 +1,19 @@
-#include "fuzz.h"
+#include "container/files.h"
+#include "fuzz/fuzz.h"
 
-#include "files.h"
-
-#include <stdlib.h>
 #include <string.h>
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
 
 // What passes `verify` must stream.
 static void stream(txf_container *container, uint32_t flags)
 {
     const txf_container_info *info = txf_container_get_info(container);
     txf_result verdict = txf_container_verify(container);
-    require(verdict == TXF_OK || verdict == TXF_ERROR_CORRUPT || verdict == TXF_ERROR_LIMIT);
+    fuzz_require(verdict == TXF_OK || verdict == TXF_ERROR_CORRUPT || verdict == TXF_ERROR_LIMIT);
     test_texture texture = texture_of(container, flags);
     for (uint32_t level = 0; level < info->levels; level++) {
         test_load *load = test_load_pages(&texture, level, 0, 3);
         test_load_run(load, UINT32_MAX);
-        require(texture.result == TXF_OK || texture.result == TXF_ERROR_LIMIT || verdict != TXF_OK);
+        fuzz_require(texture.result == TXF_OK || texture.result == TXF_ERROR_LIMIT || verdict != TXF_OK);
         test_load_free(load);
     }
 }
@@ -29,20 +21,21 @@ static void stream(txf_container *container, uint32_t flags)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     memory_file file = {.bytes = malloc(size + 1), .size = size};
-    require(file.bytes);
+    fuzz_require(file.bytes);
     memcpy(file.bytes, bytes, size);
     test_heap heap = {0};
     shelf all;
-    require(shelf_open(&all, &file,
-                       (txf_containers_desc){.memory_bytes = 1 << 20, .allocator = test_allocator(&heap)}) == TXF_OK);
+    fuzz_require(
+        shelf_open(&all, &file, (txf_containers_desc){.memory_bytes = 1 << 20, .allocator = test_allocator(&heap)}) ==
+        TXF_OK);
     txf_container *container = NULL;
     if (shelf_take(&all, 0, &container) == TXF_OK)
         stream(container, size % 4);
     else
-        require(strncmp(all.message, "0: ", 3) == 0 && strlen(all.message) > 10);
+        fuzz_require(strncmp(all.message, "0: ", 3) == 0 && strlen(all.message) > 10);
     txf_container_close(container);
     shelf_close(&all);
-    require(heap.live_bytes == 0 && heap.peak_bytes < 16 << 20);
+    fuzz_require(heap.live_bytes == 0 && heap.peak_bytes < 16 << 20);
     free(file.bytes);
     return 0;
 }

@@ -1,13 +1,7 @@
-#include "archive_files.h"
+#include "fuzz/fuzz.h"
+#include "pack/archive_files.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
 
 static bool is_safe(const char *name)
 {
@@ -23,17 +17,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     txfi_archive bare = list->archive;
     bare.checkpoints = (txfi_checkpoint_source){0};
     txfi_archives *readers = txfi_archives_create(2, &list->allocator);
-    require(readers);
+    fuzz_require(readers);
     for (const txfi_member *member = list->members.first; member; member = member->next) {
-        require(is_safe(member->entry.name));
+        fuzz_require(is_safe(member->entry.name));
         const txfi_tar_entry *file = txfi_members_resolve(&list->members, member);
         if (!file || file->result != TXF_OK)
             continue;
         uint8_t first[2048], second[sizeof first];
         size_t tail = file->size < sizeof first ? (size_t)file->size : sizeof first;
-        require(read_archive(readers, &list->archive, file->offset + file->size - tail, first, tail) == TXF_OK);
-        require(read_archive(readers, &bare, file->offset + file->size - tail, second, tail) == TXF_OK);
-        require(memcmp(first, second, tail) == 0);
+        fuzz_require(read_archive(readers, &list->archive, file->offset + file->size - tail, first, tail) == TXF_OK);
+        fuzz_require(read_archive(readers, &bare, file->offset + file->size - tail, second, tail) == TXF_OK);
+        fuzz_require(memcmp(first, second, tail) == 0);
     }
     txfi_archives_destroy(readers);
     listed_free(list);

@@ -1,6 +1,6 @@
-#include "samples.h"
+#include "fuzz/fuzz.h"
+#include "txf/samples.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool reads_whole(txf_pack *pack, uint32_t index)
@@ -25,7 +25,7 @@ static bool reads_whole(txf_pack *pack, uint32_t index)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     memory_file file = {.bytes = malloc(size + 1), .size = size, .deferred = size % 2};
-    sample_require(file.bytes);
+    fuzz_require(file.bytes);
     memcpy(file.bytes, bytes, size);
     memory_file_reseal(&file);
     txf_pack *pack = NULL;
@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         uint32_t index = 0;
         txf_pack_find_recipe(pack, &(txf_recipe){{1}}, &index);
         for (index = 0; index < txf_pack_get_info(pack)->textures && index < 16; index++)
-            sample_require(reads_whole(pack, index) || !sound);
+            fuzz_require(reads_whole(pack, index) || !sound);
     }
     memory_file_close(&file, pack);
     free(file.bytes);

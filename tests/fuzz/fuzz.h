@@ -1,0 +1,22 @@
+// Fuzz targets. Each is one file in this folder, run by a test on its own inputs and by libFuzzer through tools/fuzz.
+#ifndef FUZZ_H
+#define FUZZ_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+// Takes any bytes, and aborts if the parser breaks a promise. libFuzzer gives the name.
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+// For tests. Runs the target, and saves the input for libFuzzer to start from if $TEXFLOW_CORPUS names a folder.
+void fuzz_try(const void *bytes, size_t size);
+
+static inline void fuzz_require(bool holds)
+{
+    if (!holds)
+        abort();
+}
+
+#endif
