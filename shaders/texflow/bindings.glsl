@@ -27,9 +27,6 @@
 #define TXF_WEIGH_ALPHA false
 #endif
 
-#ifndef TXF_SET
-#define TXF_SET 0
-#endif
 #ifndef TXF_BINDING_PARAMS
 #define TXF_BINDING_PARAMS 0
 #endif
@@ -63,7 +60,7 @@
 #endif
 
 // txf_gpu_params.
-layout(set = TXF_SET, binding = TXF_BINDING_PARAMS, std140) uniform TXF_NAME_PARAMS {
+TXFI_CONSTANT_BUFFER(TXF_BINDING_PARAMS, TXF_NAME_PARAMS) {
     vec4 txfi_texel_size[8];
     uint txfi_texture_limit;
     uint txfi_entry_shift;
@@ -100,16 +97,16 @@ struct txfi_entry {
     vec4 sizes;
 };
 
-layout(set = TXF_SET, binding = TXF_BINDING_TEXTURES, std430) restrict readonly buffer TXF_NAME_TEXTURES {
-    txfi_texture_record txfi_textures[];
-};
-
-layout(set = TXF_SET, binding = TXF_BINDING_PAGES, std430) restrict readonly buffer TXF_NAME_PAGES {
-    txfi_entry txfi_pages[];
-};
+TXFI_READ_BUFFER(TXF_BINDING_TEXTURES, TXF_NAME_TEXTURES, txfi_texture_record, txfi_textures);
+TXFI_READ_BUFFER(TXF_BINDING_PAGES, TXF_NAME_PAGES, txfi_entry, txfi_pages);
 
 // One for each format. Indexed only by constants, which needs no device feature.
-layout(set = TXF_SET, binding = TXF_BINDING_POOLS) uniform sampler2DArray TXF_NAME_POOLS[16];
+#ifdef TXF_HLSL
+sampler2DArray TXF_NAME_POOLS[16] : TXFI_REGISTER(t, TXF_BINDING_POOLS);
+SamplerState txfi_sampler : TXFI_REGISTER(s, TXF_BINDING_POOLS);
+#else
+layout(TXFI_BINDING(TXF_BINDING_POOLS)) uniform sampler2DArray TXF_NAME_POOLS[16];
+#endif
 
 #define TXFI_MAGENTA vec4(1.0, 0.0, 1.0, 1.0)
 #define TXFI_TILE_LOG2 7U
@@ -121,14 +118,16 @@ layout(set = TXF_SET, binding = TXF_BINDING_POOLS) uniform sampler2DArray TXF_NA
 txfi_texture_head txfi_head(uint id)
 {
     uvec4 words = txfi_textures[min(id, txfi_texture_limit)].head;
-    return txfi_texture_head(uintBitsToFloat(words.xy), words.z, uintBitsToFloat(words.w));
+    txfi_texture_head head = {uintBitsToFloat(words.xy), words.z, uintBitsToFloat(words.w)};
+    return head;
 }
 
 // For an id that is not bad.
 txfi_texture_tail txfi_tail(uint id)
 {
     uvec4 words = txfi_textures[id].tail;
-    return txfi_texture_tail(words.x, words.y, words.z, words.w);
+    txfi_texture_tail tail = {words.x, words.y, words.z, words.w};
+    return tail;
 }
 
 bool txfi_is_bad(uint id, uint flags)
@@ -139,12 +138,12 @@ bool txfi_is_bad(uint id, uint flags)
 
 bvec2 txfi_wraps(uint flags)
 {
-    return notEqual(uvec2(flags) & uvec2(TXFI_TEXTURE_WRAP_U, TXFI_TEXTURE_WRAP_V), uvec2(0U));
+    return bvec2(flags & uvec2(TXFI_TEXTURE_WRAP_U, TXFI_TEXTURE_WRAP_V));
 }
 
 vec2 txfi_address(vec2 uv, uint flags)
 {
-    return clamp(mix(uv, fract(uv), txfi_wraps(flags)), 0.0, 1.0);
+    return clamp(TXFI_SELECT(uv, fract(uv), txfi_wraps(flags)), 0.0, 1.0);
 }
 
 // Tiles are found from level 0's texels. Where sizes round down that is under a texel off, which borders absorb.
@@ -166,7 +165,7 @@ uint txfi_find(uvec2 key)
         uvec2 held = txfi_pages[place].head.xy;
         if (held.x == TXFI_EMPTY)
             break;
-        if (held == key)
+        if (all(equal(held, key)))
             return place;
         place = (place + 1U) & (TXFI_EMPTY >> txfi_entry_shift);
     }

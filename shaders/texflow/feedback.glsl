@@ -1,18 +1,29 @@
 // Requests, for texflow.glsl. They go into a set of pages, so every layer of a transparent stack is heard.
-#if !defined(TXF_NO_FEEDBACK) && (defined(GL_FRAGMENT_SHADER) || defined(GL_COMPUTE_SHADER))
+#if !defined(TXF_NO_FEEDBACK) && !defined(TXFI_CANNOT_WRITE)
 #define TXFI_HAS_FEEDBACK
 
-layout(set = TXF_SET, binding = TXF_BINDING_FEEDBACK, std430) restrict buffer TXF_NAME_FEEDBACK {
-    uint txfi_want_count;
-    uint txfi_wants_complete;
-    uvec2 txfi_header_padding;
-    uvec4 txfi_wants[]; // txf_gpu_want: key, samples, unseen.
+// A txf_gpu_feedback, and then each txf_gpu_want: key, samples, unseen.
+#ifdef TXF_HLSL
+RWStructuredBuffer<uvec4> TXF_NAME_FEEDBACK : TXFI_REGISTER(u, TXF_BINDING_FEEDBACK);
+#define TXFI_WANTS_COMPLETE TXF_NAME_FEEDBACK[0].y
+#define TXFI_WANT(place) TXF_NAME_FEEDBACK[(place) + 1U]
+#define TXFI_CLAIM(word, value, held) InterlockedCompareExchange(word, TXFI_EMPTY, value, held)
+#define TXFI_COUNT_ONE(word) InterlockedAdd(word, 1U)
+#else
+layout(TXFI_BINDING(TXF_BINDING_FEEDBACK), std430) restrict buffer TXF_NAME_FEEDBACK {
+    uvec4 txfi_wants_header;
+    uvec4 txfi_wants[];
 };
+#define TXFI_WANTS_COMPLETE txfi_wants_header.y
+#define TXFI_WANT(place) txfi_wants[place]
+#define TXFI_CLAIM(word, value, held) held = atomicCompSwap(word, TXFI_EMPTY, value)
+#define TXFI_COUNT_ONE(word) atomicAdd(word, 1U)
+#endif
 
 // A key's words are claimed one after the other. Whoever loses either moves on, so a place holds a whole key.
 void txfi_report(uvec2 key, uint hash, bool counted)
 {
-#ifdef GL_FRAGMENT_SHADER
+#if defined(TXF_FRAGMENT) && !defined(TXF_HLSL) && __VERSION__ >= 450
     if (gl_HelperInvocation)
         return;
 #endif
@@ -20,22 +31,22 @@ void txfi_report(uvec2 key, uint hash, bool counted)
         return;
     uint place = hash >> txfi_want_shift;
     for (uint probe = 0U; probe < TXFI_WANT_PROBES; probe++) {
-        uvec2 held = txfi_wants[place].xy;
+        uvec2 held = TXFI_WANT(place).xy;
         if (held.x == TXFI_EMPTY)
-            held.x = atomicCompSwap(txfi_wants[place].x, TXFI_EMPTY, key.x);
+            TXFI_CLAIM(TXFI_WANT(place).x, key.x, held.x);
         if (held.x == TXFI_EMPTY || held.x == key.x) {
             if (held.y == TXFI_EMPTY)
-                held.y = atomicCompSwap(txfi_wants[place].y, TXFI_EMPTY, key.y);
+                TXFI_CLAIM(TXFI_WANT(place).y, key.y, held.y);
             if (held.y == TXFI_EMPTY || held.y == key.y) {
-                txfi_wants[place].w = 0U;
+                TXFI_WANT(place).w = 0U;
                 if (counted)
-                    atomicAdd(txfi_wants[place].z, 1U);
+                    TXFI_COUNT_ONE(TXFI_WANT(place).z);
                 return;
             }
         }
         place = (place + 1U) & (TXFI_EMPTY >> txfi_want_shift);
     }
-    txfi_wants_complete = 0U;
+    TXFI_WANTS_COMPLETE = 0U;
 }
 
 bool txfi_needs_base(txfi_site site)
@@ -51,7 +62,7 @@ bool txfi_needs_base(txfi_site site)
 // 0 if this frame has reported the key.
 uint txfi_is_unreported(uvec2 key, uint hash)
 {
-    uvec4 want = txfi_wants[hash >> txfi_want_shift];
+    uvec4 want = TXFI_WANT(hash >> txfi_want_shift);
     return want.x ^ key.x | want.y ^ key.y | want.w;
 }
 

@@ -6,22 +6,23 @@
 // With one format compiled, the test folds away.
 #define TXFI_IS_STORED(format) ((TXF_FORMATS >> format & 1) != 0 && (TXF_FORMATS == 1 << format || stored == uint(format)))
 #define TXFI_FETCH(format, pool)                                                                                       \
-    if (TXFI_IS_STORED(format))                                                                                        \
-        return TXF_EXACT || TXFI_WEIGHS(flags)                                                                         \
-                   ? txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer, TXFI_WEIGHS(flags))                   \
-                   : textureLod(TXF_NAME_POOLS[format], vec3(position * txfi_texel_size[pool].xy, layer), 0.0);
+    if (TXFI_IS_STORED(format)) {                                                                                      \
+        if (TXF_EXACT || TXFI_WEIGHS(flags))                                                                           \
+            return txfi_fetch_exactly(TXF_NAME_POOLS[format], position, layer, TXFI_WEIGHS(flags));                    \
+        return textureLod(TXF_NAME_POOLS[format], vec3(position * txfi_texel_size[pool].xy, layer), 0.0);              \
+    }
 
 // A sampler's rounding can give a trace of weight to the next page in the pool, and in HDR a trace can be very bright.
 vec4 txfi_fetch_exactly(sampler2DArray pool, vec2 position, float layer, bool weighs)
 {
     vec2 corner = position - 0.5;
     ivec3 last = textureSize(pool, 0) - 1;
-    vec4 sum = vec4(0.0);
+    vec4 sum = TXFI_AS(vec4, 0.0);
     for (int i = 0; i < 4; i++) {
         bvec2 far = bvec2(i & 1, i & 2);
-        vec2 weights = mix(1.0 - fract(corner), fract(corner), far);
-        ivec3 at = ivec3(mix(floor(corner), ceil(corner), far), layer + 0.5);
-        vec4 texel = texelFetch(pool, clamp(at, ivec3(0), last), 0);
+        vec2 weights = TXFI_SELECT(1.0 - fract(corner), fract(corner), far);
+        ivec3 at = ivec3(TXFI_SELECT(floor(corner), ceil(corner), far), layer + 0.5);
+        vec4 texel = texelFetch(pool, clamp(at, TXFI_AS(ivec3, 0), last), 0);
         sum += weights.x * weights.y * (weighs ? vec4(texel.rgb * texel.a, texel.a) : texel);
     }
     return sum;
@@ -74,13 +75,14 @@ vec4 txfi_mean(uint flags, uint stored_mean)
     vec4 mean = unpackUnorm4x8(bits);
     if (TXFI_IS_AMONG(1 << TXF_FORMAT_BC7_SRGB | 1 << TXF_FORMAT_RGBA8_SRGB | 1 << TXF_FORMAT_BC1_SRGB |
                       1 << TXF_FORMAT_BC2_SRGB | 1 << TXF_FORMAT_BC3_SRGB))
-        mean.rgb = mix(pow((mean.rgb + 0.055) / 1.055, vec3(2.4)), mean.rgb / 12.92, lessThan(mean.rgb, vec3(0.04045)));
+        mean.rgb = TXFI_SELECT(pow((mean.rgb + 0.055) / 1.055, TXFI_AS(vec3, 2.4)), mean.rgb / 12.92,
+                               lessThan(mean.rgb, TXFI_AS(vec3, 0.04045)));
     if (TXFI_IS_AMONG(1 << TXF_FORMAT_BC4_SIGNED | 1 << TXF_FORMAT_BC5_SIGNED))
         mean.rgb = unpackSnorm4x8(stored_mean).rgb;
     if (TXFI_IS_AMONG(1 << TXF_FORMAT_BC6H | 1 << TXF_FORMAT_BC6H_SIGNED)) {
         uint scale = ~bits >> 24U;
         vec3 size = mean.rgb * exp2(float(scale + 15U & 31U) - 15.0);
-        mean = vec4(mix(size, -size, bvec3(scale & 32U, scale & 64U, scale & 128U)), 1.0);
+        mean = vec4(TXFI_SELECT(size, -size, bvec3(scale & 32U, scale & 64U, scale & 128U)), 1.0);
     }
     return TXFI_WEIGHS(flags) ? vec4(mean.rgb * mean.a, mean.a) : mean;
 }
@@ -113,14 +115,15 @@ void txfi_add_page(inout vec4 sum, txfi_site site, txfi_page page)
     bvec2 wraps = txfi_wraps(site.head.flags);
     uint fetches = page.spread > 0.0 ? 16U : 4U;
     for (uint i = 0U; i < fetches;) {
-        vec2 position = site.uv * page.size + mix(vec2(-page.spread), vec2(page.spread), bvec2(i & 4U, i & 8U));
+        vec2 spread = TXFI_AS(vec2, page.spread);
+        vec2 position = site.uv * page.size + TXFI_SELECT(-spread, spread, bvec2(i & 4U, i & 8U));
         if (page.spread > 0.0)
-            position = mix(position, mod(position, page.size), wraps);
-        vec2 inside = clamp(position, vec2(page.inset), page.size - page.inset);
-        vec2 beyond = mix(vec2(0.0), position - inside, wraps);
+            position = TXFI_SELECT(position, mod(position, page.size), wraps);
+        vec2 inside = clamp(position, TXFI_AS(vec2, page.inset), page.size - page.inset);
+        vec2 beyond = TXFI_SELECT(TXFI_AS(vec2, 0.0), position - inside, wraps);
         bvec2 far = bvec2(i & 1U, i & 2U);
-        vec2 weights = mix(1.0 - abs(beyond), abs(beyond), far);
-        position = mix(inside, page.size - inside, far);
+        vec2 weights = TXFI_SELECT(1.0 - abs(beyond), abs(beyond), far);
+        position = TXFI_SELECT(inside, page.size - inside, far);
         if (TXF_EXACT) // Adding the origin then rounds nothing, wherever the page lies.
             position = floor(position * 256.0 + 0.5) / 256.0;
         sum += page.weight * weights.x * weights.y * txfi_fetch(site.head.flags, page.origin + position, page.layer);
@@ -147,7 +150,7 @@ txfi_page txfi_base_page(txfi_site site)
 // It has no weight if it is not resident.
 txfi_page txfi_finer_page(txfi_site site, uint level)
 {
-    txfi_page page = txfi_page(vec2(0.0), vec2(0.0), 0.0, 0.0, 0.0, 0.0);
+    txfi_page page = {vec2(0.0, 0.0), vec2(0.0, 0.0), 0.0, 0.0, 0.0, 0.0};
     uint place = txfi_find(txfi_key_within(site.id, site.head.size, level, site.uv));
     if (place == TXFI_EMPTY)
         return page;
@@ -171,7 +174,7 @@ vec4 txfi_sample_any(txfi_site site)
     if (txfi_is_bad(site.id, site.head.flags))
         return TXFI_MAGENTA;
     uint base_level = site.head.flags & TXFI_TEXTURE_PAGED_LEVELS;
-    vec4 sum = vec4(0.0);
+    vec4 sum = TXFI_AS(vec4, 0.0);
     float uncovered = 1.0;
     for (uint level = min(site.level, base_level); level <= base_level && uncovered > 0.0; level++) {
         txfi_page page;
@@ -202,7 +205,7 @@ vec4 txfi_sample_usual(txfi_site site, out uint unusual)
     if ((flags & TXFI_PAGE_PARENT_BORDERLESS) != 0U) {
         vec4 insets = vec2((flags & TXFI_PAGE_BORDERLESS) != 0U ? 0.5 : 0.0, 0.5).xxyy;
         vec4 inside = clamp(positions, insets, entry.sizes - insets);
-        vec2 beyond = mix(vec2(0.0), abs(positions.zw - inside.zw), txfi_wraps(site.head.flags));
+        vec2 beyond = TXFI_SELECT(TXFI_AS(vec2, 0.0), abs(positions.zw - inside.zw), txfi_wraps(site.head.flags));
         unusual |= floatBitsToUint(beyond.x + beyond.y);
         positions = inside;
     }

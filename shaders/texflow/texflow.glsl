@@ -7,9 +7,11 @@
 //   TXF_EXACT                true for the same bits wherever pages lie in the pool; slower
 //   TXF_WEIGH_ALPHA          true to keep the colour under clear texels out of straight alpha; slower
 //   TXF_NO_FEEDBACK          leave out the functions that request, and their buffer
+//   TXF_FRAGMENT             in a fragment shader that an OpenGL driver compiles
 #ifndef TXF_INCLUDED
 #define TXF_INCLUDED
 
+#include "language.glsl"
 #include "bindings.glsl"
 #include "filter.glsl"
 #include "feedback.glsl"
@@ -64,7 +66,7 @@ vec4 txfi_tap(txfi_site site, vec2 dx, vec2 dy, bool samples, bool requests, boo
     uint unusual = TXF_EXACT && samples ? 1U : 0U;
     uint unreported = 0U;
     bool counted = false;
-    vec4 colour = vec4(0.0);
+    vec4 colour = TXFI_AS(vec4, 0.0);
     if (samples && !TXF_EXACT)
         colour = txfi_sample_usual(site, unusual);
 #ifdef TXFI_HAS_FEEDBACK
@@ -104,9 +106,9 @@ vec4 txfi_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, float max_
     float lod = log2(max(across, down) / ratio) + (bias + TXFI_LOD_SLACK);
     // The taps draw together as the ratio falls, so that their number changes unseen.
     float taps = ceil(ratio - 0.125);
-    vec2 stride = taps > 1.0 ? (across > down ? dx : dy) * ((1.0 - 1.0 / ratio) / (taps - 1.0)) : vec2(0.0);
+    vec2 stride = taps > 1.0 ? (across > down ? dx : dy) * ((1.0 - 1.0 / ratio) / (taps - 1.0)) : TXFI_AS(vec2, 0.0);
 
-    vec4 sum = vec4(0.0);
+    vec4 sum = TXFI_AS(vec4, 0.0);
     for (float tap = 0.0; tap < taps; tap++) {
         txfi_site site = txfi_site_at(id, head, uv + stride * (tap - 0.5 * (taps - 1.0)), lod);
         sum += txfi_tap(site, dx, dy, samples, requests, tap == 0.0);
@@ -150,7 +152,7 @@ vec4 txf_texture_anisotropic(uint id, vec2 uv, vec2 dx, vec2 dy, float bias, flo
     return txfi_anisotropic(id, uv, dx, dy, bias, max_taps, true, true);
 }
 
-#ifdef GL_FRAGMENT_SHADER
+#ifdef TXF_FRAGMENT
 
 // With implicit gradients, so in uniform control flow.
 vec4 txf_texture(uint id, vec2 uv)
@@ -165,4 +167,6 @@ vec4 txf_texture_anisotropic(uint id, vec2 uv, float max_taps)
 
 #endif
 #endif
+
+#include "language_end.glsl"
 #endif

@@ -3,6 +3,7 @@ target_link_libraries(test-rig PUBLIC test-support texflow-host texflow-vulkan)
 
 txf_add_test(vulkan-sampling SOURCES sampling.c LIBRARIES test-rig)
 txf_add_shader(test-vulkan-sampling probe.comp)
+txf_add_shader(test-vulkan-sampling probe.comp.hlsl)
 
 txf_add_test(vulkan-hosting SOURCES hosting.c LIBRARIES test-rig)
 txf_add_shader(test-vulkan-hosting layers.vert)

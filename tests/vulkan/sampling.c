@@ -16,6 +16,11 @@ static const uint32_t probe_code[] =
 #include "probe.comp.spv.h"
     ;
 
+static const uint32_t hlsl_probe_code[] =
+#include "probe.comp.hlsl.spv.h"
+    ;
+static bool in_hlsl;
+
 typedef struct probe {
     float uv[2], dx[2], dy[2];
     float bias, max_taps;
@@ -55,7 +60,9 @@ static void open_fixture(fixture *test, txf_vulkan_method method, txf_streamer_d
     for (txf_format format = 0; format < TXF_FORMAT_COUNT; format++)
         formats |= (desc.pool_shares[txf_format_pool(format)] > 0) << format;
     VkSpecializationInfo constants = {1, &(VkSpecializationMapEntry){0, 0, sizeof formats}, sizeof formats, &formats};
-    host_pipeline_desc pipeline = {.compute = HOST_SHADER(probe_code),
+    host_shader glsl = HOST_SHADER(probe_code);
+    host_shader hlsl = HOST_SHADER(hlsl_probe_code);
+    host_pipeline_desc pipeline = {.compute = in_hlsl ? hlsl : glsl,
                                    .specialization = &constants,
                                    .shared_layout = txf_vulkan_set_layout(test->rig.vulkan),
                                    .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
@@ -436,5 +443,14 @@ int main(void)
         cmocka_unit_test(bad_ids_and_bad_numbers_are_harmless),
         cmocka_unit_test(sampling_alone_requests_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest hlsl_tests[] = {
+        cmocka_unit_test_prestate(samples_match_plain_filtering, &copies),
+        cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &copies),
+        cmocka_unit_test(anisotropic_taps_lie_along_the_footprint),
+        cmocka_unit_test(nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean),
+        cmocka_unit_test(bad_ids_and_bad_numbers_are_harmless),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    in_hlsl = true;
+    return failures + cmocka_run_group_tests(hlsl_tests, NULL, NULL);
 }

@@ -1,0 +1,35 @@
+// Gives an HLSL shader back the names that language.glsl borrowed.
+#ifdef TXF_HLSL
+#undef vec2
+#undef vec3
+#undef vec4
+#undef ivec2
+#undef ivec3
+#undef ivec4
+#undef uvec2
+#undef uvec3
+#undef uvec4
+#undef bvec2
+#undef bvec3
+#undef bvec4
+#undef sampler2DArray
+#undef mix
+#undef fract
+#undef inversesqrt
+#undef dFdx
+#undef dFdy
+#undef floatBitsToUint
+#undef uintBitsToFloat
+#undef mod
+#undef equal
+#undef notEqual
+#undef lessThan
+#undef lessThanEqual
+#undef greaterThan
+#undef unpackUnorm4x8
+#undef unpackSnorm4x8
+#undef unpackHalf2x16
+#undef textureSize
+#undef texelFetch
+#undef textureLod
+#endif
