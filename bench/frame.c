@@ -126,7 +126,7 @@ static bool fly(uint32_t textures, uint32_t max_pages, figures *out)
     scene wall = {.textures = textures, .source = {.step = stamp_pages, .in_order = true}};
     txf_streamer_desc desc = {
         .struct_size = sizeof desc,
-        .backend = {measure, allocate, resize, submit, release, &wall, {16384, 1U << 27, 1U << TXF_POOL_BC7}},
+        .backend = {measure, allocate, resize, submit, release, &wall, {16384, 1U << 27, 1U << TXF_POOL_BC7}, NULL},
         .max_textures = textures,
         .max_pages = max_pages,
         .threads = TXF_NONE,

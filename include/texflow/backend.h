@@ -56,6 +56,9 @@ typedef struct txf_gpu_layout {
     uint32_t want_capacity;
     uint32_t readbacks;     ///< Places for returned feedback, each txf_gpu_feedback_bytes long.
     uint32_t staging_bytes; ///< Host-visible and host-cached. Holds pages and the lists of plans.
+    /// For whole-level textures: their images are numbered below the first, and their ids below the second. Both 0 if
+    /// there are none. If no pool has layers, there is no other kind: plans then write no cell and ask for no readback.
+    uint32_t image_count, view_count;
 } txf_gpu_layout;
 
 /// Rounded up, so that each readback can be bound by itself.
@@ -87,6 +90,36 @@ typedef struct txf_gpu_list {
     uint32_t offset, count;
 } txf_gpu_list;
 
+#define TXF_MAX_IMAGE_LEVELS 15U
+#define TXF_MAX_IMAGE_BLOCKS 2048U
+#define TXF_MAX_IMAGE_UPLOADS 2048U
+#define TXF_IMAGE_ALIGNMENT 256U
+
+/// An ordinary mipmapped image, for one plane of a whole-level texture.
+typedef struct txf_gpu_image {
+    txf_format format;
+    uint32_t width, height, levels;
+    bool opaque; ///< It samples with an alpha of 1.
+    /// Where it lies: `offset` bytes, a multiple of TXF_IMAGE_ALIGNMENT, into a block of memory.
+    uint32_t block;
+    uint64_t offset;
+} txf_gpu_image;
+
+/// Whole levels from one image to another, where they have the same sizes. Some texels may never have been written.
+typedef struct txf_gpu_image_copy {
+    uint32_t from, from_level;
+    uint32_t to, to_level;
+    uint32_t levels;
+} txf_gpu_image_copy;
+
+/// Staging to image. The rectangle starts on a block, and ends on one or at the level's edge.
+typedef struct txf_gpu_image_upload {
+    uint32_t source;     ///< Bytes into staging, of the first texel or block.
+    uint32_t row_texels; ///< The width of the picture that the rectangle is cut from: a multiple of TXF_BLOCK_SIZE.
+    uint32_t image, level;
+    uint16_t x, y, width, height; ///< Texels.
+} txf_gpu_image_upload;
+
 /// One frame's work. No two of its writes overlap, and none overlaps what a move reads.
 typedef struct txf_plan {
     uint64_t frame;   ///< The frame that this is for.
@@ -101,6 +134,11 @@ typedef struct txf_plan {
     uint32_t move_count;
     txf_gpu_list cell_indices; ///< uint32_t: the cells of the table buffer to write.
     txf_gpu_list cells;        ///< What to write there.
+
+    /// The copies come first, and the uploads may overwrite them. No image is both read and written.
+    const txf_gpu_image_copy *image_copies;
+    const txf_gpu_image_upload *image_uploads;
+    uint32_t image_copy_count, image_upload_count;
 
     /// After the frame's draws, return the feedback set to this readback and empty it. TXF_NONE: leave it.
     uint32_t readback;
@@ -120,6 +158,22 @@ typedef struct txf_gpu_mapping {
     const uint8_t *readbacks;
 } txf_gpu_mapping;
 
+/// What whole-level textures need of a back end. The streamer numbers the blocks and the images, places the images, and
+/// frees each only when the frames that could use it have retired, and before `release`. An API that places images by
+/// itself has nothing to do for blocks.
+typedef struct txf_backend_images {
+    /// The bytes that the image needs at any place, so with room to align it. Its own place is not set yet.
+    uint64_t (*measure)(void *user, const txf_gpu_image *image);
+    txf_result (*make_block)(void *user, uint32_t block, uint64_t bytes);
+    void (*free_block)(void *user, uint32_t block);
+    txf_result (*make)(void *user, uint32_t number, const txf_gpu_image *image);
+    void (*free)(void *user, uint32_t number);
+    /// From now on the host gets, for this id, a view of the image from `level` down. Finer levels are not filled yet.
+    txf_result (*show)(void *user, uint32_t id, uint32_t number, uint32_t level);
+    /// From now on it gets a flat view of this colour, or one near it: red, green, blue and alpha as shaders get them.
+    void (*show_colour)(void *user, uint32_t id, const float colour[4]);
+} txf_backend_images;
+
 /// All of these run on the streamer's thread, and none may wait for the GPU.
 typedef struct txf_backend {
     /// All the memory that `allocate` would take for this layout, padding included.
@@ -129,12 +183,13 @@ typedef struct txf_backend {
     /// Changes the pools' heights and layers, keeping the texels that both extents hold, before the next
     /// plan. Returns TXF_ERROR_AGAIN while an earlier change has not retired. On failure nothing changes.
     txf_result (*resize)(void *user, const txf_gpu_layout *layout);
-    /// The plan and its moves stay valid until the next one.
+    /// The plan and its arrays stay valid until the next one.
     void (*submit)(void *user, const txf_plan *plan);
     /// Frees what `allocate` and `resize` made. The GPU has finished with it.
     void (*release)(void *user);
     void *user;
     txf_backend_limits limits;
+    const txf_backend_images *images; ///< NULL if it has no whole-level textures. They take the same `user`.
 } txf_backend;
 
 #ifdef __cplusplus

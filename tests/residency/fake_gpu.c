@@ -94,8 +94,8 @@ static void release(void *user)
 
 txf_backend fake_gpu_backend(fake_gpu *gpu)
 {
-    return (txf_backend){
-        measure, allocate, resize, submit, release, gpu, {16384, 1U << 27, (1U << TXF_POOL_COUNT) - 1}};
+    return (txf_backend){measure, allocate, resize, submit, release, gpu, {16384, 1U << 27, (1U << TXF_POOL_COUNT) - 1},
+                         NULL};
 }
 
 void fake_gpu_draw(fake_gpu *gpu, fake_want want)
