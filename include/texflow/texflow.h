@@ -5,6 +5,8 @@
 #include <texflow/budget.h>
 #include <texflow/container.h>
 #include <texflow/io.h>
+#include <texflow/material.h>
+#include <texflow/material_file.h>
 #include <texflow/memory_source.h>
 #include <texflow/pack.h>
 #include <texflow/pixels.h>
