@@ -6,7 +6,8 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_subdirectory(gpu)
 
 add_library(texflow-cli STATIC
-    cli/collection.c cli/folder.c cli/interrupt.c cli/message.c cli/options.c cli/output.c cli/parse.c)
+    cli/collection.c cli/folder.c cli/interrupt.c cli/message.c cli/options.c cli/output.c cli/parse.c
+    cli/png_writer.c)
 target_include_directories(texflow-cli PUBLIC .)
 target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads)
 
@@ -33,9 +34,9 @@ target_link_libraries(texflow-manifest PUBLIC texflow-cli PRIVATE ${CSV_LIBRARY}
 target_sources(texflow-command PRIVATE pack.c)
 target_link_libraries(texflow-command PRIVATE texflow-manifest)
 
-pkg_check_modules(THUMB_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng)
+pkg_check_modules(THUMB_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg)
 target_sources(texflow-command PRIVATE thumbs.c thumbs/encode.c thumbs/folder.c)
 target_link_libraries(texflow-command PRIVATE PkgConfig::THUMB_LIBRARIES)
 
 target_sources(texflow-command PRIVATE inspect.c unpack.c)
-target_link_libraries(texflow-command PRIVATE texflow-containers PkgConfig::PNG)
+target_link_libraries(texflow-command PRIVATE texflow-containers)

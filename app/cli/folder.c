@@ -1,6 +1,7 @@
 #include "cli/folder.h"
 
 #include "cli/interrupt.h"
+#include "cli/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,5 +63,31 @@ const char *folder_write(int folder, const char *name, bool sync, bool (*fill)(F
     interrupt_hold();
     const char *cause = write_and_rename(folder, name, sync, fill, user);
     interrupt_release();
+    return cause;
+}
+
+int folder_open(const char *path)
+{
+    char whole[PATH_MAX];
+    const char *rest = whole;
+    errno = ENAMETOOLONG;
+    int folder = snprintf(whole, sizeof whole, "%s/", path) < PATH_MAX ? folder_make_way(AT_FDCWD, &rest, 0) : -1;
+    if (folder < 0)
+        complain("cannot make the folder %s: %s", path, strerror(errno));
+    return folder;
+}
+
+const char *folder_write_below(int folder, const char *path, const struct stat *source,
+                               bool (*fill)(FILE *file, void *user), void *user)
+{
+    int parent = folder_make_way(folder, &path, O_NOFOLLOW); // A link in the folder could lead out of it.
+    if (parent < 0)
+        return strerror(errno);
+    struct stat there;
+    bool same =
+        fstatat(parent, path, &there, 0) == 0 && there.st_dev == source->st_dev && there.st_ino == source->st_ino;
+    const char *cause = same ? "it is the file being unpacked" : folder_write(parent, path, true, fill, user);
+    if (parent != folder)
+        close(parent);
     return cause;
 }

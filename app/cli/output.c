@@ -2,11 +2,11 @@
 
 #include "cli/interrupt.h"
 #include "cli/message.h"
+#include "cli/png_writer.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <png.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -59,44 +59,7 @@ bool output_check(const char *path)
     return locate(path, &to) || cannot_write(path);
 }
 
-static void leave_png(png_structp png, png_const_charp text)
-{
-    (void)text; // errno says more.
-    png_longjmp(png, 1);
-}
-
-static void write_rows(png_structp png, png_infop info, const uint8_t *rgba, uint32_t width, uint32_t height)
-{
-    // On photographs the default settings take several times as long, for a file that is little smaller.
-    png_set_compression_level(png, 1);
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
-    png_set_IHDR(png, info, width, height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
-                 PNG_FILTER_TYPE_BASE);
-    png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
-    png_write_info(png, info);
-    png_set_filler(png, 0, PNG_FILLER_AFTER);
-    for (uint32_t y = 0; y < height; y++)
-        png_write_row(png, rgba + (size_t)y * width * 4);
-    png_write_end(png, info);
-}
-
-static bool encode(FILE *file, const uint8_t *rgba, uint32_t width, uint32_t height)
-{
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, leave_png, NULL);
-    png_infop info = png_create_info_struct(png);
-    volatile bool written = false;
-    if (info) {
-        if (setjmp(png_jmpbuf(png)) == 0) {
-            png_init_io(png, file);
-            write_rows(png, info, rgba, width, height);
-            written = fflush(file) == 0;
-        }
-    }
-    png_destroy_write_struct(&png, &info);
-    return written;
-}
-
-static bool write_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height)
+static bool write_file(const char *path, bool (*fill)(FILE *file, void *user), void *user)
 {
     destination to = {0};
     if (!locate(path, &to))
@@ -107,7 +70,7 @@ static bool write_png(const char *path, const uint8_t *rgba, uint32_t width, uin
         return cannot_write(path);
 
     FILE *file = in_place ? fopen(path, "wb") : fdopen(descriptor, "wb");
-    bool written = file && encode(file, rgba, width, height);
+    bool written = file && fill(file, user) && fflush(file) == 0;
     if (written && !in_place) {
         (void)fchmod(descriptor, to.mode); // Some file systems have no modes.
         written = fsync(descriptor) == 0 && rename(to.temporary, to.path) == 0;
@@ -124,10 +87,16 @@ static bool write_png(const char *path, const uint8_t *rgba, uint32_t width, uin
     return written;
 }
 
-bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height)
+bool output_file(const char *path, bool (*fill)(FILE *file, void *user), void *user)
 {
     interrupt_hold();
-    bool written = write_png(path, rgba, width, height);
+    bool written = write_file(path, fill, user);
     interrupt_release();
     return written;
+}
+
+bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height)
+{
+    png_picture picture = {width, height, .components = 3, .padded = true, .srgb = true, .pixels = rgba};
+    return output_file(path, png_picture_write, &picture);
 }

@@ -4,9 +4,13 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 // Finds, before the work is done, the usual reasons why `path` could not be written.
 bool output_check(const char *path);
+
+// `fill` sets errno if it fails.
+bool output_file(const char *path, bool (*fill)(FILE *file, void *user), void *user);
 
 // `rgba` is sRGB with no padding. Its alpha is dropped.
 bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t height);

@@ -1,8 +1,9 @@
 #include "thumbs/encode.h"
 
+#include "cli/png_writer.h"
+
 #include <inttypes.h>
 #include <jpeglib.h>
-#include <png.h>
 #include <setjmp.h>
 #include <string.h>
 
@@ -29,18 +30,12 @@ static bool encode_ppm(FILE *file, txf_thumbnail *thumbnail)
            fwrite(thumbnail->rgba, drop_alpha(thumbnail), 1, file) == 1;
 }
 
-static bool encode_png(FILE *file, txf_thumbnail *thumbnail)
+static bool encode_png(FILE *file, const txf_thumbnail *thumbnail)
 {
-    png_image image = {
-        .version = PNG_IMAGE_VERSION,
-        .width = thumbnail->width,
-        .height = thumbnail->height,
-        .format = thumbnail->file.alpha ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB,
-        .flags = PNG_IMAGE_FLAG_FAST,
-    };
-    if (!thumbnail->file.alpha)
-        drop_alpha(thumbnail);
-    return png_image_write_to_stdio(&image, file, 0, thumbnail->rgba, 0, NULL);
+    bool alpha = thumbnail->file.alpha;
+    png_picture picture = {thumbnail->width, thumbnail->height, .components = alpha ? 4 : 3,
+                           .padded = !alpha, .srgb = true,      .pixels = thumbnail->rgba};
+    return png_picture_write(file, &picture);
 }
 
 static void leave_jpeg(j_common_ptr jpeg)
