@@ -4,6 +4,7 @@ pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_subdirectory(gpu)
+add_subdirectory(gl)
 
 add_library(texflow-cli STATIC
     cli/collection.c cli/folder.c cli/interrupt.c cli/message.c cli/options.c cli/output.c cli/parse.c

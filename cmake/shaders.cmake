@@ -27,3 +27,20 @@ function(txf_add_shader target source)
     target_sources(${target} PRIVATE ${output})
     target_include_directories(${target} PRIVATE ${folder})
 endfunction()
+
+# txf_add_shader_text(TARGET SOURCE): for OpenGL. Makes "<file name>.h", which initialises a string with the shader.
+function(txf_add_shader_text target source)
+    cmake_path(GET source FILENAME name)
+    cmake_path(ABSOLUTE_PATH source)
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}-shaders)
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/flatten_shader.cmake)
+    add_custom_command(
+        OUTPUT ${folder}/${name}.h
+        COMMAND ${CMAKE_COMMAND} -DSOURCE=${source} -DFOLDER=${PROJECT_SOURCE_DIR}/shaders -DOUTPUT=${folder}/${name}.h
+                -P ${script}
+        DEPENDS ${source} ${script}
+        DEPFILE ${folder}/${name}.h.d
+        VERBATIM)
+    target_sources(${target} PRIVATE ${folder}/${name}.h)
+    target_include_directories(${target} PRIVATE ${folder})
+endfunction()

@@ -11,6 +11,26 @@
 extern "C" {
 #endif
 
+/// The shader include's bindings.
+typedef enum txf_binding {
+    TXF_BINDING_PARAMS,   ///< A uniform buffer.
+    TXF_BINDING_TEXTURES, ///< A storage buffer.
+    TXF_BINDING_PAGES,    ///< A storage buffer.
+    TXF_BINDING_FEEDBACK, ///< A storage buffer.
+    TXF_BINDING_POOLS,    ///< TXF_FORMAT_COUNT array images, each with a sampler that is bilinear and clamps.
+    TXF_BINDING_COUNT,
+} txf_binding;
+
+/// Gives the bindings the include's default numbers, if the host has chosen none.
+static inline void txf_bindings_default(uint32_t bindings[TXF_BINDING_COUNT])
+{
+    uint32_t any = 0;
+    for (uint32_t i = 0; i < TXF_BINDING_COUNT; i++)
+        any |= bindings[i];
+    for (uint32_t i = 0; i < TXF_BINDING_COUNT && !any; i++)
+        bindings[i] = i;
+}
+
 /// The shader's constants, std140. shaders/texflow/texflow.glsl declares the same block.
 typedef struct txf_gpu_params {
     float texel_size[TXF_POOL_COUNT][4]; ///< 1 / width and 1 / height of each pool.
@@ -89,6 +109,20 @@ typedef struct txf_gpu_move {
 typedef struct txf_gpu_list {
     uint32_t offset, count;
 } txf_gpu_list;
+
+static inline const void *txf_gpu_listed(const void *staging, txf_gpu_list list)
+{
+    return (const uint8_t *)staging + list.offset;
+}
+
+/// How many of a plan's `count` cells from here on lie in a row, so that one copy writes them.
+static inline uint32_t txf_gpu_cell_run(const uint32_t *indices, uint32_t count)
+{
+    uint32_t run = 1;
+    while (run < count && indices[run] == indices[0] + run)
+        run++;
+    return run;
+}
 
 #define TXF_MAX_IMAGE_LEVELS 15U
 #define TXF_MAX_IMAGE_BLOCKS 2048U

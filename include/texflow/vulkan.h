@@ -44,16 +44,6 @@ typedef enum txf_vulkan_method {
     TXF_VULKAN_COPIES,    ///< Transfer commands only.
 } txf_vulkan_method;
 
-/// The shader include's bindings.
-typedef enum txf_binding {
-    TXF_BINDING_PARAMS,   ///< A uniform buffer.
-    TXF_BINDING_TEXTURES, ///< A storage buffer.
-    TXF_BINDING_PAGES,    ///< A storage buffer.
-    TXF_BINDING_FEEDBACK, ///< A storage buffer.
-    TXF_BINDING_POOLS,    ///< TXF_FORMAT_COUNT combined image samplers.
-    TXF_BINDING_COUNT,
-} txf_binding;
-
 typedef struct txf_vulkan_desc {
     uint32_t struct_size;               ///< sizeof this struct.
     PFN_vkGetInstanceProcAddr get_proc; ///< Required, as are the three handles.

@@ -111,11 +111,7 @@ static void study_device(txf_vulkan *vulkan)
         .pools = supported_pools(vulkan),
     };
 
-    uint32_t any_binding = 0;
-    for (uint32_t i = 0; i < TXF_BINDING_COUNT; i++)
-        any_binding |= desc->bindings[i];
-    for (uint32_t i = 0; i < TXF_BINDING_COUNT && !any_binding; i++)
-        desc->bindings[i] = i;
+    txf_bindings_default(desc->bindings);
     if (!desc->stages)
         desc->stages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
     vulkan->shading_stages = pipeline_stages(desc->stages);

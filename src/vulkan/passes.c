@@ -126,7 +126,7 @@ static void move_pages(const txf_vulkan *vulkan, VkCommandBuffer commands)
 
 static const void *staged(const txf_vulkan *vulkan, txf_gpu_list list)
 {
-    return (const uint8_t *)vulkan->buffers[TXFI_BUFFER_STAGING].block.mapped + list.offset;
+    return txf_gpu_listed(vulkan->buffers[TXFI_BUFFER_STAGING].block.mapped, list);
 }
 
 static void copy_pages(const txf_vulkan *vulkan, VkCommandBuffer commands, txf_gpu_list list, uint32_t *issued)
@@ -157,9 +157,7 @@ static void copy_cells(const txf_vulkan *vulkan, VkCommandBuffer commands)
     const uint32_t *indices = staged(vulkan, plan->cell_indices);
     VkBufferCopy regions[REGIONS_PER_COMMAND];
     for (uint32_t i = 0, count = 0; i < plan->cells.count;) {
-        uint32_t run = 1;
-        while (i + run < plan->cells.count && indices[i + run] == indices[i] + run)
-            run++;
+        uint32_t run = txf_gpu_cell_run(indices + i, plan->cells.count - i);
         regions[count++] = (VkBufferCopy){plan->cells.offset + (VkDeviceSize)i * TXF_CELL_BYTES,
                                           TXFI_PARAMS_BYTES + (VkDeviceSize)indices[i] * TXF_CELL_BYTES,
                                           (VkDeviceSize)run * TXF_CELL_BYTES};

@@ -1,6 +1,8 @@
 #version 450
 // Answers a list of samples with every function of the include.
+#ifdef VULKAN
 layout(constant_id = 0) const int FORMATS = 0;
+#endif
 #define TXF_FORMATS FORMATS
 #include <texflow/texflow.glsl>
 
@@ -16,14 +18,21 @@ struct probe {
     vec4 colour, mean;
 };
 
+#ifdef VULKAN
 layout(set = 1, binding = 0, std430) buffer probe_list {
     probe probes[];
 };
-
 layout(push_constant) uniform constants {
     uint count;
     bool requests;
 };
+#else
+layout(binding = 0, std430) buffer probe_list {
+    probe probes[];
+};
+layout(location = 0) uniform uint count;
+layout(location = 1) uniform bool requests;
+#endif
 
 void main()
 {

@@ -1,46 +1,22 @@
-// The shader include and both upload methods, against plain filtering on the CPU, under the validation layer.
+// The shader include against plain filtering on the CPU, in each language and through each back end and method.
 #include "pattern.h"
-#include "support/rig.h"
+#include "prober.h"
 #include "support/test.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PROBES = 1024, MIB = 1 << 20 };
+enum { MIB = 1 << 20 };
 
 // Devices place a texel to 1/256, and neighbouring texels here differ by up to everything.
 #define TOLERANCE 0.02
 
-static const uint32_t probe_code[] =
-#include "probe.comp.spv.h"
-    ;
-
-static const uint32_t hlsl_probe_code[] =
-#include "probe.comp.hlsl.spv.h"
-    ;
-static bool in_hlsl;
-
-typedef struct probe {
-    float uv[2], dx[2], dy[2];
-    float bias, max_taps;
-    uint32_t id;
-    int32_t resident_level;
-    float aspect;
-    uint32_t failed;
-    float colour[4], mean[4];
-} probe;
-
 typedef struct fixture {
-    rig rig;
-    host_pipeline pipeline;
-    host_buffer buffer;
-    probe *probes;
+    prober *device;
+    uint64_t frame;
     const pattern *targets[MAX_PROBES];
     double lods[MAX_PROBES];
-    struct {
-        uint32_t count, requests;
-    } push;
     uint64_t random;
 } fixture;
 
@@ -51,71 +27,51 @@ static void ignore_message(void *user, txf_message id, const char *text)
     (void)text;
 }
 
-static void open_fixture(fixture *test, txf_vulkan_method method, txf_streamer_desc desc)
+// A test's state points to its prober_open.
+static void open_fixture(fixture *test, void **state, txf_streamer_desc desc)
 {
-    *test = (fixture){.push.requests = true, .random = method};
     desc.log.write = ignore_message;
-    assert_true(rig_open(&test->rig, (host_device_desc){.validate = true}, (txf_vulkan_desc){.method = method}, desc));
     int32_t formats = 1 << TXF_FORMAT_BC7_SRGB | 1 << TXF_FORMAT_BC7;
     for (txf_format format = 0; format < TXF_FORMAT_COUNT; format++)
         formats |= (desc.pool_shares[txf_format_pool(format)] > 0) << format;
-    VkSpecializationInfo constants = {1, &(VkSpecializationMapEntry){0, 0, sizeof formats}, sizeof formats, &formats};
-    host_shader glsl = HOST_SHADER(probe_code);
-    host_shader hlsl = HOST_SHADER(hlsl_probe_code);
-    host_pipeline_desc pipeline = {.compute = in_hlsl ? hlsl : glsl,
-                                   .specialization = &constants,
-                                   .shared_layout = txf_vulkan_set_layout(test->rig.vulkan),
-                                   .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
-                                   .binding_count = 1,
-                                   .push_bytes = sizeof test->push};
-    assert_true(host_pipeline_create(&test->rig.gpu, &pipeline, &test->pipeline));
-    assert_true(host_buffer_create(&test->rig.gpu, MAX_PROBES * sizeof(probe), VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
-                                   HOST_MEMORY_MAPPED, &test->buffer));
-    host_pipeline_set_buffer(&test->rig.gpu, &test->pipeline, 0, &test->buffer);
-    test->probes = test->buffer.mapped;
+    *test = (fixture){.device = (*(prober_open **)*state)(desc, formats), .random = 1};
 }
 
 static void close_fixture(fixture *test)
 {
-    host_pipeline_destroy(&test->rig.gpu, &test->pipeline);
-    host_buffer_destroy(&test->rig.gpu, &test->buffer);
-    rig_close(&test->rig);
-    assert_int_equal(test->rig.gpu.validation_messages, 0);
+    test->device->close(test->device);
 }
 
 static void run_frame(fixture *test, bool wait)
 {
-    assert_true(rig_begin(&test->rig));
-    VkCommandBuffer commands = test->rig.frames.commands;
-    host_pipeline_bind(commands, &test->pipeline, txf_vulkan_set(test->rig.vulkan), &test->push);
-    vkCmdDispatch(commands, MAX_PROBES / 64, 1, 1);
-    // The feedback pass's last barrier makes the answers visible to the CPU too.
-    assert_true(rig_end(&test->rig, wait));
+    test->frame = test->device->run_frame(test->device);
+    if (wait)
+        test->device->finish(test->device);
 }
 
 static void settle(fixture *test)
 {
-    uint64_t since = test->rig.frames.index + 1;
+    uint64_t since = test->frame + 1;
     do {
-        assert_true(test->rig.frames.index < since + 1000);
+        assert_true(test->frame < since + 1000);
         run_frame(test, false);
-    } while (!txf_streamer_ready(test->rig.streamer, since));
-    assert_true(host_frames_finish(&test->rig.frames));
+    } while (!txf_streamer_ready(test->device->streamer, since));
+    test->device->finish(test->device);
 }
 
 static txf_stats stats_of(const fixture *test)
 {
     txf_stats stats;
-    txf_streamer_stats(test->rig.streamer, &stats);
+    txf_streamer_stats(test->device->streamer, &stats);
     return stats;
 }
 
 static probe *add_probe(fixture *test, const pattern *at, double u, double v, double lod)
 {
-    assert_true(test->push.count < MAX_PROBES);
-    test->targets[test->push.count] = at;
-    test->lods[test->push.count] = lod;
-    probe *added = &test->probes[test->push.count++];
+    assert_true(test->device->count < MAX_PROBES);
+    test->targets[test->device->count] = at;
+    test->lods[test->device->count] = lod;
+    probe *added = &test->device->probes[test->device->count++];
     *added = (probe){.uv = {(float)u, (float)v},
                      .dx = {(float)(exp2(lod) / at->width), 0},
                      .dy = {0, (float)(exp2(lod) / at->height)},
@@ -149,7 +105,7 @@ static void add_random_probes(fixture *test, const pattern *at, uint32_t count)
         double u = random_coordinate(test, at->width, level);
         probe *added = add_probe(test, at, u, random_coordinate(test, at->height, level), lod - 0.25);
         added->bias = 0.25F;
-        test->lods[test->push.count - 1] = lod;
+        test->lods[test->device->count - 1] = lod;
     }
 }
 
@@ -164,8 +120,8 @@ static void assert_colour(const float got[4], colour expected, const pattern *of
 static void assert_probes_are_sharp(const fixture *test)
 {
     assert_int_equal(stats_of(test).limited, 0);
-    for (uint32_t i = 0; i < test->push.count; i++) {
-        const probe *answer = &test->probes[i];
+    for (uint32_t i = 0; i < test->device->count; i++) {
+        const probe *answer = &test->device->probes[i];
         const pattern *of = test->targets[i];
         assert_colour(answer->colour,
                       pattern_trilinear(of, (double)answer->uv[0], (double)answer->uv[1], test->lods[i]), of);
@@ -194,11 +150,11 @@ static void samples_match_plain_filtering(void **state)
     fixture test;
     // Small layers, so that pages and their parents lie in different ones.
     open_fixture(
-        &test, *(txf_vulkan_method *)*state,
+        &test, state,
         (txf_streamer_desc){.budget_bytes = 40 * MIB, .pool_shares = {2, 1, 1, 12}, .layer_size = 600, .fade_ms = 40});
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
         patterns[i].mean = 0xc0305070U + (uint32_t)i;
-        assert_int_equal(pattern_add(test.rig.streamer, &patterns[i]), TXF_OK);
+        assert_int_equal(pattern_add(test.device->streamer, &patterns[i]), TXF_OK);
         add_random_probes(&test, &patterns[i], 110);
     }
     settle(&test);
@@ -210,7 +166,7 @@ static void other_tools_formats_match_plain_filtering(void **state)
 {
     pattern patterns[TXF_FORMAT_COUNT];
     fixture test;
-    open_fixture(&test, *(txf_vulkan_method *)*state,
+    open_fixture(&test, state,
                  (txf_streamer_desc){.budget_bytes = 16 * MIB, .pool_shares = {0, 1, 1, 0, 1, 1, 1, 1}, .fade_ms = 40});
     for (txf_format format = TXF_FORMAT_BC1_SRGB; format < TXF_FORMAT_COUNT; format++) {
         bool opaque = format == TXF_FORMAT_BC1 || format == TXF_FORMAT_BC3_SRGB || format == TXF_FORMAT_BC5_SIGNED;
@@ -219,7 +175,7 @@ static void other_tools_formats_match_plain_filtering(void **state)
                                      .format = format,
                                      .flags = format % 4 | (opaque ? TXF_TEXTURE_OPAQUE : 0),
                                      .mean = format < TXF_FORMAT_BC6H ? 0xc03050a0U : 0xff3050a0U};
-        assert_int_equal(pattern_add(test.rig.streamer, &patterns[format]), TXF_OK);
+        assert_int_equal(pattern_add(test.device->streamer, &patterns[format]), TXF_OK);
         add_random_probes(&test, &patterns[format], 80);
     }
     settle(&test);
@@ -227,7 +183,7 @@ static void other_tools_formats_match_plain_filtering(void **state)
 
     // Four times as bright, with green below zero.
     pattern bright = {.width = 8, .height = 8, .format = TXF_FORMAT_BC6H_SIGNED, .mean = 0xbd0033ffU};
-    assert_int_equal(pattern_add(test.rig.streamer, &bright), TXF_OK);
+    assert_int_equal(pattern_add(test.device->streamer, &bright), TXF_OK);
     const probe *answer = add_probe(&test, &bright, 0.5, 0.5, 5);
     settle(&test);
     assert_colour(answer->colour, (colour){{4, -0.8, 0, 1}}, &bright);
@@ -248,34 +204,33 @@ static txf_step make_sun_or_night(void *user, txf_load *load)
 
 static void a_bright_page_does_not_light_its_neighbours(void **state)
 {
-    (void)state;
     fixture test;
-    open_fixture(&test, TXF_VULKAN_AUTOMATIC,
+    open_fixture(&test, state,
                  (txf_streamer_desc){.budget_bytes = 4 * MIB, .pool_shares[TXF_POOL_BC6H] = 1, .fade_ms = TXF_NONE});
     const txf_source source = {.step = make_sun_or_night};
     pattern shape = {.width = 16, .height = 16};
     for (uint32_t i = 0; i < 200; i++) {
         txf_texture_desc desc = {&source, i, 16, 16, .planes = {{TXF_FORMAT_BC6H, 0}}};
-        assert_int_equal(txf_texture_add(test.rig.streamer, &desc, &shape.texture), TXF_OK);
+        assert_int_equal(txf_texture_add(test.device->streamer, &desc, &shape.texture), TXF_OK);
         add_probe(&test, &shape, 0, 0, 0.5);
         add_probe(&test, &shape, 1, 1, 0.5);
     }
     settle(&test);
-    for (uint32_t i = 0; i < test.push.count; i++)
-        assert_true(i / 2 % 2 ? test.probes[i].colour[0] > 60000 : test.probes[i].colour[0] == 0);
+    for (uint32_t i = 0; i < test.device->count; i++)
+        assert_true(i / 2 % 2 ? test.device->probes[i].colour[0] > 60000 : test.device->probes[i].colour[0] == 0);
     close_fixture(&test);
 }
 
 static void pages_survive_moves_overflow_and_new_budgets(void **state)
 {
     fixture test;
-    open_fixture(&test, *(txf_vulkan_method *)*state,
+    open_fixture(&test, state,
                  (txf_streamer_desc){.budget_bytes = 4 * MIB, .max_wants = 32, .fade_ms = TXF_NONE, .grace_ms = 1});
     pattern *patterns = calloc(300, sizeof *patterns);
     for (uint32_t i = 0; i < 300; i++) {
         patterns[i] =
             (pattern){.width = 64U << i % 2, .height = 64, .format = TXF_FORMAT_BC7, .mean = i, .flags = i % 4};
-        assert_int_equal(pattern_add(test.rig.streamer, &patterns[i]), TXF_OK);
+        assert_int_equal(pattern_add(test.device->streamer, &patterns[i]), TXF_OK);
         add_probe(&test, &patterns[i], unit(&test), unit(&test), 0.5);
     }
     settle(&test);
@@ -283,17 +238,17 @@ static void pages_survive_moves_overflow_and_new_budgets(void **state)
     assert_probes_are_sharp(&test);
 
     // Those that stay in view were loaded all over the pool. A much smaller one must gather them.
-    test.push.count = 0;
+    test.device->count = 0;
     for (uint32_t i = 0; i < 300; i += 15)
         add_probe(&test, &patterns[i], unit(&test), unit(&test), 0.5);
     for (int frame = 0; frame < 100; frame++)
         run_frame(&test, false);
     uint64_t uploads = stats_of(&test).uploads;
-    assert_int_equal(txf_streamer_set_budget(test.rig.streamer, 7 * MIB / 4), TXF_OK);
+    assert_int_equal(txf_streamer_set_budget(test.device->streamer, 7 * MIB / 4), TXF_OK);
     settle(&test);
     assert_true(stats_of(&test).gpu_bytes <= 7 * MIB / 4);
     assert_probes_are_sharp(&test);
-    assert_int_equal(txf_streamer_set_budget(test.rig.streamer, 8 * MIB), TXF_OK);
+    assert_int_equal(txf_streamer_set_budget(test.device->streamer, 8 * MIB), TXF_OK);
     settle(&test);
     assert_true(stats_of(&test).gpu_bytes > 7 * MIB && stats_of(&test).uploads == uploads && stats_of(&test).moves > 0);
     assert_probes_are_sharp(&test);
@@ -303,12 +258,11 @@ static void pages_survive_moves_overflow_and_new_budgets(void **state)
 
 static void anisotropic_taps_lie_along_the_footprint(void **state)
 {
-    (void)state;
     fixture test;
-    open_fixture(&test, TXF_VULKAN_AUTOMATIC,
+    open_fixture(&test, state,
                  (txf_streamer_desc){.budget_bytes = 16 * MIB, .pool_shares = {0, 0, 0, 1}, .fade_ms = TXF_NONE});
     pattern floor = {.width = 700, .height = 700, .format = TXF_FORMAT_RGBA8, .flags = TXF_TEXTURE_WRAP};
-    assert_int_equal(pattern_add(test.rig.streamer, &floor), TXF_OK);
+    assert_int_equal(pattern_add(test.device->streamer, &floor), TXF_OK);
     for (int i = 0; i < 200; i++) {
         // Twelve times as long as it is wide, for eight taps at most.
         probe *added = add_probe(&test, &floor, random_coordinate(&test, 700, 1), unit(&test), 1);
@@ -316,8 +270,8 @@ static void anisotropic_taps_lie_along_the_footprint(void **state)
         added->max_taps = 8;
     }
     settle(&test);
-    for (uint32_t i = 0; i < test.push.count; i++) {
-        const probe *answer = &test.probes[i];
+    for (uint32_t i = 0; i < test.device->count; i++) {
+        const probe *answer = &test.device->probes[i];
         colour mean = {{0}};
         for (int tap = 0; tap < 8; tap++) {
             colour value = pattern_trilinear(&floor, (double)answer->uv[0] + (tap - 3.5) * 3 / 700,
@@ -332,35 +286,34 @@ static void anisotropic_taps_lie_along_the_footprint(void **state)
 
 static void nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean(void **state)
 {
-    (void)state;
     fixture test;
-    open_fixture(&test, TXF_VULKAN_AUTOMATIC,
+    open_fixture(&test, state,
                  (txf_streamer_desc){.budget_bytes = 8 * MIB, .pool_shares = {0, 0, 0, 1}, .fade_ms = 3200});
     pattern photo = {.width = 256, .height = 200, .format = TXF_FORMAT_RGBA8, .mean = 0xff808080};
-    assert_int_equal(pattern_add(test.rig.streamer, &photo), TXF_OK);
+    assert_int_equal(pattern_add(test.device->streamer, &photo), TXF_OK);
     for (int i = 0; i < 1000; i++)
         add_probe(&test, &photo, 0.43, 0.61, i / 100.0);
     // Six levels fade in together, each by 1/200 in a frame.
     float last = 128 / 255.0F;
     for (int frame = 0; frame < 230; frame++) {
         run_frame(&test, true);
-        assert_float_equal(test.probes[0].colour[0], last, 0.02);
-        last = test.probes[0].colour[0];
+        assert_float_equal(test.device->probes[0].colour[0], last, 0.02);
+        last = test.device->probes[0].colour[0];
     }
-    assert_colour(test.probes[0].colour, pattern_trilinear(&photo, 0.43, 0.61, 0), &photo);
+    assert_colour(test.device->probes[0].colour, pattern_trilinear(&photo, 0.43, 0.61, 0), &photo);
     for (int i = 1; i < 1000; i++)
-        assert_float_equal(test.probes[i].colour[1], test.probes[i - 1].colour[1], 0.02);
-    assert_float_equal(test.probes[800].colour[1], (128 / 255.0F), 1e-3F);
+        assert_float_equal(test.device->probes[i].colour[1], test.device->probes[i - 1].colour[1], 0.02);
+    assert_float_equal(test.device->probes[800].colour[1], (128 / 255.0F), 1e-3F);
 
     // Two levels below the base page, a pixel averages some sixteen of its texels, so it moves little.
     double spread[2] = {0};
     for (int i = 0; i < 2; i++) {
-        test.push.count = 0;
-        while (test.push.count < 500)
+        test.device->count = 0;
+        while (test.device->count < 500)
             add_probe(&test, &photo, unit(&test), unit(&test), 5 + 2 * i);
         run_frame(&test, true);
         for (uint32_t at = 0; at < 500; at++)
-            spread[i] += pow((double)(test.probes[at].colour[0] - test.probes[499 - at].colour[0]), 2);
+            spread[i] += pow((double)(test.device->probes[at].colour[0] - test.device->probes[499 - at].colour[0]), 2);
     }
     assert_true(spread[1] < spread[0] / 3);
     close_fixture(&test);
@@ -368,14 +321,14 @@ static void nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean(void 
 
 static void bad_ids_and_bad_numbers_are_harmless(void **state)
 {
-    (void)state;
     fixture test;
-    open_fixture(&test, TXF_VULKAN_AUTOMATIC, (txf_streamer_desc){.budget_bytes = 4 * MIB, .fade_ms = TXF_NONE});
+    open_fixture(&test, state, (txf_streamer_desc){.budget_bytes = 4 * MIB, .fade_ms = TXF_NONE});
     pattern good = {.width = 4096, .height = 4096, .format = TXF_FORMAT_BC7, .mean = 0xff102030};
     pattern broken = {.width = 64, .height = 64, .broken = true};
     pattern removed = {.width = 64, .height = 64};
-    assert_true(pattern_add(test.rig.streamer, &good) == TXF_OK && pattern_add(test.rig.streamer, &broken) == TXF_OK &&
-                pattern_add(test.rig.streamer, &removed) == TXF_OK);
+    assert_true(pattern_add(test.device->streamer, &good) == TXF_OK &&
+                pattern_add(test.device->streamer, &broken) == TXF_OK &&
+                pattern_add(test.device->streamer, &removed) == TXF_OK);
     const uint32_t bad_ids[] = {removed.texture.id, 3, 1U << 27, UINT32_MAX};
     for (int i = 0; i < 4; i++)
         add_probe(&test, &removed, 0.5, 0.5, 0)->id = bad_ids[i];
@@ -387,16 +340,16 @@ static void bad_ids_and_bad_numbers_are_harmless(void **state)
         added->max_taps = i < 2 ? 0 : 16;
     }
     settle(&test);
-    assert_int_equal(txf_texture_remove(test.rig.streamer, removed.texture), TXF_OK);
+    assert_int_equal(txf_texture_remove(test.device->streamer, removed.texture), TXF_OK);
     settle(&test);
     for (int i = 0; i < 4; i++) {
-        const probe *answer = &test.probes[i];
+        const probe *answer = &test.device->probes[i];
         assert_memory_equal(answer->colour, ((float[]){1, 0, 1, 1}), sizeof answer->colour);
         assert_true(answer->resident_level == -1 && answer->aspect == 1 && !answer->failed);
-        assert_colour(test.probes[6 + i].colour, pattern_decode(&good, good.mean), &good);
+        assert_colour(test.device->probes[6 + i].colour, pattern_decode(&good, good.mean), &good);
     }
-    assert_true(test.probes[4].failed && test.probes[4].resident_level == -1);
-    assert_int_equal(test.probes[5].resident_level, 9);
+    assert_true(test.device->probes[4].failed && test.device->probes[4].resident_level == -1);
+    assert_int_equal(test.device->probes[5].resident_level, 9);
 
     // An id that would read as a resident level of a good texture.
     add_probe(&test, &good, 0.5, 0.5, 8);
@@ -413,44 +366,37 @@ static void bad_ids_and_bad_numbers_are_harmless(void **state)
 
 static void sampling_alone_requests_nothing(void **state)
 {
-    (void)state;
     fixture test;
-    open_fixture(&test, TXF_VULKAN_AUTOMATIC, (txf_streamer_desc){.budget_bytes = MIB});
+    open_fixture(&test, state, (txf_streamer_desc){.budget_bytes = MIB});
     pattern photo = {.width = 64, .height = 64};
-    assert_int_equal(pattern_add(test.rig.streamer, &photo), TXF_OK);
+    assert_int_equal(pattern_add(test.device->streamer, &photo), TXF_OK);
     add_probe(&test, &photo, 0.5, 0.5, 0);
-    test.push.requests = false;
+    test.device->requests = false;
     settle(&test);
     assert_int_equal(stats_of(&test).loads, 0);
-    assert_colour(test.probes[0].colour, pattern_decode(&photo, 0xff808080), &photo);
+    assert_colour(test.device->probes[0].colour, pattern_decode(&photo, 0xff808080), &photo);
     close_fixture(&test);
+}
+
+static int test_device(const char *name, prober_open *open)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(samples_match_plain_filtering, &open),
+        cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &open),
+        cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &open),
+        cmocka_unit_test_prestate(a_bright_page_does_not_light_its_neighbours, &open),
+        cmocka_unit_test_prestate(anisotropic_taps_lie_along_the_footprint, &open),
+        cmocka_unit_test_prestate(nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean, &open),
+        cmocka_unit_test_prestate(bad_ids_and_bad_numbers_are_harmless, &open),
+        cmocka_unit_test_prestate(sampling_alone_requests_nothing, &open),
+    };
+    print_message("%s\n", name);
+    return cmocka_run_group_tests_name(name, tests, NULL, NULL);
 }
 
 int main(void)
 {
-    txf_vulkan_method compute = TXF_VULKAN_COMPUTE;
-    txf_vulkan_method copies = TXF_VULKAN_COPIES;
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(samples_match_plain_filtering, &compute),
-        cmocka_unit_test_prestate(samples_match_plain_filtering, &copies),
-        cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &compute),
-        cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &copies),
-        cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &compute),
-        cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &copies),
-        cmocka_unit_test(a_bright_page_does_not_light_its_neighbours),
-        cmocka_unit_test(anisotropic_taps_lie_along_the_footprint),
-        cmocka_unit_test(nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean),
-        cmocka_unit_test(bad_ids_and_bad_numbers_are_harmless),
-        cmocka_unit_test(sampling_alone_requests_nothing),
-    };
-    const struct CMUnitTest hlsl_tests[] = {
-        cmocka_unit_test_prestate(samples_match_plain_filtering, &copies),
-        cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &copies),
-        cmocka_unit_test(anisotropic_taps_lie_along_the_footprint),
-        cmocka_unit_test(nothing_pops_from_grey_to_the_finest_level_or_down_to_the_mean),
-        cmocka_unit_test(bad_ids_and_bad_numbers_are_harmless),
-    };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    in_hlsl = true;
-    return failures + cmocka_run_group_tests(hlsl_tests, NULL, NULL);
+    return test_device("Vulkan, with compute", prober_with_compute) +
+           test_device("Vulkan, with copies", prober_with_copies) + test_device("HLSL", prober_with_hlsl) +
+           test_device("OpenGL", prober_with_gl);
 }

@@ -1,0 +1,27 @@
+# cmake -DSOURCE=file -DFOLDER=include-folder -DOUTPUT=file -P flatten_shader.cmake
+# Writes a shader, with its includes in their places, as the initialiser of a C string. OpenGL has no #include.
+cmake_minimum_required(VERSION 3.22)
+
+function(flatten path out)
+    set_property(GLOBAL APPEND PROPERTY sources ${path})
+    file(READ ${path} text)
+    cmake_path(GET path PARENT_PATH beside)
+    string(REGEX MATCHALL "\n#include [<\"][^>\"]+[>\"]" directives "${text}")
+    foreach(directive IN LISTS directives)
+        string(REGEX REPLACE "\n#include \"(.*)\"" "${beside}/\\1" included "${directive}")
+        string(REGEX REPLACE "\n#include <(.*)>" "${FOLDER}/\\1" included "${included}")
+        flatten(${included} part)
+        string(REPLACE "${directive}" "\n${part}" text "${text}")
+    endforeach()
+    set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+flatten(${SOURCE} text)
+string(HEX "${text}" digits)
+string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters "${digits}")
+file(WRITE ${OUTPUT} "${characters}0\n")
+get_property(sources GLOBAL PROPERTY sources)
+list(TRANSFORM sources REPLACE " " "\\\\ ")
+list(JOIN sources " " sources)
+string(REPLACE " " "\\ " target "${OUTPUT}")
+file(WRITE ${OUTPUT}.d "${target}: ${sources}\n")

@@ -1,0 +1,3 @@
+add_library(test-gl-rig STATIC prober.c rig.c)
+target_link_libraries(test-gl-rig PUBLIC texflow-gl-host test-support)
+txf_add_shader_text(test-gl-rig ../vulkan/probe.comp)

@@ -1,0 +1,34 @@
+// A device that runs probe.comp each frame, so that one set of tests tries every back end and shading language.
+#ifndef PROBER_H
+#define PROBER_H
+
+#include <texflow/texflow.h>
+
+enum { MAX_PROBES = 1024 };
+
+typedef struct probe {
+    float uv[2], dx[2], dy[2];
+    float bias, max_taps;
+    uint32_t id;
+    int32_t resident_level;
+    float aspect;
+    uint32_t failed;
+    float colour[4], mean[4];
+} probe;
+
+// The start of each kind's own state. Whatever goes wrong fails the test.
+typedef struct prober {
+    txf_streamer *streamer; // With no threads.
+    probe *probes;
+    uint32_t count, requests;
+    // Adds 16 ms to the clock, and runs every load. Returns the frame's index.
+    uint64_t (*run_frame)(struct prober *self);
+    void (*finish)(struct prober *self);
+    void (*close)(struct prober *self);
+} prober;
+
+// `formats` is the shader's TXF_FORMATS.
+typedef prober *prober_open(txf_streamer_desc desc, int32_t formats);
+prober_open prober_with_compute, prober_with_copies, prober_with_hlsl, prober_with_gl;
+
+#endif
