@@ -1,4 +1,4 @@
-# make                 installs what is missing, and builds build/texflow and build/texflow-bench
+# make                 installs what is missing, and builds build/texflow, build/texflow-bench and the libraries
 # make run [DIR=path]  also opens the wall
 # make test            also runs every test
 
@@ -16,7 +16,7 @@ endif
 .NOTPARALLEL:
 
 all: configure
-	cmake --build $(BUILD) -j $(JOBS) --target texflow-command texflow-bench
+	cmake --build $(BUILD) -j $(JOBS) --target texflow-command texflow-bench texflow-libraries
 
 configure:
 	@tools/install-packages build $(if $(filter run test,$(MAKECMDGOALS)),run) $(filter test,$(MAKECMDGOALS)) \

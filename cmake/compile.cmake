@@ -5,6 +5,8 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-ffp-contract=off -fno-math-errno)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wundef -Wvla
                     -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wdouble-promotion)
+# So that a shared library holds only what its interface reaches.
+add_compile_options(-ffunction-sections -fdata-sections)
 if(TEXFLOW_STRICT)
     add_compile_options(-Werror)
 endif()

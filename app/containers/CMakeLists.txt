@@ -1,5 +1,6 @@
 # libcurl is loaded at the first address, since linking it would slow the start of every command.
 pkg_check_modules(CURL REQUIRED libcurl>=7.68)
+set_property(GLOBAL APPEND PROPERTY TXF_LOADED_PACKAGES libcurl4)
 
 add_library(texflow-containers STATIC container.c engine_file.c http.c http_request.c libcurl.c pack.c packed.c)
 target_include_directories(texflow-containers PRIVATE ${CURL_INCLUDE_DIRS})

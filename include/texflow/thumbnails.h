@@ -21,7 +21,7 @@ typedef struct txf_thumbnailer_desc {
     /// 0 selects 128 MiB for each CPU.
     uint64_t decoder_bytes;
     /// The program that decodes WebP, TIFF and the like. It must stay valid. NULL selects `texflow-decode`, beside the
-    /// running program or else where it was installed.
+    /// running program or else on the PATH.
     const char *helper;
     /// That program is ended if it is silent for this long, and a twentieth more for each megapixel. 0 selects 20 s.
     uint32_t helper_patience_ms;

@@ -1,11 +1,7 @@
-pkg_check_modules(IMAGE_LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng lcms2 libexif)
+add_subdirectory(jpeg)
 
-add_library(texflow-bake
-    colour.c fault.c images.c input.c jobs.c orientation.c pass.c picture.c png.c request.c store.c tiler.c
-    jpeg/codec.c jpeg/shortcut.c jpeg/terms.c)
-add_library(texflow::bake ALIAS texflow-bake)
-target_include_directories(texflow-bake PRIVATE ..)
-target_link_libraries(texflow-bake PUBLIC texflow
-    PRIVATE texflow-jpeg-reduced PkgConfig::IMAGE_LIBRARIES PkgConfig::XXHASH Threads::Threads m)
-
-include(decoding.cmake)
+target_sources(texflow-bake PRIVATE
+    bands.c bmp.c colour.c container.c extensions.c extract.c fault.c hdr.c images.c input.c jobs.c orientation.c pass.c
+    picture.c png.c png_direct.c preview.c psd.c request.c scaler.c shrink.c spare_blocks.c store.c tga.c thumbnails.c
+    tiler.c jpeg/codec.c jpeg/shortcut.c jpeg/terms.c helper/codec.c helper/pool.c helper/protocol.c helper/recognise.c)
+target_link_libraries(texflow-bake PRIVATE texflow-jpeg-reduced)

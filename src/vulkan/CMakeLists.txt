@@ -1,7 +1,5 @@
-add_library(texflow-vulkan descriptors.c device.c passes.c resources.c)
-add_library(texflow::vulkan ALIAS texflow-vulkan)
-target_include_directories(texflow-vulkan PRIVATE ..)
-target_link_libraries(texflow-vulkan PUBLIC texflow Vulkan::Headers)
+txf_add_library(texflow-vulkan descriptors.c device.c passes.c resources.c)
+target_link_libraries(texflow-vulkan PUBLIC Vulkan::Headers)
 
 txf_add_shader(texflow-vulkan scatter_pages.comp NAME scatter_128_bits
                DEFINES FORMAT=rgba32ui ELEMENT_WORDS=4 ELEMENTS_PER_BLOCK=1)

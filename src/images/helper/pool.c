@@ -27,7 +27,7 @@ static const char *find_program(char beside[PATH_MAX])
     char *slash = length > 0 ? memrchr(beside, '/', (size_t)length) : NULL;
     if (slash)
         memcpy(slash + 1, PROGRAM_NAME, sizeof PROGRAM_NAME);
-    return slash && access(beside, X_OK) == 0 ? beside : TXFI_HELPER_FOLDER "/" PROGRAM_NAME;
+    return slash && access(beside, X_OK) == 0 ? beside : PROGRAM_NAME;
 }
 
 // Returns an errno value.
@@ -45,7 +45,7 @@ static int spawn(const char *program, int socket, pid_t *process)
         posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1) != 0)
         error = ENOMEM;
     else
-        error = posix_spawn(process, program, &actions, NULL, (char *[]){name, NULL}, environ);
+        error = posix_spawnp(process, program, &actions, NULL, (char *[]){name, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
