@@ -1,6 +1,6 @@
 txf_add_library(texflow
     base/clock.c base/cpu.c base/log.c base/memory.c base/result.c
-    demand/feedback.c schedule/budget.c schedule/load.c schedule/scheduler.c streamer.c)
+    schedule/budget.c schedule/load.c schedule/scheduler.c streamer.c)
 target_include_directories(texflow PRIVATE ${PROJECT_SOURCE_DIR}/shaders)
 txf_link_packages(texflow libzstd zlib libxxhash)
 
@@ -14,6 +14,7 @@ if(NOT TEXFLOW_CORE_ONLY)
     add_subdirectory(gl)
 endif()
 
+add_subdirectory(demand)
 add_subdirectory(io)
 add_subdirectory(pixels)
 add_subdirectory(residency)

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "demand/asks.h"
 #include "demand/feedback.h"
 #include "residency/arrivals.h"
 #include "residency/budget.h"
@@ -49,6 +50,7 @@ void txf_streamer_destroy(txf_streamer *streamer)
         return;
     txfi_loads_free(streamer);
     txfi_feedback_free(streamer);
+    txfi_asks_free(streamer);
     txfi_pages_free(streamer);
     txfi_textures_free(streamer);
     txfi_budget_free(streamer);
@@ -67,6 +69,7 @@ txf_result txf_streamer_update(txf_streamer *streamer, const txf_frame *frame)
     txfi_scheduler_poll(streamer->scheduler);
     bool can_plan = txfi_plan_begin(streamer);
     txfi_feedback_read(streamer);
+    txfi_asks_take(streamer);
     if (can_plan) {
         txfi_budget_advance(streamer);
         txfi_drain_slabs(streamer);
@@ -101,5 +104,5 @@ bool txf_streamer_ready(const txf_streamer *streamer, uint64_t since)
 {
     uint64_t covers_from = txfi_feedback_covers_from(streamer);
     return covers_from > 0 && covers_from >= TXFI_MAX(since, streamer->disturbed) && streamer->grants_from >= since &&
-           !streamer->busy && streamer->fading_count == 0;
+           !streamer->busy;
 }

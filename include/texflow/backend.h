@@ -41,6 +41,8 @@ typedef struct txf_gpu_params {
     uint32_t report_base;                ///< Not 0 when base pages compete for room, so their use is reported.
     uint32_t time_ms;
     float fade_per_ms;
+    float level_bias; ///< Added to every level that is sampled or requested.
+    uint32_t padding[3];
 } txf_gpu_params;
 
 /// One wanted page. The feedback set is a header of this size and then `want_capacity` of these. An empty

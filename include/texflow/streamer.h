@@ -54,9 +54,10 @@ typedef struct txf_streamer_desc {
     uint32_t max_height; ///< Levels higher than this are never loaded. 0: no limit.
     uint32_t layer_size; ///< The longest side of a pool's image. 0 selects the device's limit, to 16,384.
 
-    uint32_t feedback_interval; ///< Feedback is the union of this many frames. 0 selects 1.
-    uint32_t stale_ms;          ///< A request that is not repeated for this long is dropped. 0 selects 750.
-    uint32_t grace_ms;          ///< A page counts as in use for this long after it was seen. 0 selects 333.
+    /// Feedback is the union of this many frames. 0 selects 1. TXF_NONE reads none: demand is by survey and hints.
+    uint32_t feedback_interval;
+    uint32_t stale_ms; ///< A request that is not repeated for this long is dropped. 0 selects 750.
+    uint32_t grace_ms; ///< A page counts as in use for this long after it was seen. 0 selects 333.
     /// A page that nothing has wanted for this long is released; base pages stay. 0: only when room is needed.
     uint32_t release_ms;
     uint32_t fade_ms; ///< Detail fades in and out over this time. 0 selects 250; TXF_NONE, at once.

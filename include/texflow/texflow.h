@@ -4,6 +4,7 @@
 
 #include <texflow/budget.h>
 #include <texflow/container.h>
+#include <texflow/hints.h>
 #include <texflow/io.h>
 #include <texflow/material.h>
 #include <texflow/material_file.h>
@@ -12,5 +13,6 @@
 #include <texflow/pixels.h>
 #include <texflow/stats.h>
 #include <texflow/streamer.h>
+#include <texflow/survey.h>
 
 #endif

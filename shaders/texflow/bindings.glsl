@@ -70,6 +70,7 @@ TXFI_CONSTANT_BUFFER(TXF_BINDING_PARAMS, TXF_NAME_PARAMS) {
     uint txfi_report_base;
     uint txfi_time_ms;
     float txfi_fade_per_ms;
+    float txfi_level_bias;
 };
 
 struct txfi_texture_head {
@@ -189,6 +190,7 @@ txfi_site txfi_site_at(uint id, txfi_texture_head head, vec2 uv, float lod_with_
     site.id = min(id, txfi_texture_limit); // A huge id would spill into the level of its key.
     site.head = head;
     site.uv = txfi_address(uv, head.flags);
+    lod_with_slack += txfi_level_bias;
     // Written so that NaN takes the coarsest level.
     site.lod = max(lod_with_slack < TXFI_MAX_LOD ? lod_with_slack : TXFI_MAX_LOD, head.finest_level);
     site.level = uint(site.lod);

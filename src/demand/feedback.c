@@ -122,6 +122,11 @@ static void read_batch(txf_streamer *streamer, const batch *read, const txf_gpu_
 void txfi_feedback_read(txf_streamer *streamer)
 {
     struct txfi_feedback *feedback = streamer->feedback;
+    // With no feedback to wait for, all that a frame wants is known as it starts.
+    if (streamer->desc.feedback_interval == TXF_NONE) {
+        streamer->now.tick++;
+        streamer->frames_heard = feedback->covers_from = streamer->frame;
+    }
     while (feedback->in_flight_count > 0 && feedback->in_flight[feedback->oldest].last_frame <= streamer->retired) {
         const uint8_t *bytes =
             streamer->mapping.readbacks + (size_t)feedback->oldest * txf_gpu_feedback_bytes(&streamer->layout);
@@ -145,7 +150,10 @@ void txfi_feedback_plan(txf_streamer *streamer, txf_plan *plan)
     plan->params.phase_mask = open->phases - 1;
     plan->params.phase = open->phase;
     plan->params.report_base = txfi_bases_compete(streamer);
+    plan->params.level_bias = streamer->bias;
     plan->readback = TXF_NONE;
+    if (streamer->desc.feedback_interval == TXF_NONE)
+        return;
     if (open->frames < streamer->desc.feedback_interval || feedback->in_flight_count == streamer->layout.readbacks)
         return;
 

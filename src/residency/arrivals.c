@@ -107,10 +107,10 @@ static void place_page(txf_streamer *streamer, const txfi_job *job, uint32_t rec
         txfi_texture_recover(streamer, page->id);
     page->failures = 0;
     txfi_page_clear(page, TXFI_FAILED);
-    if (page->state & TXFI_WANTED)
-        txfi_disturb(streamer);
-    else
+    if (!(page->state & TXFI_WANTED))
         page->seen = streamer->now;
+    else if (!txfi_page_is_predicted(page))
+        txfi_disturb(streamer);
     if (has_room)
         txfi_page_publish(streamer, record);
     if (page->tier == 0) {
@@ -172,13 +172,14 @@ static progress take_in_job(txf_streamer *streamer, txfi_job *job)
     return overall;
 }
 
-void txfi_arrivals_take_in(txf_streamer *streamer)
+// Returns false when the plan is full.
+static bool take_in_jobs(txf_streamer *streamer, bool predicted_too)
 {
-    *streamer->arrived_end = txfi_scheduler_collect(streamer->scheduler);
     txfi_load **link = &streamer->arrived;
-    for (progress made = DONE; *link && made != PLAN_IS_FULL;) {
+    progress made = DONE;
+    while (*link && made != PLAN_IS_FULL) {
         txfi_job *job = (txfi_job *)*link;
-        made = take_in_job(streamer, job);
+        made = predicted_too || job->run.lane != TXFI_LANE_PREDICTED ? take_in_job(streamer, job) : WAITS;
         if (made != DONE) {
             link = &job->run.next;
             continue;
@@ -191,4 +192,13 @@ void txfi_arrivals_take_in(txf_streamer *streamer)
     while (*link)
         link = &(*link)->next;
     streamer->arrived_end = link;
+    return made != PLAN_IS_FULL;
+}
+
+void txfi_arrivals_take_in(txf_streamer *streamer)
+{
+    *streamer->arrived_end = txfi_scheduler_collect(streamer->scheduler);
+    // Predictions get the uploads that the view leaves. So do pages that came before their parents.
+    if (take_in_jobs(streamer, false))
+        take_in_jobs(streamer, true);
 }

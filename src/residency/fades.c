@@ -61,6 +61,7 @@ void txfi_fades_advance(txf_streamer *streamer)
             advance(streamer, record);
         if (page->state & FADING) {
             streamer->fading[kept++] = record;
+            streamer->busy |= !txfi_page_is_predicted(page);
         } else {
             txfi_page_clear(page, TXFI_ON_FADE_LIST);
             txfi_page_settle(streamer, record);

@@ -98,7 +98,7 @@ void txfi_loads_free(txf_streamer *streamer)
 // Of the loads, the requests and staging, a lane leaves this much to the more urgent ones.
 static uint32_t spare_for_others(txfi_lane lane, uint32_t total)
 {
-    if (lane == TXFI_LANE_WARM_UP)
+    if (lane >= TXFI_LANE_PREDICTED)
         return total / 2;
     return lane == TXFI_LANE_DETAIL ? total / 4 : 0;
 }
@@ -117,6 +117,7 @@ static txfi_job *open_job(txf_streamer *streamer, uint32_t id, txfi_lane lane)
     streamer->first_free_job = job->next;
     streamer->stats.loading++;
     streamer->stats.loads++;
+    streamer->predicted_loads += lane == TXFI_LANE_PREDICTED;
 
     txf_load *load = &job->run.load;
     load->key = texture->key;
@@ -149,10 +150,13 @@ static txfi_job *open_job(txf_streamer *streamer, uint32_t id, txfi_lane lane)
     return job;
 }
 
-static bool takes_page(const txf_streamer *streamer, const txfi_job *job, const txfi_page *page)
+static bool takes_page(const txf_streamer *streamer, const txfi_job *job, const txfi_page *page, txfi_lane lane)
 {
     const txf_source *source = job->run.source;
-    if (!job->open)
+    // Detail never holds up a first picture, nor a prediction the view.
+    const txfi_page *parent = &streamer->pages[page->parent];
+    if (!job->open || (parent->tier == 0 && !(parent->state & TXFI_RESIDENT)) ||
+        (job->lane == TXFI_LANE_PREDICTED) != (lane == TXFI_LANE_PREDICTED))
         return false;
     // A load arrives whole, so a level that is slow to read must not hold back the coarser ones.
     const txf_load *load = &job->run.load;
@@ -263,19 +267,28 @@ static void hint_size(const txf_streamer *streamer, txfi_job *job, const txfi_pa
     job->run.load.wanted_size = TXFI_MAX(job->run.load.wanted_size, size);
 }
 
+static void cancel_if_predicted(txfi_job *job)
+{
+    if (job->run.source && job->run.lane == TXFI_LANE_PREDICTED)
+        txfi_scheduler_hurry(&job->run, TXFI_LANE_CANCELLED);
+}
+
 txfi_start_result txfi_page_start_load(txf_streamer *streamer, uint32_t record, txfi_lane lane)
 {
     txfi_page *page = &streamer->pages[record];
     const txfi_page *parent = &streamer->pages[page->parent];
-    // Pages load beside their parents, but never hold up a first picture.
-    if (!(parent->state & TXFI_RESIDENT) && (!(parent->state & TXFI_LOADING) || parent->tier == 0))
+    // Pages load beside their parents, if those have room.
+    if (!(parent->state & TXFI_RESIDENT) && (!(parent->state & TXFI_LOADING) || parent->request->slot == TXFI_NO_SLOT))
         return TXFI_START_LATER;
     const txfi_texture *texture = &streamer->textures[page->id];
     txfi_job *job = &streamer->jobs[texture->job];
     hint_size(streamer, job, page);
-    bool needs_job = !takes_page(streamer, job, page);
-    if (needs_job && texture->job && texture->source->in_order)
+    bool needs_job = !takes_page(streamer, job, page, lane);
+    if (needs_job && texture->job && texture->source->in_order) {
+        if (page->area > 0)
+            cancel_if_predicted(job);
         return TXFI_START_LATER;
+    }
     if (needs_job &&
         streamer->stats.loading + spare_for_others(lane, streamer->desc.max_loads) >= streamer->desc.max_loads)
         return TXFI_START_NO_MORE;
@@ -298,13 +311,23 @@ txfi_start_result txfi_page_start_load(txf_streamer *streamer, uint32_t record, 
 void txfi_jobs_start_queue(txf_streamer *streamer)
 {
     uint32_t started = 0;
+    bool predictions_wait = false; // None starts while a page in view waits.
     for (uint32_t i = 0; i < streamer->queue_count; i++) {
-        bool blank = txfi_page_is_blank(&streamer->pages[streamer->queue[i]]);
-        txfi_start_result result =
-            txfi_page_start_load(streamer, streamer->queue[i], blank ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL);
-        if (result == TXFI_START_NO_MORE)
-            break;
+        const txfi_page *page = &streamer->pages[streamer->queue[i]];
+        txfi_lane lane = txfi_page_is_blank(page) ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL;
+        lane = txfi_page_is_predicted(page) ? TXFI_LANE_PREDICTED : lane;
+        if (lane == TXFI_LANE_PREDICTED && predictions_wait)
+            continue;
+        txfi_start_result result = txfi_page_start_load(streamer, streamer->queue[i], lane);
         started += result == TXFI_STARTED;
+        predictions_wait |= result == TXFI_START_NO_MORE || (result != TXFI_STARTED && page->area > 0);
+        if (result != TXFI_START_NO_MORE || lane == TXFI_LANE_PREDICTED)
+            continue;
+        // The view takes back the loads and the staging that predictions hold.
+        for (uint32_t job = 1; page->area > 0 && streamer->predicted_loads > 0 && job <= streamer->desc.max_loads;
+             job++)
+            cancel_if_predicted(&streamer->jobs[job]);
+        break;
     }
     streamer->stats.queued = streamer->queue_count - started;
 }
@@ -323,9 +346,14 @@ void txfi_jobs_submit(txf_streamer *streamer)
 
 void txfi_job_page_wanted(const txfi_page *page)
 {
+    page->request->job->wanted_pages++;
+}
+
+void txfi_job_page_in_view(const txfi_page *page)
+{
     txfi_job *job = page->request->job;
-    job->wanted_pages++;
-    if (job->lane == TXFI_LANE_WARM_UP)
+    // Only this thread changes the lane.
+    if (job->run.lane >= TXFI_LANE_PREDICTED)
         txfi_scheduler_hurry(&job->run, page->tier == 0 ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL);
 }
 
@@ -376,6 +404,7 @@ void txfi_job_finish(txf_streamer *streamer, txfi_job *job)
     job->next = streamer->first_free_job;
     streamer->first_free_job = job_index(streamer, job);
     streamer->stats.loading--;
+    streamer->predicted_loads -= job->lane == TXFI_LANE_PREDICTED;
 }
 
 void txfi_texture_cancel_loads(txf_streamer *streamer, uint32_t id)

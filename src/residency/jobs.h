@@ -32,6 +32,8 @@ uint32_t txfi_jobs_max_planes(const txf_streamer *streamer);
 
 // For a page that is loading.
 void txfi_job_page_wanted(const txfi_page *page);
+// Has its load run as urgently as the view's.
+void txfi_job_page_in_view(const txfi_page *page);
 // Cancels the load when that was its last wanted page.
 void txfi_job_page_unwanted(const txfi_page *page);
 // Parts the page from its load, whose result for it has been placed.

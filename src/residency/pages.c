@@ -81,7 +81,7 @@ static uint32_t records_left(const txf_streamer *streamer)
 bool txfi_pages_can_make(const txf_streamer *streamer, uint32_t planes, txfi_urgency urgency)
 {
     static const uint32_t halves_left[TXFI_FOR_A_MOMENT + 1] = {
-        [TXFI_FOR_SMALL_DETAIL] = 4, [TXFI_FOR_DETAIL] = 2, [TXFI_FOR_BASE] = 1};
+        [TXFI_FOR_PREDICTION] = 7, [TXFI_FOR_SMALL_DETAIL] = 4, [TXFI_FOR_DETAIL] = 2, [TXFI_FOR_BASE] = 1};
     uint32_t for_the_more_urgent = streamer->desc.max_wants / 2 * halves_left[urgency];
     return urgency == TXFI_FOR_A_MOMENT || records_left(streamer) >= SPARE_RECORDS + for_the_more_urgent + planes;
 }

@@ -32,6 +32,12 @@ static inline bool txfi_page_is_blank(const txfi_page *page)
     return page->tier == 0 && !(page->state & TXFI_RESIDENT) && page->failures == 0 && page->area > 0;
 }
 
+// Only a prediction wants it, or anything under it.
+static inline bool txfi_page_is_predicted(const txfi_page *page)
+{
+    return (page->state & TXFI_ASKED) && page->area == 0 && page->lead != TXFI_LEAD_NONE;
+}
+
 txf_result txfi_pages_init(txf_streamer *streamer);
 void txfi_pages_free(txf_streamer *streamer);
 
@@ -52,6 +58,7 @@ static inline uint32_t txfi_page_find(const txf_streamer *streamer, txfi_page_ke
 
 // When records run short, the less urgent callers are refused first.
 typedef enum txfi_urgency {
+    TXFI_FOR_PREDICTION,
     TXFI_FOR_SMALL_DETAIL, // Of few pixels, or of none yet.
     TXFI_FOR_DETAIL,
     TXFI_FOR_BASE, // One that is outdated, or has failed before.

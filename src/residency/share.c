@@ -84,7 +84,7 @@ static bool should_trim(const txf_streamer *streamer, const txfi_texture *textur
     if (texture->root ? !(root->state & TXFI_RESIDENT) : texture->base_slot == TXFI_NO_SLOT)
         return false;
     bool in_view =
-        (texture->root && (root->state & TXFI_WANTED)) ||
+        (texture->root && (root->state & TXFI_WANTED) && !txfi_page_is_predicted(root)) ||
         !txfi_has_lapsed(streamer, (txfi_stamp){texture->seen_ms, texture->seen_tick}, streamer->desc.grace_ms) ||
         !txfi_has_lapsed(streamer, streamer->bases_unreported, streamer->desc.grace_ms);
     for (uint32_t plane = 0; plane < texture->plane_count; plane++) {
@@ -170,6 +170,8 @@ typedef struct tally {
     uint32_t slabs[TXF_POOL_COUNT];
     uint32_t entries;
     uint16_t free_slots[TXF_POOL_COUNT][TXFI_MAX_CLASSES]; // In each class's last slab.
+    uint32_t short_pools;                                  // A bit for each that has denied a page in view.
+    bool short_of_entries;
 } tally;
 
 static uint32_t slots_taken(const txf_streamer *streamer, uint32_t record, const txfi_page *leader)
@@ -210,8 +212,29 @@ static bool count_page(const txf_streamer *streamer, tally *counts, uint32_t rec
     return fits;
 }
 
+// Even a prediction that would fit in a gap is denied where the view is, or it would push out the denied pages that
+// still have their slots.
+static bool is_shut_out(const tally *counts, const txfi_page *page)
+{
+    if (!txfi_page_is_predicted(page))
+        return false;
+    return page->tier > 0 ? counts->short_of_entries || (counts->short_pools & page->pool_set)
+                          : !(page->state & TXFI_RESIDENT) && (counts->short_pools & page->pool_set);
+}
+
+static void deny(txf_streamer *streamer, tally *counts, txfi_page *page)
+{
+    page->state |= TXFI_DENIED;
+    if (txfi_page_is_predicted(page))
+        return;
+    streamer->stats.tiers[page->tier].denied++;
+    counts->short_pools |= page->pool_set;
+    counts->short_of_entries |= counts->entries + TXF_MAX_PLANES > streamer->desc.max_pages;
+}
+
 // Grants room in order of rank. What is granted is sure to fit once the rest has gone and slabs are drained.
-static void grant_by_rank(txf_streamer *streamer)
+// Returns whether it denied any but predictions.
+static bool grant_by_rank(txf_streamer *streamer)
 {
     tally counts = {0};
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
@@ -230,14 +253,14 @@ static void grant_by_rank(txf_streamer *streamer)
         txfi_page *page = &streamer->pages[record];
         if ((page->state & (TXFI_BLOCKED | TXFI_RESIDENT)) == TXFI_BLOCKED)
             continue;
-        if (!(streamer->pages[page->parent].state & TXFI_DENIED)) {
+        if (!(streamer->pages[page->parent].state & TXFI_DENIED) && !is_shut_out(&counts, page)) {
             if (count_page(streamer, &counts, record, true))
                 continue;
             count_page(streamer, &counts, record, false);
         }
-        page->state |= TXFI_DENIED;
-        streamer->stats.tiers[page->tier].denied++;
+        deny(streamer, &counts, page);
     }
+    return counts.short_pools != 0;
 }
 
 // A blank texture with no room still loads once, to learn its size and mean.
@@ -247,12 +270,29 @@ static void drop_denied_from_queue(txf_streamer *streamer)
     for (uint32_t i = 0; i < streamer->queue_count; i++) {
         txfi_page *page = &streamer->pages[streamer->queue[i]];
         if (!(page->state & TXFI_DENIED) ||
-            (page->tier == 0 && !(streamer->textures[page->id].state & TXFI_MEAN_KNOWN)))
+            (page->tier == 0 && !(streamer->textures[page->id].state & TXFI_MEAN_KNOWN) &&
+             !txfi_page_is_predicted(page)))
             streamer->queue[kept++] = streamer->queue[i];
         else if (page->tier == 0 || page->area == 0) // What has left the view does not wait for room.
             txfi_page_clear(page, TXFI_SEEN);
     }
     streamer->queue_count = kept;
+}
+
+// Nothing shows them, so they need no fade.
+static void evict_denied_predictions(txf_streamer *streamer)
+{
+    uint32_t pools = overfull_pools(streamer);
+    for (uint32_t i = streamer->wanted_count; i-- > 0 && pools && txfi_plan_has_room(streamer);) {
+        const txfi_page *page = &streamer->pages[streamer->scratch[i]];
+        if (page->area > 0)
+            return;
+        if (txfi_page_is_predicted(page) && (page->state & TXFI_DENIED) &&
+            (page->state & (TXFI_RESIDENT | TXFI_LOADING)) && (page->pool_set & pools)) {
+            txfi_page_evict(streamer, streamer->scratch[i]);
+            pools = overfull_pools(streamer);
+        }
+    }
 }
 
 static void displace_denied(txf_streamer *streamer)
@@ -268,8 +308,8 @@ static void displace_denied(txf_streamer *streamer)
 static bool room_is_held_from_before(const txf_streamer *streamer, txfi_stamp mark)
 {
     // Base pages with no record cannot be looked through.
-    if ((streamer->turned_away > 0 || streamer->stats.tiers[0].denied > 0) && txfi_bases_compete(streamer) &&
-        !txfi_has_lapsed(streamer, mark, streamer->desc.grace_ms))
+    if ((streamer->turned_away + streamer->asks_turned_away > 0 || streamer->stats.tiers[0].denied > 0) &&
+        txfi_bases_compete(streamer) && !txfi_has_lapsed(streamer, mark, streamer->desc.grace_ms))
         return true;
     for (uint32_t i = 0; i < streamer->wanted_count; i++) {
         const txfi_page *page = &streamer->pages[streamer->wanted[i]];
@@ -302,23 +342,26 @@ void txfi_share_room(txf_streamer *streamer)
     claim_for_queue(streamer);
     streamer->busy |= trim_bases(streamer);
     evict_idle(streamer);
-    bool overfull = overfull_pools(streamer) != 0;
-    if (overfull) {
-        grant_by_rank(streamer);
+    bool denies = streamer->turned_away + streamer->asks_turned_away > 0;
+    if (overfull_pools(streamer)) {
+        denies |= grant_by_rank(streamer);
         drop_denied_from_queue(streamer);
         claim_for_queue(streamer);
+        evict_denied_predictions(streamer);
         if (overfull_pools(streamer))
             displace_denied(streamer);
     }
-    date_grants(streamer, overfull || streamer->turned_away > 0);
+    date_grants(streamer, denies);
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         txfi_pool_choose_drains(&streamer->pools[pool]);
         streamer->pools[pool].put_waits = false;
     }
     if (streamer->queue_count > 1)
         sort_queue(streamer);
-    for (uint32_t i = 0; i < streamer->queue_count && !streamer->busy; i++)
-        streamer->busy = streamer->pages[streamer->queue[i]].failures == 0;
+    for (uint32_t i = 0; i < streamer->queue_count && !streamer->busy; i++) {
+        const txfi_page *page = &streamer->pages[streamer->queue[i]];
+        streamer->busy = page->failures == 0 && !txfi_page_is_predicted(page);
+    }
 }
 
 // Returns false when the frame can take no more moves.

@@ -71,7 +71,18 @@ enum txfi_page_state {
     TXFI_ON_FADE_LIST = 1 << 12, // It stays there for a frame after its fade is cut short.
     TXFI_INDEXED = 1 << 13,      // In the index of contents.
     TXFI_DEAD = 1 << 14,         // Only waits to leave the wanted and fade lists.
+    TXFI_ASKED = 1 << 15,        // The host has asked for it, so `asked` is valid.
 };
+
+// How the host's claim on a page ranks. Predictions run from lingering up to the next frame.
+typedef uint8_t txfi_lead;
+enum { TXFI_LEAD_NONE, TXFI_LEAD_LINGERING, TXFI_LEAD_NEXT_FRAME = 15, TXFI_LEAD_PINNED };
+
+// What the host has said of a page. The stamps are the low bits of `updates`.
+typedef struct txfi_asked {
+    float area; // Screen pixels; below 0 if it is not asked for as in view.
+    uint16_t area_stamp, lead_stamp;
+} txfi_asked;
 
 // A page that is wanted, loading, resident or has failed. Records form a tree under each texture's base page,
 // which has a record only while it has something to say. Further planes have records of their own, chained to
@@ -102,6 +113,8 @@ typedef struct txfi_page {
     uint32_t older, newer; // On an idle list; `newer` also links the free records.
     uint32_t fade_ms, retry_ms;
     uint8_t failures;
+    txfi_lead lead; // Valid, as `asked` is, only with TXFI_ASKED.
+    txfi_asked asked;
     struct txfi_request *request;
     uint64_t content[2];
 } txfi_page;
@@ -184,6 +197,13 @@ struct txf_streamer {
     txfi_planner planner;
     txfi_scheduler *scheduler;
     struct txfi_feedback *feedback;
+    struct txfi_asks *asks; // NULL until the host makes one, as are the pins.
+    struct txfi_pins *pins;
+    float bias;
+    uint16_t updates;          // It wraps.
+    bool predicting;           // The host has said what the next frames will want.
+    uint32_t asks_turned_away; // In this update, predictions aside.
+    uint32_t predicted_loads;  // In flight, by the lane that they started in.
 
     txfi_texture *textures;
     uint32_t texture_limit;                   // Ids from here on have never been used.

@@ -40,10 +40,11 @@ txf_result txf_texture_query(const txf_streamer *streamer, txf_texture texture, 
         out->sharpness = TXF_BLURRED_FAILED;
     for (uint32_t record = found->root; record;) {
         const txfi_page *page = &streamer->pages[record];
-        bool wanted = page->state & TXFI_WANTED;
+        bool predicted = txfi_page_is_predicted(page);
+        bool wanted = (page->state & TXFI_WANTED) && !predicted;
         if (wanted)
             out->wanted_level = TXFI_MIN(out->wanted_level, page->level);
-        if (wanted || (page->state & TXFI_FADING_IN))
+        if (wanted || ((page->state & TXFI_FADING_IN) && !predicted))
             out->sharpness = TXFI_MAX(out->sharpness, sharpness_of(page));
         record = txfi_page_walk(streamer, record, wanted);
     }
@@ -69,7 +70,7 @@ void txf_streamer_stats(const txf_streamer *streamer, txf_stats *out)
     out->frame = streamer->frame;
     out->blank = out->textures - out->tiers[0].resident;
     out->warm_up_remaining = streamer->warm_size > 0 ? out->textures - streamer->warm_count : 0;
-    out->limited = streamer->turned_away;
+    out->limited = streamer->turned_away + streamer->asks_turned_away;
     out->fading = streamer->fading_count;
     out->budget_bytes = streamer->desc.budget_bytes;
     for (uint32_t tier = 0; tier < TXF_MAX_LEVELS; tier++) {

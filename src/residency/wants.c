@@ -11,8 +11,14 @@ enum {
     BASE_RANKS = 32,                            // One for each doubling of a picture's size on screen.
     FIRST_BLANK_RANK = TXFI_RANKS - BASE_RANKS, // A blank texture outranks every refinement, of a base page too.
     FIRST_BASE_RANK = FIRST_BLANK_RANK - BASE_RANKS,
-    NOISE_SAMPLES = 2, // Counts this low are mostly chance.
-    LARGE_SAMPLES = 8, // Half of the least that a whole tile has.
+    PINNED_RANK = FIRST_BASE_RANK - 1,
+    RANKS_PER_LEAD = 16,
+    FIRST_VISIBLE_RANK = TXFI_LEAD_PINNED * RANKS_PER_LEAD, // Predictions lie below it.
+    // Updates for which a prediction outlasts its last mention, so that one that wavers does not restart its loads.
+    LINGER_UPDATES = 8,
+    MISSED_UPDATES = 2, // After these, a page that the host no longer asks for is known to be out of view.
+    NOISE_SAMPLES = 2,  // Counts this low are mostly chance.
+    LARGE_SAMPLES = 8,  // Half of the least that a whole tile has.
     FOLLOWED_SIGHTINGS = 8,
     PREFETCH_AHEAD = 16,
 };
@@ -76,12 +82,9 @@ static uint32_t first_plane(const txf_streamer *streamer, uint32_t id)
     return id - streamer->textures[id].plane;
 }
 
-txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t size_log2, float samples)
+// There may be a million wants for base pages, so only one that leads to a load takes a record. 0 if it takes none.
+static uint32_t base_to_load(txf_streamer *streamer, uint32_t id, uint32_t size_log2, txfi_want_result *result)
 {
-    id = first_plane(streamer, id);
-    if (id == TXF_NONE)
-        return TXFI_WANT_TAKEN;
-    // There may be a million of these, so only one that leads to a load takes a record.
     txfi_texture *texture = &streamer->textures[id];
     const txfi_page *root = &streamer->pages[texture->root];
     const txfi_pool *pool = &streamer->pools[txf_format_pool((txf_format)texture->format)];
@@ -90,13 +93,15 @@ txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t si
     if (resident) {
         txfi_base_seen(streamer, texture);
         if (!(texture->root ? root->state & (TXFI_OUTDATED | TXFI_LOADING) : texture->state & TXFI_BASE_OUTDATED))
-            return TXFI_WANT_TAKEN;
+            return 0;
     }
     if (!texture->root) {
         if (texture->failures > 0 && !txfi_is_due(streamer, texture->retry_ms))
-            return TXFI_WANT_TAKEN;
-        if (!resident && (texture->state & TXFI_MEAN_KNOWN) && bases->live >= pool->capacity * bases->slots)
-            return TXFI_WANT_TURNED_AWAY;
+            return 0;
+        if (!resident && (texture->state & TXFI_MEAN_KNOWN) && bases->live >= pool->capacity * bases->slots) {
+            *result = TXFI_WANT_TURNED_AWAY;
+            return 0;
+        }
     }
     // A record that is only fading in is about to come free, and blanks may be waiting for it.
     txfi_urgency urgency = resident || texture->failures > 0 ? TXFI_FOR_BASE : TXFI_FOR_BLANK;
@@ -106,12 +111,21 @@ txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t si
     if (!record) {
         if (texture->failures == 0)
             txfi_disturb(streamer); // It will be taken when those before it are done.
-        return TXFI_WANT_TAKEN;
+        return 0;
     }
     txfi_page *page = &streamer->pages[record];
     page->tile = TXFI_MAX(page->tile, TXFI_MIN(size_log2, txfi_log2(TXF_MAX_SIZE)));
-    see(streamer, record, samples);
-    return TXFI_WANT_TAKEN;
+    return record;
+}
+
+txfi_want_result txfi_want_base(txf_streamer *streamer, uint32_t id, uint32_t size_log2, float samples)
+{
+    id = first_plane(streamer, id);
+    txfi_want_result result = TXFI_WANT_TAKEN;
+    uint32_t record = id != TXF_NONE ? base_to_load(streamer, id, size_log2, &result) : 0;
+    if (record)
+        see(streamer, record, samples);
+    return result;
 }
 
 txfi_want_result txfi_want_page(txf_streamer *streamer, txfi_page_key key, float samples)
@@ -138,6 +152,106 @@ txfi_want_result txfi_want_page(txf_streamer *streamer, txfi_page_key key, float
     return TXFI_WANT_TAKEN;
 }
 
+static txfi_page *asked_page(txf_streamer *streamer, uint32_t record)
+{
+    txfi_page *page = &streamer->pages[record];
+    if (!(page->state & TXFI_ASKED)) {
+        add_to_wanted(streamer, record);
+        page->state |= TXFI_ASKED;
+        page->lead = TXFI_LEAD_NONE;
+        page->asked.area = -1;
+    }
+    return page;
+}
+
+// No page ranks above its parent, so the lead goes up the tree. Returns whether it is the page's first in this update.
+static bool raise_lead(txf_streamer *streamer, uint32_t record, txfi_lead lead)
+{
+    bool first = false;
+    for (uint32_t each = record; each; each = streamer->pages[each].parent) {
+        txfi_page *page = asked_page(streamer, each);
+        bool has_one = page->lead != TXFI_LEAD_NONE && page->asked.lead_stamp == streamer->updates;
+        if (has_one && page->lead >= lead)
+            break;
+        first |= each == record && !has_one;
+        page->lead = lead;
+        page->asked.lead_stamp = streamer->updates;
+    }
+    return first;
+}
+
+static txfi_ask_result ask(txf_streamer *streamer, uint32_t record, float area, txfi_lead lead)
+{
+    bool first = lead != TXFI_LEAD_NONE && raise_lead(streamer, record, lead);
+    if (!txfi_lead_is_predicted(lead)) {
+        txfi_page *page = asked_page(streamer, record);
+        if (!(page->state & TXFI_SEEN)) {
+            page->state |= TXFI_SEEN;
+            page->sightings = 0;
+            page->samples = page->held_samples = 0;
+        }
+        first = page->asked.area < 0 || page->asked.area_stamp != streamer->updates;
+        page->asked.area = (first ? 0 : page->asked.area) + area;
+        page->asked.area_stamp = streamer->updates;
+        page->seen = streamer->now;
+    }
+    return first ? TXFI_ASK_NEW : TXFI_ASK_REPEATED;
+}
+
+// A resident base page is never weighed against the view's detail, so a prediction loads only those that may stay.
+static bool may_predict(const txf_streamer *streamer, const txfi_texture *texture)
+{
+    if (texture->root ? streamer->pages[texture->root].state & (TXFI_RESIDENT | TXFI_WANTED)
+                      : texture->base_slot != TXFI_NO_SLOT)
+        return true;
+    const txfi_pool *pool = &streamer->pools[txf_format_pool((txf_format)texture->format)];
+    return pool->classes[TXFI_BASE_CLASS].live < pool->base_keep &&
+           (texture->failures == 0 || txfi_is_due(streamer, texture->retry_ms));
+}
+
+static uint32_t base_to_predict(txf_streamer *streamer, uint32_t id, uint32_t size_log2)
+{
+    const txfi_texture *texture = &streamer->textures[id];
+    bool is_final =
+        texture->root
+            ? (streamer->pages[texture->root].state & (TXFI_RESIDENT | TXFI_OUTDATED | TXFI_LOADING)) == TXFI_RESIDENT
+            : texture->base_slot != TXFI_NO_SLOT && !(texture->state & TXFI_BASE_OUTDATED);
+    uint32_t record =
+        !is_final && may_predict(streamer, texture) ? txfi_root_obtain(streamer, id, TXFI_FOR_PREDICTION) : 0;
+    if (record)
+        streamer->pages[record].tile = TXFI_MAX(streamer->pages[record].tile, size_log2);
+    return record;
+}
+
+void txfi_ask_base(txf_streamer *streamer, uint32_t id, uint32_t size_log2, float area, txfi_lead lead)
+{
+    txfi_want_result result = TXFI_WANT_TAKEN;
+    uint32_t record = txfi_lead_is_predicted(lead) ? base_to_predict(streamer, id, size_log2)
+                                                   : base_to_load(streamer, id, size_log2, &result);
+    streamer->asks_turned_away += result == TXFI_WANT_TURNED_AWAY;
+    if (record)
+        ask(streamer, record, area, lead);
+}
+
+txfi_ask_result txfi_ask_page(txf_streamer *streamer, txfi_page_key key, float area, txfi_lead lead)
+{
+    bool predicted = txfi_lead_is_predicted(lead);
+    uint32_t record = txfi_page_find(streamer, key);
+    if (!record && predicted) {
+        record = may_predict(streamer, &streamer->textures[key.id])
+                     ? txfi_page_obtain(streamer, key, TXFI_FOR_PREDICTION)
+                     : 0;
+    } else if (!record) {
+        bool small = lead == TXFI_LEAD_NONE && area > 0 && area < LARGE_SAMPLES * TXFI_PIXELS_PER_SAMPLE;
+        record = txfi_page_obtain(streamer, key, small ? TXFI_FOR_SMALL_DETAIL : TXFI_FOR_DETAIL);
+        streamer->asks_turned_away += !record;
+        // Its base page has records kept for it.
+        if (!record)
+            txfi_ask_base(streamer, key.id, 0, area, lead);
+    }
+    return record ? ask(streamer, record, area, lead) : TXFI_ASK_TURNED_AWAY;
+}
+
 static void drop_want(txf_streamer *streamer, uint32_t record)
 {
     txfi_page *page = &streamer->pages[record];
@@ -146,7 +260,7 @@ static void drop_want(txf_streamer *streamer, uint32_t record)
     if (page->tier == 0 && (page->state & TXFI_RESIDENT))
         txfi_base_seen(streamer, &streamer->textures[page->id]);
     page->seen = streamer->now;
-    txfi_page_clear(page, TXFI_WANTED | TXFI_DENIED | TXFI_BLOCKED);
+    txfi_page_clear(page, TXFI_WANTED | TXFI_DENIED | TXFI_BLOCKED | TXFI_ASKED);
     streamer->stats.tiers[page->tier].wanted--;
     // Its parent is still wanted, so stays.
     txfi_page_settle_alone(streamer, record);
@@ -165,6 +279,24 @@ static float own_area(const txf_streamer *streamer, const txfi_page *page, uint3
     return page->least_area + TXFI_MAX(page->held_samples - NOISE_SAMPLES, 0) * TXFI_PIXELS_PER_SAMPLE;
 }
 
+// Ages what the host has said of the page, and returns the area that it still gives it.
+static float asked_area(const txf_streamer *streamer, txfi_page *page, uint32_t *state)
+{
+    uint16_t lead_age = (uint16_t)(streamer->updates - page->asked.lead_stamp);
+    if (page->lead != TXFI_LEAD_NONE && lead_age > 0)
+        page->lead =
+            page->lead != TXFI_LEAD_PINNED && lead_age <= LINGER_UPDATES ? TXFI_LEAD_LINGERING : TXFI_LEAD_NONE;
+    // Grace covers for not knowing what comes next. Feedback has its own say.
+    bool missed = page->asked.area >= 0 && (uint16_t)(streamer->updates - page->asked.area_stamp) > MISSED_UPDATES;
+    if (missed && streamer->predicting && page->sightings == 0)
+        *state &= ~(uint32_t)TXFI_SEEN;
+    if (!(*state & TXFI_SEEN) || (missed && page->sightings > 0))
+        page->asked.area = -1;
+    if (page->lead == TXFI_LEAD_NONE && page->asked.area < 0)
+        *state &= ~(uint32_t)TXFI_ASKED;
+    return page->asked.area;
+}
+
 // The frame's one pass over every want, finer pages first: each adds its area to its parent's.
 // Leaves those that are not yet final in the scratch list, and returns their number.
 static uint32_t gather_areas(txf_streamer *streamer)
@@ -179,11 +311,15 @@ static uint32_t gather_areas(txf_streamer *streamer)
         txfi_page *page = &pages[record];
         uint32_t state = page->state;
         float area = state & TXFI_NEEDED_BELOW ? page->area : 0;
-        if (state & TXFI_SEEN)
-            area += own_area(streamer, page, &state);
+        float own = state & TXFI_SEEN ? own_area(streamer, page, &state) : 0;
+        if (state & TXFI_ASKED) {
+            float asked = asked_area(streamer, page, &state);
+            own = own > 0 && (state & TXFI_SEEN) ? TXFI_MAX(own, asked) : 0;
+        }
+        area += own;
         page->state = (uint16_t)(state & ~(uint32_t)(TXFI_NEEDED_BELOW | TXFI_DENIED | TXFI_BLOCKED));
         page->area = area;
-        if (!(state & (TXFI_SEEN | TXFI_NEEDED_BELOW))) {
+        if (!(state & (TXFI_SEEN | TXFI_NEEDED_BELOW | TXFI_ASKED))) {
             drop_want(streamer, record);
             continue;
         }
@@ -209,10 +345,25 @@ static int32_t eighths_of_log2(float value)
     return (int32_t)(bits >> 20) - 127 * RANKS_PER_DOUBLING;
 }
 
+// The sooner first, and then the coarser. As in the view, one that has its room keeps it against its equals.
+static uint32_t predicted_rank(const txfi_page *page)
+{
+    uint32_t finer_by = TXFI_MIN(page->tier, RANKS_PER_LEAD - 3);
+    return (page->lead + 1U) * RANKS_PER_LEAD - 3 - finer_by + (page->state & (TXFI_RESIDENT | TXFI_LOADING) ? 2 : 0);
+}
+
 // Screen pixels for each texel, times priority, so that equal ranks mean equal blur.
 static uint32_t rank_of(const txf_streamer *streamer, const txfi_page *page)
 {
-    if (page->tier == 0 && page->area > 0)
+    if (page->area == 0)
+        return txfi_page_is_predicted(page) ? predicted_rank(page) : 0;
+    // A pinned page waits its turn behind blank textures, but never gives way to them.
+    bool pinned = (page->state & TXFI_ASKED) && page->lead == TXFI_LEAD_PINNED;
+    if (pinned && (page->state & (TXFI_RESIDENT | TXFI_OUTDATED)) == TXFI_RESIDENT)
+        return TXFI_RANKS - 1;
+    if (pinned && page->tier > 0)
+        return PINNED_RANK;
+    if (page->tier == 0)
         return (txfi_page_is_blank(page) ? FIRST_BLANK_RANK : FIRST_BASE_RANK) + TXFI_MIN(page->tile, BASE_RANKS - 1);
     int32_t rank = TXFI_RANKS / 2 + eighths_of_log2(page->area * page->worth);
     // A page that has its room keeps it against all but a clearly better one: that is what lets a view settle.
@@ -220,7 +371,7 @@ static uint32_t rank_of(const txf_streamer *streamer, const txfi_page *page)
     bool missed = (page->state & TXFI_SEEN) && streamer->now.tick - page->seen.tick >= streamer->stats.feedback_phases;
     if (page->state & (TXFI_RESIDENT | TXFI_LOADING))
         rank += RANKS_PER_DOUBLING - missed;
-    return txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, FIRST_BASE_RANK - 1);
+    return txfi_clamp((uint32_t)TXFI_MAX(rank, 0), FIRST_VISIBLE_RANK, PINNED_RANK - 1);
 }
 
 void txfi_wants_rank_all(txf_streamer *streamer, uint32_t counts[TXFI_RANKS])
@@ -238,12 +389,16 @@ static void queue_if_needed(txf_streamer *streamer, uint32_t record)
     txfi_page *page = &streamer->pages[record];
     const txfi_page *parent = &streamer->pages[page->parent];
     bool under_failure = !(parent->state & TXFI_RESIDENT) && (parent->state & (TXFI_FAILED | TXFI_BLOCKED));
-    if (page->state & TXFI_LOADING)
+    if (page->state & TXFI_LOADING) {
+        if (txfi_page_is_predicted(page))
+            return;
         streamer->busy |= page->failures == 0;
-    else if (under_failure || ((page->state & TXFI_FAILED) && !txfi_is_due(streamer, page->retry_ms)))
+        txfi_job_page_in_view(page);
+    } else if (under_failure || ((page->state & TXFI_FAILED) && !txfi_is_due(streamer, page->retry_ms))) {
         page->state |= TXFI_BLOCKED;
-    else
+    } else {
         streamer->queue[streamer->queue_count++] = record;
+    }
 }
 
 void txfi_wants_survey(txf_streamer *streamer)

@@ -10,6 +10,7 @@ typedef enum txfi_lane {
     TXFI_LANE_CANCELLED, // They only let go of their memory.
     TXFI_LANE_BLANK,
     TXFI_LANE_DETAIL,
+    TXFI_LANE_PREDICTED,
     TXFI_LANE_WARM_UP,
     TXFI_LANE_COUNT,
 } txfi_lane;

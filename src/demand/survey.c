@@ -1,0 +1,394 @@
+// Sizes materials by their drawables, and then textures by their materials.
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "demand/asks.h"
+#include "demand/measure.h"
+#include "residency/textures.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TOP_RUNG = 16, NO_RUNG = UINT8_MAX };
+
+#define DEFAULT_HYSTERESIS 0.125F
+#define MOST_WIDTH ((float)TXF_MAX_SIZE)
+
+// One for each texture id.
+typedef struct sizing {
+    uint64_t sized_in;   // The update that gave it its rung,
+    uint32_t generation; // and the texture that had the id then.
+    float widest;        // In this pass, of any drawable. 0 between passes.
+    float widest_whole;  // The same, of those that use all of it.
+    uint8_t rung;
+    uint8_t whole_rung; // What that update asked of the whole texture, or NO_RUNG.
+} sizing;
+
+// A drawable that uses part of its textures.
+typedef struct part {
+    uint32_t material;
+    float width;
+    txf_uv_rect rect;
+} part;
+
+struct txf_survey {
+    txf_streamer *streamer;
+    float hysteresis;
+    uint64_t update;
+    txf_survey_stats stats;
+
+    // For each material, its greatest width in this pass, as bits: floats that are not negative order as they do.
+    uint32_t *widths;
+    sizing *sizings;
+    uint32_t *touched; // The ids that this pass has given a width.
+    part *parts;
+    uint32_t touched_count, part_count;
+    uint32_t width_capacity, sizing_capacity, touched_capacity, part_capacity;
+};
+
+txf_result txf_survey_create(txf_streamer *streamer, txf_survey **out)
+{
+    *out = txfi_allocate(&streamer->desc.allocator, 1, sizeof **out);
+    if (!*out)
+        return TXF_ERROR_MEMORY;
+    **out = (txf_survey){.streamer = streamer, .hysteresis = DEFAULT_HYSTERESIS};
+    return TXF_OK;
+}
+
+void txf_survey_destroy(txf_survey *survey)
+{
+    if (!survey)
+        return;
+    const txf_allocator *allocator = &survey->streamer->desc.allocator;
+    txfi_release(allocator, survey->widths);
+    txfi_release(allocator, survey->sizings);
+    txfi_release(allocator, survey->touched);
+    txfi_release(allocator, survey->parts);
+    txfi_release(allocator, survey);
+}
+
+void txf_survey_set_hysteresis(txf_survey *survey, float fraction)
+{
+    survey->hysteresis = fraction > 0 ? fraction : 0;
+}
+
+txf_survey_stats txf_survey_get_stats(const txf_survey *survey)
+{
+    return survey->stats;
+}
+
+static bool was_sized_in(const sizing *of, uint32_t generation, uint64_t update)
+{
+    return of->sized_in == update && of->generation == generation && generation > 0;
+}
+
+bool txf_survey_width(const txf_survey *survey, txf_texture texture, uint32_t *width)
+{
+    bool sized = texture.id < survey->sizing_capacity &&
+                 was_sized_in(&survey->sizings[texture.id], texture.generation, survey->update);
+    *width = sized ? 1U << survey->sizings[texture.id].rung : 0;
+    return sized;
+}
+
+static bool is_sound(const txf_scene *scene)
+{
+    const txf_materials *materials = &scene->materials;
+    if ((scene->view_count > 0 && !scene->views) || (scene->batch_count > 0 && !scene->batches) ||
+        (materials->count > 1 && materials->slots > 0 && !materials->textures.data))
+        return false;
+    bool host_culls = false;
+    for (uint32_t i = 0; i < scene->view_count; i++)
+        host_culls |= scene->views[i].visibility_mask != 0;
+    for (uint32_t i = 0; i < scene->batch_count; i++) {
+        const txf_drawables *batch = &scene->batches[i];
+        bool complete = batch->x.data && batch->y.data && batch->z.data && batch->radius.data && batch->material.data &&
+                        (batch->visibility.data || !host_culls);
+        if ((batch->count > 0 && !complete) || batch->material_bytes % 2 != 0 || batch->material_bytes > 4)
+            return false;
+    }
+    return true;
+}
+
+static txf_result make_room(txf_survey *survey, uint32_t materials)
+{
+    const txf_allocator *allocator = &survey->streamer->desc.allocator;
+    uint32_t ids = TXFI_MAX(survey->streamer->texture_limit, 1);
+    uint32_t *widths =
+        txfi_reserve(allocator, survey->widths, &survey->width_capacity, TXFI_MAX(materials, 1), sizeof *widths);
+    survey->widths = widths ? widths : survey->widths;
+    uint32_t *touched = txfi_reserve(allocator, survey->touched, &survey->touched_capacity, ids, sizeof *touched);
+    survey->touched = touched ? touched : survey->touched;
+    uint32_t known = survey->sizing_capacity;
+    sizing *sizings = txfi_reserve(allocator, survey->sizings, &survey->sizing_capacity, ids, sizeof *sizings);
+    if (sizings) {
+        memset(sizings + known, 0, (survey->sizing_capacity - known) * sizeof *sizings);
+        survey->sizings = sizings;
+    }
+    return widths && touched && sizings ? TXF_OK : TXF_ERROR_MEMORY;
+}
+
+static txf_array with_stride(txf_array array, size_t item_bytes)
+{
+    return (txf_array){array.data, array.stride ? array.stride : item_bytes};
+}
+
+static txf_drawables with_strides(txf_drawables batch)
+{
+    txf_array *floats[] = {&batch.x, &batch.y, &batch.z, &batch.radius, &batch.uv_density};
+    for (size_t i = 0; i < TXFI_COUNT(floats); i++)
+        *floats[i] = with_stride(*floats[i], sizeof(float));
+    batch.material_bytes = batch.material_bytes ? batch.material_bytes : sizeof(uint32_t);
+    batch.material = with_stride(batch.material, batch.material_bytes);
+    batch.visibility = with_stride(batch.visibility, sizeof(uint8_t));
+    batch.uv_rect = with_stride(batch.uv_rect, sizeof(txf_uv_rect));
+    return batch;
+}
+
+// 0 if it has none.
+static inline uint32_t material_at(const uint8_t *item, uint32_t bytes, uint32_t materials)
+{
+    uint16_t narrow = 0;
+    uint32_t wide = 0;
+    if (bytes == sizeof narrow)
+        memcpy(&narrow, item, sizeof narrow);
+    else
+        memcpy(&wide, item, sizeof wide);
+    wide |= narrow;
+    return wide < materials ? wide : 0;
+}
+
+// With no branch, since which drawables are seen is as good as random.
+static inline void widen_materials(uint32_t *widest, uint32_t materials, txf_array indices, uint32_t bytes,
+                                   const float *widths, uint32_t count)
+{
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t material = material_at(txfi_array_at(indices, i), bytes, materials);
+        uint32_t bits = 0;
+        memcpy(&bits, &widths[i], sizeof bits);
+        widest[material] = TXFI_MAX(widest[material], bits);
+    }
+}
+
+static bool covers_axis(float from, float to)
+{
+    return !(TXFI_MIN(from, to) > 0 || TXFI_MAX(from, to) < 1) || isnan(from) || isnan(to);
+}
+
+// Moves the drawables that use part of a texture from `widths` to the list of parts.
+static txf_result set_parts_aside(txf_survey *survey, const txf_drawables *batch, uint32_t materials, uint32_t first,
+                                  uint32_t count, float *widths)
+{
+    if (survey->part_count > UINT32_MAX / 2)
+        return TXF_ERROR_LIMIT;
+    part *parts = txfi_reserve(&survey->streamer->desc.allocator, survey->parts, &survey->part_capacity,
+                               survey->part_count + count, sizeof *parts);
+    if (!parts)
+        return TXF_ERROR_MEMORY;
+    survey->parts = parts;
+    for (uint32_t i = 0; i < count; i++) {
+        if (widths[i] == 0)
+            continue;
+        txf_uv_rect rect;
+        float density = 0;
+        memcpy(&rect, txfi_array_at(batch->uv_rect, first + i), sizeof rect);
+        if (batch->uv_density.data)
+            memcpy(&density, txfi_array_at(batch->uv_density, first + i), sizeof density);
+        float extent = TXFI_MAX(fabsf(rect.u1 - rect.u0), fabsf(rect.v1 - rect.v0));
+        if (!(density > 0) && extent > 0 && extent < INFINITY)
+            widths[i] /= extent;
+        if (txfi_uv_rect_is_zeroed(rect) || (covers_axis(rect.u0, rect.u1) && covers_axis(rect.v0, rect.v1)))
+            continue;
+        uint32_t material = material_at(txfi_array_at(batch->material, first + i), batch->material_bytes, materials);
+        if (material > 0 && widths[i] > 0)
+            parts[survey->part_count++] = (part){material, ceilf(TXFI_MIN(widths[i], MOST_WIDTH)), rect};
+        widths[i] = 0;
+    }
+    return TXF_OK;
+}
+
+static txf_result measure_batch(txf_survey *survey, const txfi_lens *lens, txf_drawables batch, uint32_t materials)
+{
+    const txfi_measure_kernels *kernels = TXFI_KERNEL(txfi_measure, txfi_isa_best());
+    _Alignas(64) float widths[TXFI_MEASURE_BLOCK];
+    for (uint32_t first = 0, count = 0; first < batch.count; first += count) {
+        count = TXFI_MIN(batch.count - first, TXFI_MEASURE_BLOCK);
+        kernels->measure(lens, &batch, first, count, widths);
+        txf_result result =
+            batch.uv_rect.data ? set_parts_aside(survey, &batch, materials, first, count, widths) : TXF_OK;
+        if (result != TXF_OK)
+            return result;
+        txf_array indices = {txfi_array_at(batch.material, first), batch.material.stride};
+        if (batch.material_bytes == sizeof(uint16_t))
+            widen_materials(survey->widths, materials, indices, sizeof(uint16_t), widths, count);
+        else
+            widen_materials(survey->widths, materials, indices, sizeof(uint32_t), widths, count);
+    }
+    return TXF_OK;
+}
+
+static txf_result measure_view(txf_survey *survey, const txf_scene *scene, const txf_view *view)
+{
+    txfi_lens lens;
+    txf_result result = TXF_OK;
+    if (!txfi_lens_of(view, &lens))
+        return result;
+    for (uint32_t i = 0; i < scene->batch_count && result == TXF_OK; i++)
+        result = measure_batch(survey, &lens, with_strides(scene->batches[i]), scene->materials.count);
+    return result;
+}
+
+// False if the slot holds no live texture.
+static bool texture_at(const txf_survey *survey, const txf_materials *materials, uint32_t material, uint32_t slot,
+                       txf_texture *out)
+{
+    txf_array rows = with_stride(materials->textures, materials->slots * sizeof *out);
+    memcpy(out, txfi_array_at(rows, material) + slot * sizeof *out, sizeof *out);
+    return txfi_texture_is_valid(survey->streamer, *out);
+}
+
+static void widen_textures(txf_survey *survey, const txf_materials *materials, uint32_t material, float width,
+                           bool whole)
+{
+    for (uint32_t slot = 0; slot < materials->slots; slot++) {
+        txf_texture texture;
+        if (!texture_at(survey, materials, material, slot, &texture))
+            continue;
+        sizing *of = &survey->sizings[texture.id];
+        if (of->widest == 0)
+            survey->touched[survey->touched_count++] = texture.id;
+        of->widest = TXFI_MAX(of->widest, width);
+        if (whole)
+            of->widest_whole = TXFI_MAX(of->widest_whole, width);
+    }
+}
+
+static void fan_out(txf_survey *survey, const txf_materials *materials)
+{
+    for (uint32_t material = 1; material < materials->count; material++) {
+        float width = 0;
+        memcpy(&width, &survey->widths[material], sizeof width);
+        if (width > 0)
+            widen_textures(survey, materials, material, ceilf(TXFI_MIN(width, MOST_WIDTH)), true);
+    }
+    for (uint32_t i = 0; i < survey->part_count; i++)
+        widen_textures(survey, materials, survey->parts[i].material, survey->parts[i].width, false);
+}
+
+// `width` is a whole number from 1.
+static uint32_t rung_for(float width)
+{
+    return txfi_log2(2 * (uint32_t)width - 1);
+}
+
+static void settle_rung(txf_survey *survey, sizing *of, uint32_t generation)
+{
+    uint32_t rung = TXFI_MIN(rung_for(of->widest), TOP_RUNG);
+    if (rung != of->rung && was_sized_in(of, generation, survey->update - 1)) {
+        float held = (float)(1U << of->rung);
+        bool rises = rung > of->rung && of->widest > held * (1 + survey->hysteresis);
+        bool falls = rung < of->rung && of->widest <= held / 2 * (1 - survey->hysteresis);
+        survey->stats.promotions += rises;
+        survey->stats.demotions += falls;
+        rung = rises || falls ? rung : of->rung;
+    }
+    of->rung = (uint8_t)rung;
+    of->whole_rung = NO_RUNG;
+    of->generation = generation;
+    of->sized_in = survey->update;
+}
+
+// The widest user of a texture has its rung, and no other has more. Only parts go past the top rung.
+static uint32_t rung_of_user(const sizing *of, float width, const txf_hint *hint)
+{
+    uint32_t own = rung_for(width);
+    if (hint->frames_ahead > 0 || (own > TOP_RUNG && of->rung == TOP_RUNG))
+        return own;
+    return width == of->widest ? of->rung : TXFI_MIN(own, of->rung);
+}
+
+static void ask(txf_survey *survey, txf_texture texture, uint32_t rung, float width, const txf_hint *hint)
+{
+    // What the present views want of a whole texture needs no predicting, and no asking for in parts.
+    const sizing *of = &survey->sizings[texture.id];
+    if (hint->hold_ms == 0 && was_sized_in(of, texture.generation, survey->update) && of->whole_rung != NO_RUNG &&
+        rung <= of->whole_rung)
+        return;
+    struct txfi_asks *asks = survey->streamer->asks;
+    asks->list[asks->count++] = (txfi_ask){
+        .texture = texture, .kind = TXFI_ASK_WIDTH, .amount = (float)(1U << rung), .pixels = width, .hint = *hint};
+}
+
+static void ask_for_textures(txf_survey *survey, const txf_materials *materials, txf_hint hint)
+{
+    for (uint32_t i = 0; i < survey->touched_count; i++) {
+        txf_texture texture = {survey->touched[i], survey->streamer->textures[survey->touched[i]].generation};
+        sizing *of = &survey->sizings[texture.id];
+        if (hint.frames_ahead == 0)
+            settle_rung(survey, of, texture.generation);
+        if (of->widest_whole == 0)
+            continue;
+        uint32_t rung = TXFI_MIN(rung_of_user(of, of->widest_whole, &hint), TOP_RUNG);
+        ask(survey, texture, rung, of->widest_whole, &hint);
+        if (hint.frames_ahead == 0)
+            of->whole_rung = (uint8_t)rung;
+    }
+    for (uint32_t i = 0; i < survey->part_count; i++) {
+        const part *user = &survey->parts[i];
+        hint.rect = user->rect;
+        for (uint32_t slot = 0; slot < materials->slots; slot++) {
+            txf_texture texture;
+            if (texture_at(survey, materials, user->material, slot, &texture))
+                ask(survey, texture, rung_of_user(&survey->sizings[texture.id], user->width, &hint), user->width,
+                    &hint);
+        }
+    }
+}
+
+// One pass: over a predicted view, or over all the present ones if `predicted` is NULL.
+static txf_result survey_views(txf_survey *survey, const txf_scene *scene, const txf_view *predicted, uint32_t hold_ms)
+{
+    memset(survey->widths, 0, TXFI_MAX(scene->materials.count, 1) * sizeof *survey->widths);
+    survey->part_count = survey->touched_count = 0;
+    txf_result result = predicted ? measure_view(survey, scene, predicted) : TXF_OK;
+    for (uint32_t i = 0; !predicted && i < scene->view_count && result == TXF_OK; i++) {
+        if (scene->views[i].frames_ahead == 0)
+            result = measure_view(survey, scene, &scene->views[i]);
+    }
+    if (result != TXF_OK)
+        return result;
+
+    fan_out(survey, &scene->materials);
+    uint64_t most = survey->touched_count + (uint64_t)survey->part_count * scene->materials.slots;
+    result = txfi_asks_reserve(survey->streamer, txfi_clamp(most, 0, UINT32_MAX));
+    if (result == TXF_OK) {
+        txf_hint hint = {.frames_ahead = predicted ? TXFI_MAX(predicted->frames_ahead, 1) : 0, .hold_ms = hold_ms};
+        ask_for_textures(survey, &scene->materials, hint);
+        survey->stats.sized += predicted ? 0 : survey->touched_count;
+    }
+    for (uint32_t i = 0; i < survey->touched_count; i++)
+        survey->sizings[survey->touched[i]].widest = survey->sizings[survey->touched[i]].widest_whole = 0;
+    return result;
+}
+
+txf_result txf_survey_update(txf_survey *survey, const txf_scene *scene)
+{
+    txf_result result = is_sound(scene) ? make_room(survey, scene->materials.count) : TXF_ERROR_ARGUMENT;
+    if (result != TXF_OK)
+        return result;
+    survey->update++;
+    survey->stats.sized = 0;
+    result = survey_views(survey, scene, NULL, 0);
+    for (uint32_t i = 0; i < scene->view_count && result == TXF_OK; i++) {
+        if (scene->views[i].frames_ahead > 0)
+            result = survey_views(survey, scene, &scene->views[i], 0);
+    }
+    return result;
+}
+
+txf_result txf_survey_prefetch(txf_survey *survey, const txf_scene *scene, uint32_t hold_ms)
+{
+    txf_result result = is_sound(scene) ? make_room(survey, scene->materials.count) : TXF_ERROR_ARGUMENT;
+    for (uint32_t i = 0; i < scene->view_count && result == TXF_OK; i++)
+        result = survey_views(survey, scene, &scene->views[i], hold_ms);
+    return result;
+}
