@@ -39,6 +39,8 @@ typedef struct txf_latent_plane {
 typedef struct txf_latent {
     uint32_t width, height; ///< Of level 0. Level L has txf_level_size of each.
     uint32_t level_count;   ///< Above every plane's `scale`, and at most txf_full_level_count.
+    /// Its level 0 is this level of the material, so a level of detail L samples it at L - `shift`. At most 22.
+    uint32_t shift;
     uint32_t plane_count;
     txf_latent_plane planes[TXF_MAX_PLANES];
     bool floats; ///< `texels` are floats, and the format is RGBA8. For the CPU only: no file or GPU takes these.
@@ -102,7 +104,8 @@ typedef struct txf_material_map {
 } txf_material_map;
 
 struct txf_material {
-    const char *name; ///< May be NULL.
+    const char *name;       ///< May be NULL.
+    uint32_t width, height; ///< The size that it was made for, or 0. Evaluation does not read them.
     const txf_program *programs;
     const txf_latent *latents;
     const txf_latent *blocks; ///< A second list of images, for TXF_OP_SAMPLE_BLOCK.
@@ -185,7 +188,7 @@ TXF_API txf_result txf_material_texture_desc(const txf_material *material, uint3
 typedef struct txf_point {
     double u, v; ///< v = 0 is the top row.
     double time; ///< Seconds on the caller's clock.
-    double lod;  ///< The level of each image. Below 0, and NaN, are 0.
+    double lod;  ///< The level of each image, but for its `shift`. Below 0, and NaN, are 0.
 } txf_point;
 
 /// The reference for every other interpreter: it computes in doubles, and rounds what it stores. It allocates nothing.

@@ -20,6 +20,8 @@ extern "C" {
 /// Of the network of a TXF_OP_EVAL_WIDE.
 #define TXF_MAX_WIDE_INPUTS 32U
 #define TXF_MAX_WIDE_OUTPUTS 16U
+/// In the operand `b` of a TXF_OP_EVAL_WIDE: clamps the outputs from 0 to 1.
+#define TXF_WIDE_CLAMP 0x10000U
 /// Holds any message of a check, with its final zero.
 #define TXF_PROBLEM_SIZE 160U
 
@@ -41,10 +43,11 @@ typedef enum txf_op {
     /// As TXF_OP_SAMPLE_LATENT, of latent `a` + frame. `b` is txf_flipbook_operand.
     TXF_OP_SAMPLE_FLIPBOOK,
     /// The components of every plane of latent `a`, end to end, in as many registers from `out` on as they need.
-    /// What is left of the last is 0.
+    /// What is left of the last is 0. `b` has a bit for each plane that is tapped: each of its components takes four
+    /// lanes, sampled at (0, 0), (1, 0), (0, 1) and (1, 1) texels of each level further on.
     TXF_OP_SAMPLE_PLANES,
     /// Network `b`, with its inputs in the registers from `a` on and its outputs in those from `out` on. What is left
-    /// of the last is 0.
+    /// of the last is 0. `b` may have TXF_WIDE_CLAMP added.
     TXF_OP_EVAL_WIDE,
     TXF_OP_COUNT,
 } txf_op;

@@ -2,6 +2,8 @@
 #ifndef TEST_H
 #define TEST_H
 
+#include "numbers.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -10,21 +12,6 @@
 
 #include <cmocka.h>
 #include <texflow/base.h>
-
-// SplitMix64.
-static inline uint64_t test_random(uint64_t *state)
-{
-    uint64_t z = *state += UINT64_C(0x9e3779b97f4a7c15);
-    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
-    return z ^ z >> 31;
-}
-
-// From 0 to `limit` - 1.
-static inline uint32_t test_below(uint64_t *state, uint32_t limit)
-{
-    return (uint32_t)((test_random(state) >> 32) * limit >> 32);
-}
 
 typedef struct test_heap {
     uint32_t fail_at; // The allocation that fails, counting from 1. 0: none.

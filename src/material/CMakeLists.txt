@@ -1,0 +1,2 @@
+target_sources(texflow PRIVATE
+    conventions.c latent.c material.c network.c owned.c pages.c program.c reference.c serialise.c)
