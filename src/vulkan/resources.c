@@ -145,22 +145,33 @@ static VkResult allocate_block(const txf_vulkan *vulkan, const VkMemoryRequireme
     return VK_SUCCESS;
 }
 
-static VkResult create_buffer(txf_vulkan *vulkan, txfi_buffer_kind kind)
+VkResult txfi_create_buffer(const txf_vulkan *vulkan, const VkBufferCreateInfo *info, bool mapped, txfi_buffer *buffer)
 {
-    txfi_buffer *buffer = &vulkan->buffers[kind];
-    VkBufferCreateInfo info = buffer_info(&vulkan->layout, kind);
-    VkResult result = vulkan->vk.CreateBuffer(vulkan->desc.device, &info, vulkan->desc.callbacks, &buffer->handle);
+    VkResult result = vulkan->vk.CreateBuffer(vulkan->desc.device, info, vulkan->desc.callbacks, &buffer->handle);
     if (result != VK_SUCCESS)
         return result;
     VkMemoryRequirements needs;
     vulkan->vk.GetBufferMemoryRequirements(vulkan->desc.device, buffer->handle, &needs);
     // The streamer reads and writes mapped memory in units of 16 bytes.
     needs.alignment = TXFI_MAX(needs.alignment, 16);
-    result = allocate_block(vulkan, &needs, kind == TXFI_BUFFER_STAGING || kind == TXFI_BUFFER_READBACKS, false,
-                            &buffer->block);
+    result = allocate_block(vulkan, &needs, mapped, false, &buffer->block);
     if (result != VK_SUCCESS)
         return result;
     return vulkan->vk.BindBufferMemory(vulkan->desc.device, buffer->handle, buffer->block.memory, buffer->block.offset);
+}
+
+void txfi_destroy_buffer(const txf_vulkan *vulkan, txfi_buffer *buffer)
+{
+    vulkan->vk.DestroyBuffer(vulkan->desc.device, buffer->handle, vulkan->desc.callbacks);
+    buffer->handle = VK_NULL_HANDLE;
+    release_block(vulkan, &buffer->block);
+}
+
+static VkResult create_buffer(txf_vulkan *vulkan, txfi_buffer_kind kind)
+{
+    VkBufferCreateInfo info = buffer_info(&vulkan->layout, kind);
+    bool mapped = kind == TXFI_BUFFER_STAGING || kind == TXFI_BUFFER_READBACKS;
+    return txfi_create_buffer(vulkan, &info, mapped, &vulkan->buffers[kind]);
 }
 
 // Of all layers to sample, or of one to store to.
@@ -241,11 +252,8 @@ static void release(void *user)
     txf_vulkan *vulkan = user;
     destroy_images(vulkan, &vulkan->images);
     destroy_images(vulkan, &vulkan->old_images);
-    for (uint32_t kind = 0; kind < TXFI_BUFFER_COUNT; kind++) {
-        vulkan->vk.DestroyBuffer(vulkan->desc.device, vulkan->buffers[kind].handle, vulkan->desc.callbacks);
-        vulkan->buffers[kind].handle = VK_NULL_HANDLE;
-        release_block(vulkan, &vulkan->buffers[kind].block);
-    }
+    for (uint32_t kind = 0; kind < TXFI_BUFFER_COUNT; kind++)
+        txfi_destroy_buffer(vulkan, &vulkan->buffers[kind]);
     vulkan->plan = (txf_plan){0};
 }
 
