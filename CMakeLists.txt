@@ -3,7 +3,7 @@ project(texflow VERSION 0.1.0 DESCRIPTION "Streams any number of textures throug
         LANGUAGES C)
 
 option(TEXFLOW_STRICT "Treat compiler warnings as errors" OFF)
-option(TEXFLOW_CORE_ONLY "Build only the core library, which needs zstd, zlib and xxHash" OFF)
+option(TEXFLOW_CORE_ONLY "Build only the core library, which needs zstd and xxHash" OFF)
 option(TEXFLOW_PROGRAMS "Build the command, the examples and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TEXFLOW_INSTALL "Build the shared libraries, and make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TEXFLOW_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -19,6 +19,10 @@ set(TXF_ISAS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND TXF_ISAS avx2 avx512)
     set(TXF_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2)
+    if(MINGW)
+        # There GCC cannot align the stack for wide vectors.
+        list(APPEND TXF_FLAGS_avx2 -Wa,-muse-unaligned-vector-move)
+    endif()
     set(TXF_FLAGS_avx512 ${TXF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
 

@@ -2,11 +2,12 @@ txf_add_library(texflow
     base/clock.c base/cpu.c base/log.c base/memory.c base/result.c
     schedule/budget.c schedule/load.c schedule/scheduler.c streamer.c)
 target_include_directories(texflow PRIVATE ${PROJECT_SOURCE_DIR}/shaders)
-txf_link_packages(texflow libzstd zlib libxxhash)
+txf_link_packages(texflow libzstd libxxhash)
 
 if(NOT TEXFLOW_CORE_ONLY)
     txf_add_library(texflow-bake)
-    txf_link_packages(texflow-bake libjpeg libpng lcms2 libexif stb libisal sqlite3>=3.24 libutf8proc libzstd libxxhash)
+    txf_link_packages(texflow-bake
+        zlib libjpeg libpng lcms2 libexif stb libisal sqlite3>=3.24 libutf8proc libzstd libxxhash)
     add_subdirectory(images)
     add_subdirectory(catalog)
     add_subdirectory(bake)

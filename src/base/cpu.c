@@ -2,10 +2,10 @@
 
 #include <texflow/base.h>
 
-#ifdef __linux__
-#include <sched.h>
+#ifdef _WIN32
+#include <pthread.h>
 #else
-#include <unistd.h>
+#include <sched.h>
 #endif
 
 txfi_isa txfi_isa_best(void)
@@ -34,11 +34,11 @@ const char *txfi_isa_name(txfi_isa isa)
 
 uint32_t txf_cpu_count(void)
 {
-#ifdef __linux__
-    cpu_set_t allowed;
-    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+#ifdef _WIN32
+    int count = pthread_num_processors_np();
 #else
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    cpu_set_t allowed;
+    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 #endif
     return count > 1 ? (uint32_t)count : 1;
 }

@@ -1,1 +1,6 @@
 target_sources(texflow PRIVATE files.c)
+if(WIN32)
+    target_sources(texflow PRIVATE system_windows.c)
+else()
+    target_sources(texflow PRIVATE system_posix.c)
+endif()

@@ -3,11 +3,9 @@
 #include "io/parts.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <texflow/io.h>
 #include <unistd.h>
 
@@ -32,7 +30,7 @@ struct txf_file {
     int descriptor;
     uint32_t readers;
     bool identified;
-    struct stat identity;
+    txfi_file_identity identity;
     char name[];
 };
 
@@ -73,9 +71,10 @@ static void drop_credentials(char *name)
     size_t authority = strcspn(host, "/?#");
     const char *colon = memchr(host, ':', authority);
     bool password = colon && *host != '[' && colon + 1 + strspn(colon + 1, "0123456789") != host + authority;
-    const char *at = memrchr(host, '@', password ? strlen(host) : authority);
-    if (at)
-        memmove(host, at + 1, strlen(at));
+    size_t cut = password ? strlen(host) : authority;
+    while (cut > 0 && host[cut - 1] != '@')
+        cut--;
+    memmove(host, host + cut, strlen(host + cut) + 1);
     host[strcspn(host, "?#")] = '\0';
 }
 
@@ -151,8 +150,7 @@ static int borrow(txf_files *files, txf_file *file)
     if (descriptor >= 0)
         return descriptor;
 
-    // Without O_NONBLOCK, a pipe would wait for a writer.
-    int opened = open(file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int opened = txfi_system_open(file->name);
     if (opened < 0)
         return -1;
     pthread_mutex_lock(&files->lock);
@@ -166,17 +164,14 @@ static int borrow(txf_files *files, txf_file *file)
 }
 
 // Returns false if `seen`, which may be NULL, is not the file that the first read saw.
-static bool give_back(txf_files *files, txf_file *file, const struct stat *seen)
+static bool give_back(txf_files *files, txf_file *file, const txfi_file_identity *seen)
 {
     pthread_mutex_lock(&files->lock);
     if (seen && !file->identified) {
         file->identity = *seen;
         file->identified = true;
     }
-    const struct stat *first = &file->identity;
-    bool same =
-        !seen || (seen->st_dev == first->st_dev && seen->st_ino == first->st_ino && seen->st_size == first->st_size &&
-                  seen->st_mtim.tv_sec == first->st_mtim.tv_sec && seen->st_mtim.tv_nsec == first->st_mtim.tv_nsec);
+    bool same = !seen || memcmp(seen, &file->identity, sizeof *seen) == 0;
     if (--file->readers == 0 && file->descriptor >= 0) {
         file->older = files->newest;
         file->newer = NULL;
@@ -204,7 +199,7 @@ static void set_outcome(txf_read *read, txf_result result, uint64_t file_size, c
 static int read_range(int descriptor, const txf_read *read, struct iovec *parts, int count, size_t *filled)
 {
     while (*filled < read->size && read->offset <= (uint64_t)INT64_MAX - read->size) {
-        ssize_t got = preadv(descriptor, parts, count, (off_t)(read->offset + *filled));
+        int64_t got = txfi_system_read(descriptor, parts, count, read->offset + *filled);
         if (got == 0)
             break;
         if (got < 0 && errno != EINTR)
@@ -223,21 +218,21 @@ void txfi_file_read_parts(txf_file *file, txf_read *read, struct iovec *parts, i
     read->file = file;
     read->phase = PHASE_DONE;
     size_t filled = 0;
-    struct stat seen = {0};
+    txfi_file_identity seen = {0};
     int descriptor = borrow(file->files, file);
     int error = descriptor < 0 ? errno : read_range(descriptor, read, parts, count, &filled);
     // After the read, so that a write during it is noticed.
-    if (error == 0 && fstat(descriptor, &seen) != 0)
+    if (error == 0 && txfi_system_identify(descriptor, &seen) != 0)
         error = errno;
     bool same = give_back(file->files, file, error == 0 ? &seen : NULL);
 
     char text[TXF_CAUSE_SIZE];
     if (error != 0)
-        set_outcome(read, TXF_ERROR_IO, 0, strerror_r(error, text, sizeof text));
+        set_outcome(read, TXF_ERROR_IO, 0, txfi_system_cause(error, text, sizeof text));
     else if (!same)
         set_outcome(read, TXF_ERROR_CHANGED, 0, "the file changed while it was being read");
     else
-        set_outcome(read, filled < read->size ? TXF_ERROR_TRUNCATED : TXF_OK, (uint64_t)seen.st_size, NULL);
+        set_outcome(read, filled < read->size ? TXF_ERROR_TRUNCATED : TXF_OK, seen.size, NULL);
 }
 
 bool txf_file_read(txf_file *file, txf_read *read)

@@ -1,7 +1,8 @@
 #ifndef TXFI_IO_PARTS_H
 #define TXFI_IO_PARTS_H
 
-#include <sys/uio.h>
+#include "io/system.h"
+
 #include <texflow/io.h>
 
 // txf_file_read for a file that is not hooked, into several places instead of `data`. Their sizes add up to the

@@ -1,3 +1,5 @@
-target_sources(texflow PRIVATE archives.c checkpoint.c gzstream.c lister.c members.c tar.c)
+if(NOT TEXFLOW_CORE_ONLY)
+    target_sources(texflow-bake PRIVATE archives.c checkpoint.c gzstream.c lister.c members.c tar.c)
+endif()
 add_subdirectory(container)
 add_subdirectory(txf)

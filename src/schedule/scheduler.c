@@ -211,7 +211,7 @@ static bool run_step(txfi_scheduler *scheduler, txfi_load *load, txf_budget *bud
 
 static void sleep_until_changed(txfi_scheduler *scheduler)
 {
-    struct timespec until = {(time_t)(scheduler->poll_at_ns / 1000000000), (long)(scheduler->poll_at_ns % 1000000000)};
+    struct timespec until = txfi_clock_deadline(scheduler->poll_at_ns);
     if (scheduler->polling.first)
         pthread_cond_timedwait(&scheduler->changed, &scheduler->lock, &until);
     else
@@ -244,11 +244,7 @@ txf_result txfi_scheduler_create(const txfi_scheduler_desc *desc, txfi_scheduler
         return TXF_ERROR_MEMORY;
     scheduler->desc = *desc;
     pthread_mutex_init(&scheduler->lock, NULL);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&scheduler->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    txfi_clock_init_condition(&scheduler->changed);
     for (; scheduler->thread_count < desc->threads; scheduler->thread_count++) {
         if (pthread_create(&scheduler->threads[scheduler->thread_count], NULL, work_until_stopped, scheduler) != 0) {
             txfi_scheduler_destroy(scheduler);

@@ -115,12 +115,20 @@ static void test_painted_pictures_make_a_wall(void **state)
     expect_status(program_run(WORDS(PAINT_PROGRAM, "absent", "3")), 1);
 }
 
+static void test_jobs_loads_every_page(void **state)
+{
+    (void)state;
+    // Each texture has four tiles and five smaller levels.
+    assert_string_equal(expect_status(program_run(WORDS(JOBS_PROGRAM)), 0)->out, "24 textures, 216 pages\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_minimal_shows_a_picture_at_its_true_pixels),
         SANDBOX_TEST(test_terrain_shows_sky_over_detailed_ground),
         cmocka_unit_test(test_terrain_abandons_tiles_that_nobody_wants),
+        SANDBOX_TEST(test_jobs_loads_every_page),
         SANDBOX_TEST(test_painted_pictures_make_a_wall),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

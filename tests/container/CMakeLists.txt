@@ -5,8 +5,11 @@ target_link_libraries(test-container-files PUBLIC test-loads PRIVATE PkgConfig::
 
 txf_add_test(container-pages SOURCES pages.c LIBRARIES test-container-files)
 txf_add_test(container-faults SOURCES faults.c LIBRARIES test-container-files)
+txf_add_fuzzer(container TEST container-faults LIBRARIES test-container-files)
+
+if(TEXFLOW_CORE_ONLY)
+    return()
+endif()
 txf_add_test(container-command SOURCES command.c LIBRARIES test-container-files test-sandbox)
 target_compile_definitions(test-container-command PRIVATE TEXFLOW_PROGRAM="$<TARGET_FILE:texflow-command>")
 add_dependencies(test-container-command texflow-command)
-
-txf_add_fuzzer(container TEST container-faults LIBRARIES test-container-files)

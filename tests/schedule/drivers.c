@@ -1,7 +1,7 @@
 // Threads, a time budget and the host's jobs, each driving a whole streamer.
-#include "app/sandbox.h"
 #include "jobs/workers.h"
 #include "residency/fake_gpu.h"
+#include "support/test.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -183,20 +183,12 @@ static void the_streamer_may_go_while_jobs_run(void **state)
     }
 }
 
-static void the_example_loads_every_page(void **state)
-{
-    (void)state;
-    // Each texture has four tiles and five smaller levels.
-    assert_string_equal(expect_status(program_run(WORDS(JOBS_PROGRAM)), 0)->out, "24 textures, 216 pages\n");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_three_drivers_give_the_same_pages),
         cmocka_unit_test(jobs_may_outlive_the_streamer),
         cmocka_unit_test(the_streamer_may_go_while_jobs_run),
-        SANDBOX_TEST(the_example_loads_every_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,61 @@
+#include "io/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <io.h>
+#include <string.h>
+#include <windows.h>
+
+enum { LONGEST_NAME = 4096, LONGEST_READ = 1 << 30 };
+
+static int fail(int error)
+{
+    errno = error;
+    return -1;
+}
+
+static HANDLE handle_of(int descriptor)
+{
+    return (HANDLE)_get_osfhandle(descriptor);
+}
+
+int txfi_system_open(const char *name)
+{
+    wchar_t wide[LONGEST_NAME];
+    if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, name, -1, wide, LONGEST_NAME))
+        return fail(GetLastError() == ERROR_INSUFFICIENT_BUFFER ? ENAMETOOLONG : EILSEQ);
+    return _wopen(wide, _O_RDONLY | _O_BINARY | _O_NOINHERIT);
+}
+
+int64_t txfi_system_read(int descriptor, const struct iovec *parts, int count, uint64_t offset)
+{
+    (void)count;
+    OVERLAPPED place = {.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
+    DWORD wanted = (DWORD)(parts->iov_len < LONGEST_READ ? parts->iov_len : LONGEST_READ);
+    DWORD got = 0;
+    if (!ReadFile(handle_of(descriptor), parts->iov_base, wanted, &got, &place) && GetLastError() != ERROR_HANDLE_EOF)
+        return fail(EIO);
+    return got;
+}
+
+static uint64_t joined(DWORD high, DWORD low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+int txfi_system_identify(int descriptor, txfi_file_identity *out)
+{
+    BY_HANDLE_FILE_INFORMATION seen;
+    if (!GetFileInformationByHandle(handle_of(descriptor), &seen))
+        return fail(EIO);
+    *out = (txfi_file_identity){seen.dwVolumeSerialNumber, joined(seen.nFileIndexHigh, seen.nFileIndexLow),
+                                joined(seen.nFileSizeHigh, seen.nFileSizeLow),
+                                joined(seen.ftLastWriteTime.dwHighDateTime, seen.ftLastWriteTime.dwLowDateTime)};
+    return 0;
+}
+
+const char *txfi_system_cause(int error, char *text, size_t size)
+{
+    strerror_s(text, size, error);
+    return text;
+}
