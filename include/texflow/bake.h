@@ -45,6 +45,14 @@ typedef struct txf_bake_rule {
     const char *origin; ///< May be NULL. Where the rule was written, for the message if it matches nothing.
 } txf_bake_rule;
 
+/// As in txf_pack_writer_section.
+typedef struct txf_bake_section {
+    uint32_t type;
+    bool required;
+    const void *data;
+    size_t size;
+} txf_bake_section;
+
 typedef struct txf_bake_desc {
     uint32_t struct_size; ///< sizeof this struct.
     /// Images and folders of them, as in txf_scan_desc; and packs. Packs, KTX2 and DDS files are not encoded again.
@@ -81,6 +89,13 @@ typedef struct txf_bake_desc {
     void *user;
     txf_allocator allocator;
     txf_log log; ///< Told of every failure, with the file's name, on any of the threads.
+
+    /// Further image files, under names of the host's choice. A file may be here under several.
+    const txf_image_file *named;
+    size_t named_count;
+    /// Sections of the host's. With any, the pack is written even if it has no texture.
+    const txf_bake_section *sections;
+    size_t section_count;
 } txf_bake_desc;
 
 typedef struct txf_bake_report {

@@ -66,7 +66,7 @@ static bool is_pack(const txf_bake_desc *desc, const char *path)
 static txf_result find_inputs(bake *self)
 {
     const txf_bake_desc *desc = &self->oven.desc;
-    self->paths = txfi_allocate(&desc->allocator, desc->paths.count, sizeof *self->paths);
+    self->paths = txfi_allocate(&desc->allocator, desc->paths.count + 1, sizeof *self->paths);
     if (!self->paths)
         return TXF_ERROR_MEMORY;
     for (size_t i = 0, last = desc->paths.count; i < desc->paths.count; i++)
@@ -100,8 +100,17 @@ static uint64_t pack_count(const bake *self)
     return self->oven.desc.paths.count - self->scanned_count;
 }
 
+// The packs come first, then what the scan found, then the named files. NULL for the first two.
+static const txf_image_file *named_file(const bake *self, uint64_t item)
+{
+    uint64_t first = pack_count(self) + self->found.images;
+    return item >= first ? &self->oven.desc.named[item - first] : NULL;
+}
+
 static const char *path_of(const bake *self, uint64_t item)
 {
+    if (named_file(self, item))
+        return named_file(self, item)->path;
     return item < pack_count(self) ? self->paths[self->scanned_count + item]
                                    : txf_scan_file(self->scan, (uint32_t)(item - pack_count(self))).path;
 }
@@ -195,7 +204,8 @@ static bool take_item(void *user, uint64_t item)
     bake *self = user;
     const txf_bake_desc *desc = &self->oven.desc;
     txf_result result =
-        item < pack_count(self)
+        named_file(self, item) ? take_image(self, *named_file(self, item))
+        : item < pack_count(self)
             ? take_pack(self, path_of(self, item))
             : take_image(self, txf_scan_file(self->scan,
                                              txf_scan_place_to_read(self->scan, (uint32_t)(item - pack_count(self)))));
@@ -221,7 +231,7 @@ static txf_result fill_pack(bake *self, txf_pack_info *info)
         report_doubts(self);
     }
     // An empty shard is a part of the whole, but a mistyped path must not put an empty pack in place of a good one.
-    bool nothing = oven->decoded + oven->reused + oven->copied == 0;
+    bool nothing = oven->decoded + oven->reused + oven->copied == 0 && desc->section_count == 0;
     if (result == TXF_OK && nothing && (oven->failed > 0 || oven->crew.items == 0 || desc->shard_count == 0)) {
         txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: not written, since no image could be %s", desc->output,
                  oven->failed > 0 && oven->crew.items > 0 ? "read" : "found");
@@ -242,7 +252,7 @@ static txf_result run(bake *self, txf_pack_info *info)
         result = find_inputs(self);
     oven->crew = (txfi_crew){.work = take_item,
                              .user = self,
-                             .items = pack_count(self) + self->found.images,
+                             .items = pack_count(self) + self->found.images + desc->named_count,
                              .memory_bytes = desc->memory_bytes > 0 ? desc->memory_bytes : 1024 * TXFI_MIB};
     if (result == TXF_OK)
         result = look_at_output(self);
@@ -253,6 +263,10 @@ static txf_result run(bake *self, txf_pack_info *info)
                                    .log = desc->log};
     if (result == TXF_OK)
         result = txf_pack_writer_create(&writer, &oven->writer);
+    for (size_t i = 0; i < desc->section_count && result == TXF_OK; i++) {
+        const txf_bake_section *section = &desc->sections[i];
+        result = txf_pack_writer_section(oven->writer, section->type, section->required, section->data, section->size);
+    }
     return result == TXF_OK ? fill_pack(self, info) : result;
 }
 
@@ -263,8 +277,9 @@ txf_result txf_bake(const txf_bake_desc *desc, txf_bake_report *report)
     txfi_oven *oven = &self.oven;
     memcpy(&oven->desc, desc, TXFI_MIN(desc->struct_size, sizeof *desc));
     desc = &oven->desc;
-    if (!desc->output || desc->paths.count == 0 || desc->shard > desc->shard_count ||
-        (desc->shard == 0 && desc->shard_count > 0) || !(desc->cutoff >= 0 && desc->cutoff <= 1))
+    if (!desc->output || desc->paths.count + desc->named_count + desc->section_count == 0 ||
+        desc->shard > desc->shard_count || (desc->shard == 0 && desc->shard_count > 0) ||
+        !(desc->cutoff >= 0 && desc->cutoff <= 1))
         return TXF_ERROR_ARGUMENT;
 
     pthread_mutex_init(&self.lock, NULL);

@@ -93,11 +93,12 @@ static void take_in(txfi_pass *pass, const uint8_t *row)
     const txfi_picture *picture = pass->picture;
     const txfi_colour *colour = picture->colour;
     // Many files have an alpha channel that they hardly use.
-    bool opaque = picture->alpha == TXFI_ALPHA_OPAQUE || txfi_texels_opaque(row, picture->row_width);
+    bool dropped = picture->alpha != TXFI_ALPHA_OPAQUE && pass->desc.flags & TXF_TEXTURE_OPAQUE;
+    bool opaque = picture->alpha == TXFI_ALPHA_OPAQUE || dropped || txfi_texels_opaque(row, picture->row_width);
     txfi_alpha alpha = opaque ? TXFI_ALPHA_OPAQUE : picture->alpha;
     if (pass->filtered > pass->desc.finest) {
         uint8_t *out = txfi_tiler_push(&pass->stages[0].tiler);
-        if (colour->plain && alpha != TXFI_ALPHA_STRAIGHT)
+        if (colour->plain && alpha != TXFI_ALPHA_STRAIGHT && !dropped)
             memcpy(out, row, (size_t)4 * picture->row_width);
         else
             txfi_texels_convert(&colour->palette, alpha, row, picture->row_width, out);

@@ -49,7 +49,7 @@ typedef struct txfi_image_request {
 static uint64_t content_of(const request *self)
 {
     return XXH3_64bits_withSeed(self->path, strlen(self->path), self->image->version) ^
-           (self->load->flags & TXF_TEXTURE_WRAP);
+           (self->load->flags & (TXF_TEXTURE_WRAP | TXF_TEXTURE_OPAQUE));
 }
 
 static txfi_store_key key_of(const request *self, const txf_page *page)
@@ -197,7 +197,8 @@ static bool adopt_size(request *self, const txfi_job *job)
 {
     txf_load *load = self->load;
     txfi_image *image = self->image;
-    bool premultiplied = job->picture.decoder.header.alpha && txf_format_is_srgb(finest_page(self)->format);
+    bool premultiplied = job->picture.decoder.header.alpha && txf_format_is_srgb(finest_page(self)->format) &&
+                         !(load->flags & TXF_TEXTURE_OPAQUE);
     if ((load->width != 0 && image->version != 0 && image->version != job->file.version) ||
         txf_load_set_size(load, job->picture.width, job->picture.height,
                           premultiplied ? TXF_TEXTURE_PREMULTIPLIED : 0) != TXF_OK) {
