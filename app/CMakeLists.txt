@@ -8,9 +8,9 @@ add_subdirectory(gl)
 
 add_library(texflow-cli STATIC
     cli/collection.c cli/folder.c cli/interrupt.c cli/message.c cli/options.c cli/output.c cli/parse.c
-    cli/png_writer.c)
+    cli/png_writer.c cli/report.c)
 target_include_directories(texflow-cli PUBLIC .)
-target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads)
+target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads m)
 
 add_subdirectory(containers)
 
@@ -21,9 +21,10 @@ target_link_libraries(texflow-wall-pass PUBLIC texflow-host texflow-vulkan m)
 txf_add_shader(texflow-wall-pass wall/wall.comp)
 
 add_library(texflow-wall STATIC
-    wall/conclude.c wall/navigate.c wall/record.c wall/shelf.c wall/wall.c vulkan/renderer.c)
-target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow-wall-pass texflow-bake PkgConfig::GLFW
-                      PRIVATE PkgConfig::CJSON)
+    wall/conclude.c wall/navigate.c wall/record.c wall/shelf.c wall/wall.c vulkan/canvas.c vulkan/renderer.c window.c)
+target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow-wall-pass texflow-bake PkgConfig::GLFW)
+
+add_subdirectory(stage)
 
 add_executable(texflow-command main.c cache.c controls.c index.c list.c render.c view.c)
 target_link_libraries(texflow-command PRIVATE texflow-wall PkgConfig::XXHASH Threads::Threads)

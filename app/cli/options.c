@@ -2,6 +2,7 @@
 #include "cli/options.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <texflow/catalog.h>
@@ -93,6 +94,29 @@ static bool read_fraction(const command_option *option, const char *text, void *
     float value = strtof(text, &end);
     *(float *)member = value;
     return end > text && *end == '\0' && value >= 0 && value <= 1;
+}
+
+static bool read_point(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    given_point *point = member;
+    for (int i = 0; i < 3; i++) {
+        char *end = NULL;
+        point->at[i] = strtof(text, &end);
+        if (end == text || *end != (i < 2 ? ',' : '\0') || !(fabsf(point->at[i]) <= 1e12F))
+            return false;
+        text = end + 1;
+    }
+    return point->given = true;
+}
+
+static bool read_angle(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    char *end = NULL;
+    float value = strtof(text, &end);
+    *(float *)member = value;
+    return *end == '\0' && value >= 0.01F && value <= 179;
 }
 
 static bool read_colour(const command_option *option, const char *text, void *member)
@@ -219,6 +243,36 @@ const command_option option_region = {
     .help = "Show this rectangle of the focused image, in its own pixels",
     INTO(region, read_region),
     .most = TXF_MAX_SIZE,
+};
+const command_option option_eye = {
+    .name = "eye",
+    .value = "X,Y,Z",
+    .help = "Where the camera is, in a scene (default: the scene's own, or far enough to see it all)",
+    INTO(eye, read_point),
+};
+const command_option option_target = {
+    .name = "target",
+    .value = "X,Y,Z",
+    .help = "What it looks at, with Y up (default: the middle of the scene)",
+    INTO(target, read_point),
+};
+const command_option option_fov = {
+    .name = "fov",
+    .value = "DEGREES",
+    .help = "Its vertical field of view, up to 179 (default: 50)",
+    INTO(fov, read_angle),
+};
+const command_option option_demand = {
+    .name = "demand",
+    .value = "feedback|survey|all", // In the order of demand_kind.
+    .help = "What asks for a scene's pages (default: feedback)",
+    INTO(demand, read_choice),
+};
+const command_option option_show = {
+    .name = "show",
+    .value = "lit|albedo|normals|level|residency", // In the order of stage_show.
+    .help = "How a scene is drawn (default: lit)",
+    INTO(show, read_choice),
 };
 const command_option option_pack_output = {
     .name = "output",

@@ -16,6 +16,11 @@ typedef struct frame_size {
     uint32_t width, height;
 } frame_size;
 
+typedef struct given_point {
+    bool given;
+    float at[3];
+} given_point;
+
 // Every command's settings. What was not given is zero, unless the option has a default.
 typedef struct settings {
     word_list paths, include, exclude;
@@ -35,6 +40,9 @@ typedef struct settings {
     uint32_t index_size, cache_limit_mib, limit_mib;
     uint32_t level;
     const char *record;
+    given_point eye, target;
+    float fov;             // Degrees.
+    uint32_t demand, show; // As `backend`.
 } settings;
 
 typedef struct command_option {
@@ -59,6 +67,7 @@ extern const command_option option_backend, option_background, option_budget, op
 extern const command_option option_thumb_background, option_thumb_folder, option_thumb_format, option_thumb_size;
 extern const command_option option_cache_limit, option_check, option_index_size, option_limit;
 extern const command_option option_level, option_record, option_unpack_folder;
+extern const command_option option_demand, option_eye, option_fov, option_show, option_target;
 
 typedef struct command {
     const char *name;

@@ -92,6 +92,9 @@ void host_image_read(VkCommandBuffer commands, const host_image *image, const ho
 // Starts a pass over the whole of `colour`, which it first clears, as it does `depth` (to 0; may be NULL).
 // End it with vkCmdEndRendering.
 void host_begin_rendering(VkCommandBuffer commands, const host_image *colour, const host_image *depth);
+// The same, but `colour` is cleared to `background` and not to 0.
+void host_begin_rendering_over(VkCommandBuffer commands, const host_image *colour, const host_image *depth,
+                               VkClearColorValue background);
 
 typedef struct host_shader {
     const uint32_t *code;
@@ -110,6 +113,9 @@ typedef struct host_pipeline_desc {
     VkFormat colour_format;
     VkFormat depth_format; // If set, the greater depth wins.
     bool blend;            // Straight alpha, over.
+    // May be NULL. If set, it draws lists of triangles, whose cull mode and front face are set by commands.
+    const VkPipelineVertexInputStateCreateInfo *mesh_input;
+    bool keeps_depth, keeps_colour; // It does not write these.
 
     VkDescriptorSetLayout shared_layout; // Set 0, such as txf_vulkan_set_layout. May be null.
     // The pipeline's own set, with bindings from 0. It is set 1, or set 0 if there is no shared one.

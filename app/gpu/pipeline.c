@@ -88,15 +88,17 @@ static bool create_compute(const host_device *gpu, const host_pipeline_desc *des
 static bool link_graphics(const host_device *gpu, const host_pipeline_desc *desc,
                           const VkPipelineShaderStageCreateInfo stages[2], host_pipeline *out)
 {
-    static const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
+    static const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR,
+                                             VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_FRONT_FACE};
     const VkPipelineColorBlendAttachmentState blend = {
         .blendEnable = desc->blend,
         .srcColorBlendFactor = VK_BLEND_FACTOR_SRC_ALPHA,
         .dstColorBlendFactor = VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
         .srcAlphaBlendFactor = VK_BLEND_FACTOR_ONE,
         .dstAlphaBlendFactor = VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
-        .colorWriteMask =
-            VK_COLOR_COMPONENT_R_BIT | VK_COLOR_COMPONENT_G_BIT | VK_COLOR_COMPONENT_B_BIT | VK_COLOR_COMPONENT_A_BIT,
+        .colorWriteMask = desc->keeps_colour ? 0
+                                             : VK_COLOR_COMPONENT_R_BIT | VK_COLOR_COMPONENT_G_BIT |
+                                                   VK_COLOR_COMPONENT_B_BIT | VK_COLOR_COMPONENT_A_BIT,
     };
     const VkGraphicsPipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
@@ -109,14 +111,14 @@ static bool link_graphics(const host_device *gpu, const host_pipeline_desc *desc
             },
         .stageCount = 2,
         .pStages = stages,
-        .pVertexInputState =
+        .pVertexInputState = desc->mesh_input ? desc->mesh_input :
             &(VkPipelineVertexInputStateCreateInfo){
                 .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
             },
         .pInputAssemblyState =
             &(VkPipelineInputAssemblyStateCreateInfo){
                 .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-                .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP,
+                .topology = desc->mesh_input ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP,
             },
         .pViewportState =
             &(VkPipelineViewportStateCreateInfo){
@@ -138,7 +140,7 @@ static bool link_graphics(const host_device *gpu, const host_pipeline_desc *desc
             &(VkPipelineDepthStencilStateCreateInfo){
                 .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
                 .depthTestEnable = desc->depth_format != VK_FORMAT_UNDEFINED,
-                .depthWriteEnable = desc->depth_format != VK_FORMAT_UNDEFINED,
+                .depthWriteEnable = desc->depth_format != VK_FORMAT_UNDEFINED && !desc->keeps_depth,
                 .depthCompareOp = VK_COMPARE_OP_GREATER_OR_EQUAL,
             },
         .pColorBlendState =
@@ -150,7 +152,7 @@ static bool link_graphics(const host_device *gpu, const host_pipeline_desc *desc
         .pDynamicState =
             &(VkPipelineDynamicStateCreateInfo){
                 .sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
-                .dynamicStateCount = 2,
+                .dynamicStateCount = desc->mesh_input ? 4 : 2,
                 .pDynamicStates = dynamic,
             },
         .layout = out->layout,

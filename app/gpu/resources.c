@@ -183,7 +183,14 @@ static VkRenderingAttachmentInfo cleared_attachment(VkCommandBuffer commands, co
 
 void host_begin_rendering(VkCommandBuffer commands, const host_image *colour, const host_image *depth)
 {
+    host_begin_rendering_over(commands, colour, depth, (VkClearColorValue){{0}});
+}
+
+void host_begin_rendering_over(VkCommandBuffer commands, const host_image *colour, const host_image *depth,
+                               VkClearColorValue background)
+{
     VkRenderingAttachmentInfo attachments[2] = {cleared_attachment(commands, colour)};
+    attachments[0].clearValue.color = background;
     if (depth)
         attachments[1] = cleared_attachment(commands, depth);
     const VkRenderingInfo info = {

@@ -1,13 +1,10 @@
 // The end of a `view` or a `render`: the saved frame, the report and the exit status.
 #include "cli/message.h"
 #include "cli/output.h"
+#include "cli/report.h"
 #include "wall/record.h"
 
-#include <cJSON.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <sys/resource.h>
 
 // A picture's size is known only once it has been read.
 static bool drew_any(const wall *scene)
@@ -42,78 +39,28 @@ static bool save(wall *scene, uint64_t time_ns)
     return output_png(scene->given->output, scene->output->pixels, scene->eye.width, scene->eye.height);
 }
 
-// NULL if memory has run out.
-static char *format_stats(const txf_stats *stats, txf_stats_style style)
-{
-    size_t size = txf_stats_format(stats, style, NULL, 0) + 1;
-    char *text = malloc(size);
-    if (text)
-        txf_stats_format(stats, style, text, size);
-    return text;
-}
-
-// One that has not come is NaN, which prints as null.
-static double moment(double ms)
-{
-    return ms > 0 ? round(ms * 10) / 10 : (double)NAN;
-}
-
-static char *format_json(const wall *scene, bool ready, const char *stats, txf_stats_style style)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    txf_images_stats decoders;
-    txf_images_get_stats(scene->found.images, &decoders);
-    const struct {
-        const char *key;
-        double value;
-    } numbers[] = {
-        {"images", scene->found.stats.scan.images + scene->packs->unopened},
-        {"failed", scene->stats.failed + scene->packs->failed + scene->packs->unopened},
-        {"skipped", scene->found.stats.scan.skipped},
-        {"decoded", (double)decoders.decoded},
-        {"limited", scene->stats.limited},
-        {"frames", (double)scene->frames},
-        {"uploads", (double)scene->stats.uploads},
-        {"uploads_while_held", (double)scene->uploads_while_held},
-        {"gpu_bytes", (double)(scene->stats.gpu_bytes + wall_table_bytes(scene))},
-        {"resident_bytes", (double)scene->stats.resident_bytes},
-        {"peak_host_bytes", (double)usage.ru_maxrss * 1024},
-        {"device_ms", moment(scene->device_ms)},
-        {"first_frame_ms", moment(scene->first_frame_ms)},
-        {"complete_ms", moment(scene->complete_ms)},
-        {"ready_ms", moment(scene->ready_ms)},
-    };
-    cJSON *report = cJSON_CreateObject();
-    bool whole = cJSON_AddBoolToObject(report, "ready", ready) &&
-                 cJSON_AddStringToObject(report, "device", scene->output ? scene->output->device : "");
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        whole = whole && cJSON_AddNumberToObject(report, numbers[i].key, numbers[i].value);
-    if (whole && stats)
-        whole = (style == TXF_STATS_JSON ? cJSON_AddRawToObject : cJSON_AddStringToObject)(report, "stats", stats);
-    char *text = whole ? cJSON_Print(report) : NULL;
-    cJSON_Delete(report);
-    return text;
-}
-
 bool wall_report(wall *scene, bool ready)
 {
     scene->reported = true;
-    const settings *given = scene->given;
-    if (!given->json && !given->stats)
-        return true;
-    txf_stats_style style = given->stats ? (txf_stats_style)(given->stats - 1) : TXF_STATS_TEXT;
-    char *text = given->stats ? format_stats(&scene->stats, style) : NULL;
-    if (given->json && (text || !given->stats)) {
-        char *stats = text;
-        text = format_json(scene, ready, stats, style);
-        free(stats);
-    }
-    if (!text)
-        return complain("out of memory");
-    puts(text);
-    free(text);
-    return true;
+    txf_images_stats decoders;
+    txf_images_get_stats(scene->found.images, &decoders);
+    const view_report report = {
+        .ready = ready,
+        .device = scene->output ? scene->output->device : "",
+        .stats = &scene->stats,
+        .images = scene->found.stats.scan.images + scene->packs->unopened,
+        .failed = scene->stats.failed + scene->packs->failed + scene->packs->unopened,
+        .skipped = scene->found.stats.scan.skipped,
+        .decoded = decoders.decoded,
+        .frames = scene->frames,
+        .uploads_while_held = scene->uploads_while_held,
+        .table_bytes = wall_table_bytes(scene),
+        .device_ms = scene->device_ms,
+        .first_frame_ms = scene->first_frame_ms,
+        .complete_ms = scene->complete_ms,
+        .ready_ms = scene->ready_ms,
+    };
+    return report_print(scene->given, &report);
 }
 
 int wall_conclude(wall *scene, uint64_t time_ns)

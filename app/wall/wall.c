@@ -28,10 +28,10 @@ enum {
 static const renderer_api *const renderers[] = {&vulkan_renderer};
 
 const command_option *const wall_options[] = {
-    &option_output,   &option_frame_size,  &option_focus,      &option_region,
-    &option_include,  &option_exclude,     &option_background, &option_budget,
-    &option_hold,     &option_backend,     &option_device,     &option_stats,
-    &option_validate, &option_cache_limit, &option_record,     NULL,
+    &option_output,     &option_frame_size,  &option_focus,  &option_region,  &option_include, &option_exclude,
+    &option_background, &option_budget,      &option_hold,   &option_backend, &option_device,  &option_stats,
+    &option_validate,   &option_cache_limit, &option_record, &option_eye,     &option_target,  &option_fov,
+    &option_demand,     &option_show,        NULL,
 };
 
 const char *wall_check_settings(const settings *given)
