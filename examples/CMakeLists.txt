@@ -2,10 +2,17 @@ pkg_check_modules(GLFW REQUIRED IMPORTED_TARGET glfw3>=3.3)
 pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 
-add_executable(minimal minimal/minimal.c)
-target_link_libraries(minimal PRIVATE texflow texflow-bake texflow-vulkan Vulkan::Vulkan PkgConfig::PNG)
-txf_add_shader(minimal minimal/picture.vert)
-txf_add_shader(minimal minimal/picture.frag)
+add_library(minimal-renderer STATIC minimal/renderer.c)
+target_link_libraries(minimal-renderer PUBLIC Vulkan::Vulkan PkgConfig::PNG)
+txf_add_shader(minimal-renderer minimal/picture.vert)
+
+add_executable(plain minimal/plain.c minimal/texture.c)
+target_link_libraries(plain PRIVATE minimal-renderer)
+txf_add_shader(plain minimal/plain.frag NAME picture)
+
+add_executable(streamed minimal/streamed.c)
+target_link_libraries(streamed PRIVATE minimal-renderer texflow::bake texflow::vulkan)
+txf_add_shader(streamed minimal/streamed.frag NAME picture)
 
 add_library(terrain-tiles STATIC terrain/land.c terrain/tiles.c)
 target_include_directories(terrain-tiles PUBLIC .)

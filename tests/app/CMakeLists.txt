@@ -9,7 +9,7 @@ pkg_check_modules(X11 REQUIRED IMPORTED_TARGET x11)
 add_library(test-sandbox STATIC sandbox.c)
 target_link_libraries(test-sandbox PUBLIC test-support PRIVATE PkgConfig::PNG)
 target_compile_definitions(test-sandbox INTERFACE
-    TEXFLOW_PROGRAM="$<TARGET_FILE:texflow-command>" MINIMAL_PROGRAM="$<TARGET_FILE:minimal>"
+    TEXFLOW_PROGRAM="$<TARGET_FILE:texflow-command>"
     TERRAIN_PROGRAM="$<TARGET_FILE:terrain>" PAINT_PROGRAM="$<TARGET_FILE:paint-pictures>")
 
 txf_add_test(wall-geometry SOURCES geometry.c LIBRARIES texflow-wall-pass)
@@ -20,8 +20,9 @@ txf_add_test(window SOURCES window.c LIBRARIES test-sandbox PkgConfig::X11)
 txf_add_test(examples SOURCES examples.c LIBRARIES test-sandbox terrain-tiles texflow-host)
 add_dependencies(test-render texflow-command)
 add_dependencies(test-window texflow-command)
-target_compile_definitions(test-examples PRIVATE JOBS_PROGRAM="$<TARGET_FILE:jobs>")
-add_dependencies(test-examples jobs texflow-command minimal terrain paint-pictures)
+target_compile_definitions(test-examples PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+    JOBS_PROGRAM="$<TARGET_FILE:jobs>" PLAIN_PROGRAM="$<TARGET_FILE:plain>" STREAMED_PROGRAM="$<TARGET_FILE:streamed>")
+add_dependencies(test-examples jobs texflow-command plain streamed terrain paint-pictures)
 
 txf_add_test(thumbs SOURCES thumbs.c LIBRARIES test-sandbox texflow-cli)
 add_dependencies(test-thumbs texflow-command)

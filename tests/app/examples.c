@@ -28,14 +28,31 @@ static void test_minimal_shows_a_picture_at_its_true_pixels(void **state)
     for (uint32_t i = 0; i < 640 * 480; i++)
         source.pixels[i] = 0xff000000U | ((i + i / 640) % 2 ? distinct_colour(i / 640 / 40 * 4 + i % 640 / 160) : 0);
     bitmap_write("in.png", source);
-    expect_silence(VALIDATED(MINIMAL_PROGRAM, "in.png", "out.png"));
-    bitmap frame = bitmap_read("out.png");
-    for (uint32_t i = 0; i < 640 * 480; i++)
-        assert_in_range(colour_distance(frame.pixels[i], source.pixels[i]), 0, 6);
-    free(frame.pixels);
+    for (int streams = 0; streams < 2; streams++) {
+        expect_silence(VALIDATED(streams ? STREAMED_PROGRAM : PLAIN_PROGRAM, "in.png", "out.png"));
+        bitmap frame = bitmap_read("out.png");
+        for (uint32_t i = 0; i < 640 * 480; i++)
+            assert_in_range(colour_distance(frame.pixels[i], source.pixels[i]), 0, 6);
+        free(frame.pixels);
+    }
     free(source.pixels);
     assert_non_null(
-        strstr(expect_status(program_run(WORDS(MINIMAL_PROGRAM, "gone.png", "out.png")), 1)->err, "gone.png"));
+        strstr(expect_status(program_run(WORDS(STREAMED_PROGRAM, "gone.png", "out.png")), 1)->err, "gone.png"));
+}
+
+static size_t lines_added(const char *before, const char *after)
+{
+    const outcome *result = program_run(
+        WORDS("diff", "--unchanged-line-format=", "--old-line-format=", "--new-line-format=+", before, after));
+    return strlen(expect_status(result, 1)->out);
+}
+
+static void test_streaming_adds_few_lines(void **state)
+{
+    (void)state;
+#define MINIMAL SOURCE_FOLDER "/examples/minimal/"
+    assert_in_range(lines_added(MINIMAL "plain.c", MINIMAL "streamed.c"), 1, 40);
+    assert_in_range(lines_added(MINIMAL "plain.frag", MINIMAL "streamed.frag"), 1, 3);
 }
 
 static void test_terrain_shows_sky_over_detailed_ground(void **state)
@@ -126,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_minimal_shows_a_picture_at_its_true_pixels),
+        SANDBOX_TEST(test_streaming_adds_few_lines),
         SANDBOX_TEST(test_terrain_shows_sky_over_detailed_ground),
         cmocka_unit_test(test_terrain_abandons_tiles_that_nobody_wants),
         SANDBOX_TEST(test_jobs_loads_every_page),

@@ -1,12 +1,8 @@
-// minimal IMAGE OUT.png: a whole Vulkan host that streams one image, of any size, onto a 640x480 frame.
-//
-// The six numbered steps in main are all that texflow adds. The rest is what any Vulkan program has.
+#include "renderer.h"
+
 #include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <texflow/images.h>
-#include <texflow/texflow.h>
-#include <texflow/vulkan.h>
 #include <time.h>
 
 enum { WIDTH = 640, HEIGHT = 480 };
@@ -15,38 +11,16 @@ static const VkFormat format = VK_FORMAT_R8G8B8A8_SRGB;
 static const uint32_t vertex_code[] =
 #include "picture.vert.spv.h"
     ;
-static const uint32_t fragment_code[] =
-#include "picture.frag.spv.h"
-    ;
 
-// VK_SUCCESS and TXF_OK are both 0.
-#define CHECK(call) check((call) == 0, #call)
-
-static void check(bool holds, const char *what)
+void check(bool holds, const char *what)
 {
     if (!holds) {
-        (void)fprintf(stderr, "minimal: failed: %s\n", what);
+        (void)fprintf(stderr, "failed: %s\n", what);
         exit(1);
     }
 }
 
-typedef struct host {
-    VkInstance instance;
-    VkPhysicalDevice physical;
-    VkDevice device;
-    VkQueue queue;
-    VkCommandPool pool;
-    VkCommandBuffer commands;
-    VkImage image;
-    VkImageView view;
-    VkBuffer readback;
-    VkDeviceMemory image_memory, readback_memory;
-    void *pixels;
-    VkPipelineLayout layout;
-    VkPipeline pipeline;
-} host;
-
-static void choose_device(host *vk)
+static void choose_device(renderer *vk)
 {
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                            .apiVersion = VK_API_VERSION_1_3};
@@ -57,13 +31,16 @@ static void choose_device(host *vk)
     uint32_t count = 16;
     check(vkEnumeratePhysicalDevices(vk->instance, &count, devices) >= 0, "listing the devices");
     for (uint32_t i = 0; i < count && !vk->physical; i++) {
-        if (!txf_vulkan_missing_feature(vkGetInstanceProcAddr, vk->instance, devices[i]))
+        VkPhysicalDeviceProperties properties;
+        vkGetPhysicalDeviceProperties(devices[i], &properties);
+        if (properties.apiVersion >= VK_API_VERSION_1_3)
             vk->physical = devices[i];
     }
-    check(vk->physical != NULL, "finding a device that texflow can use");
+    check(vk->physical != NULL, "finding a Vulkan 1.3 device");
 }
 
-static void open_device(host *vk, const VkPhysicalDeviceFeatures *features, const VkPhysicalDeviceVulkan13Features *v13)
+static void open_device(renderer *vk, const VkPhysicalDeviceFeatures *features,
+                        const VkPhysicalDeviceVulkan13Features *v13)
 {
     const VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
     VkQueueFamilyProperties families[16];
@@ -93,7 +70,7 @@ static void open_device(host *vk, const VkPhysicalDeviceFeatures *features, cons
     CHECK(vkAllocateCommandBuffers(vk->device, &commands, &vk->commands));
 }
 
-static VkDeviceMemory allocate(const host *vk, VkMemoryRequirements needs, VkMemoryPropertyFlags flags)
+static VkDeviceMemory allocate(const renderer *vk, VkMemoryRequirements needs, VkMemoryPropertyFlags flags)
 {
     VkPhysicalDeviceMemoryProperties properties;
     vkGetPhysicalDeviceMemoryProperties(vk->physical, &properties);
@@ -107,40 +84,69 @@ static VkDeviceMemory allocate(const host *vk, VkMemoryRequirements needs, VkMem
     return memory;
 }
 
-static void create_target(host *vk)
+image renderer_make_image(const renderer *vk, uint32_t width, uint32_t height, VkImageUsageFlags usage)
 {
+    image made = {0};
     VkMemoryRequirements needs;
-    const VkImageCreateInfo image = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                     .imageType = VK_IMAGE_TYPE_2D,
-                                     .format = format,
-                                     .extent = {WIDTH, HEIGHT, 1},
-                                     .mipLevels = 1,
-                                     .arrayLayers = 1,
-                                     .samples = VK_SAMPLE_COUNT_1_BIT,
-                                     .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
-    CHECK(vkCreateImage(vk->device, &image, NULL, &vk->image));
-    vkGetImageMemoryRequirements(vk->device, vk->image, &needs);
-    vk->image_memory = allocate(vk, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-    CHECK(vkBindImageMemory(vk->device, vk->image, vk->image_memory, 0));
+    const VkImageCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                                    .imageType = VK_IMAGE_TYPE_2D,
+                                    .format = format,
+                                    .extent = {width, height, 1},
+                                    .mipLevels = 1,
+                                    .arrayLayers = 1,
+                                    .samples = VK_SAMPLE_COUNT_1_BIT,
+                                    .usage = usage};
+    CHECK(vkCreateImage(vk->device, &info, NULL, &made.handle));
+    vkGetImageMemoryRequirements(vk->device, made.handle, &needs);
+    made.memory = allocate(vk, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    CHECK(vkBindImageMemory(vk->device, made.handle, made.memory, 0));
     const VkImageViewCreateInfo view = {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-                                        .image = vk->image,
+                                        .image = made.handle,
                                         .viewType = VK_IMAGE_VIEW_TYPE_2D,
                                         .format = format,
                                         .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
-    CHECK(vkCreateImageView(vk->device, &view, NULL, &vk->view));
-
-    const VkBufferCreateInfo buffer = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                       .size = WIDTH * HEIGHT * 4,
-                                       .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    CHECK(vkCreateBuffer(vk->device, &buffer, NULL, &vk->readback));
-    vkGetBufferMemoryRequirements(vk->device, vk->readback, &needs);
-    vk->readback_memory =
-        allocate(vk, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
-    CHECK(vkBindBufferMemory(vk->device, vk->readback, vk->readback_memory, 0));
-    CHECK(vkMapMemory(vk->device, vk->readback_memory, 0, VK_WHOLE_SIZE, 0, &vk->pixels));
+    CHECK(vkCreateImageView(vk->device, &view, NULL, &made.view));
+    return made;
 }
 
-static VkPipelineShaderStageCreateInfo load_stage(const host *vk, VkShaderStageFlagBits stage, const uint32_t *code,
+void renderer_free_image(const renderer *vk, image old)
+{
+    vkDestroyImageView(vk->device, old.view, NULL);
+    vkDestroyImage(vk->device, old.handle, NULL);
+    vkFreeMemory(vk->device, old.memory, NULL);
+}
+
+buffer renderer_make_buffer(const renderer *vk, VkDeviceSize size)
+{
+    buffer made = {0};
+    VkMemoryRequirements needs;
+    const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                     .size = size,
+                                     .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    CHECK(vkCreateBuffer(vk->device, &info, NULL, &made.handle));
+    vkGetBufferMemoryRequirements(vk->device, made.handle, &needs);
+    made.memory = allocate(vk, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    CHECK(vkBindBufferMemory(vk->device, made.handle, made.memory, 0));
+    CHECK(vkMapMemory(vk->device, made.memory, 0, VK_WHOLE_SIZE, 0, &made.bytes));
+    return made;
+}
+
+void renderer_free_buffer(const renderer *vk, buffer old)
+{
+    vkDestroyBuffer(vk->device, old.handle, NULL);
+    vkFreeMemory(vk->device, old.memory, NULL);
+}
+
+void renderer_open(renderer *vk, const VkPhysicalDeviceFeatures *features, const VkPhysicalDeviceVulkan13Features *v13)
+{
+    choose_device(vk);
+    open_device(vk, features, v13);
+    vk->target =
+        renderer_make_image(vk, WIDTH, HEIGHT, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
+    vk->readback = renderer_make_buffer(vk, WIDTH * HEIGHT * 4);
+}
+
+static VkPipelineShaderStageCreateInfo load_stage(const renderer *vk, VkShaderStageFlagBits stage, const uint32_t *code,
                                                   size_t bytes)
 {
     const VkShaderModuleCreateInfo module = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, bytes, code};
@@ -150,16 +156,16 @@ static VkPipelineShaderStageCreateInfo load_stage(const host *vk, VkShaderStageF
     return info;
 }
 
-static void create_pipeline(host *vk, VkDescriptorSetLayout textures)
+void renderer_make_pipeline(renderer *vk, const uint32_t *fragment_code, size_t bytes, VkDescriptorSetLayout set)
 {
     const VkPushConstantRange push = {VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof(uint32_t)};
     const VkPipelineLayoutCreateInfo layout = {
-        VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, NULL, 0, 1, &textures, 1, &push};
+        VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, NULL, 0, 1, &set, 1, &push};
     CHECK(vkCreatePipelineLayout(vk->device, &layout, NULL, &vk->layout));
 
     const VkPipelineShaderStageCreateInfo stages[] = {
         load_stage(vk, VK_SHADER_STAGE_VERTEX_BIT, vertex_code, sizeof vertex_code),
-        load_stage(vk, VK_SHADER_STAGE_FRAGMENT_BIT, fragment_code, sizeof fragment_code),
+        load_stage(vk, VK_SHADER_STAGE_FRAGMENT_BIT, fragment_code, bytes),
     };
     const VkPipelineRenderingCreateInfo rendering = {.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
                                                      .colorAttachmentCount = 1,
@@ -199,27 +205,32 @@ static void create_pipeline(host *vk, VkDescriptorSetLayout textures)
     vkDestroyShaderModule(vk->device, stages[1].module, NULL);
 }
 
-// Waits for all earlier work, and leaves the target in the general layout.
-static void barrier(const host *vk, VkImageLayout from)
+void renderer_begin(const renderer *vk)
+{
+    const VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    CHECK(vkBeginCommandBuffer(vk->commands, &begin));
+}
+
+void renderer_barrier(const renderer *vk, VkImage changed, VkImageLayout from)
 {
     const VkAccessFlags any = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
     const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, any, any};
-    const VkImageMemoryBarrier image = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                        .srcAccessMask = any,
-                                        .dstAccessMask = any,
-                                        .oldLayout = from,
-                                        .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                        .image = vk->image,
-                                        .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+    const VkImageMemoryBarrier layout = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                         .srcAccessMask = any,
+                                         .dstAccessMask = any,
+                                         .oldLayout = from,
+                                         .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                         .image = changed,
+                                         .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
     vkCmdPipelineBarrier(vk->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &memory, 0, NULL, 1,
-                         &image);
+                         &layout);
 }
 
-static void record_picture(const host *vk, VkDescriptorSet textures, uint32_t id)
+void renderer_draw(const renderer *vk, VkDescriptorSet set, uint32_t constant)
 {
     const VkRenderingAttachmentInfo colour = {.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-                                              .imageView = vk->view,
+                                              .imageView = vk->target.view,
                                               .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
                                               .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE};
     const VkRenderingInfo rendering = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
@@ -227,23 +238,23 @@ static void record_picture(const host *vk, VkDescriptorSet textures, uint32_t id
                                        .layerCount = 1,
                                        .colorAttachmentCount = 1,
                                        .pColorAttachments = &colour};
-    barrier(vk, VK_IMAGE_LAYOUT_UNDEFINED);
+    renderer_barrier(vk, vk->target.handle, VK_IMAGE_LAYOUT_UNDEFINED);
     vkCmdBeginRendering(vk->commands, &rendering);
     vkCmdBindPipeline(vk->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, vk->pipeline);
-    vkCmdBindDescriptorSets(vk->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, vk->layout, 0, 1, &textures, 0, NULL);
-    vkCmdPushConstants(vk->commands, vk->layout, VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof id, &id);
+    vkCmdBindDescriptorSets(vk->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, vk->layout, 0, 1, &set, 0, NULL);
+    vkCmdPushConstants(vk->commands, vk->layout, VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof constant, &constant);
     vkCmdDraw(vk->commands, 3, 1, 0, 0);
     vkCmdEndRendering(vk->commands);
 
     // A program with a window would present the frame here.
     const VkBufferImageCopy copy = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                                     .imageExtent = {WIDTH, HEIGHT, 1}};
-    barrier(vk, VK_IMAGE_LAYOUT_GENERAL);
-    vkCmdCopyImageToBuffer(vk->commands, vk->image, VK_IMAGE_LAYOUT_GENERAL, vk->readback, 1, &copy);
-    barrier(vk, VK_IMAGE_LAYOUT_GENERAL);
+    renderer_barrier(vk, vk->target.handle, VK_IMAGE_LAYOUT_GENERAL);
+    vkCmdCopyImageToBuffer(vk->commands, vk->target.handle, VK_IMAGE_LAYOUT_GENERAL, vk->readback.handle, 1, &copy);
+    renderer_barrier(vk, vk->target.handle, VK_IMAGE_LAYOUT_GENERAL);
 }
 
-static void submit_and_wait(const host *vk)
+void renderer_end(const renderer *vk)
 {
     const VkSubmitInfo submit = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &vk->commands};
@@ -252,89 +263,26 @@ static void submit_and_wait(const host *vk)
     CHECK(vkQueueWaitIdle(vk->queue));
 }
 
-static void close_host(const host *vk)
+void renderer_save(const renderer *vk, const char *path)
+{
+    png_image png = {.version = PNG_IMAGE_VERSION, .width = WIDTH, .height = HEIGHT, .format = PNG_FORMAT_RGBA};
+    check(png_image_write_to_file(&png, path, 0, vk->readback.bytes, 0, NULL), path);
+}
+
+void renderer_close(const renderer *vk)
 {
     vkDestroyPipeline(vk->device, vk->pipeline, NULL);
     vkDestroyPipelineLayout(vk->device, vk->layout, NULL);
-    vkDestroyBuffer(vk->device, vk->readback, NULL);
-    vkDestroyImageView(vk->device, vk->view, NULL);
-    vkDestroyImage(vk->device, vk->image, NULL);
-    vkFreeMemory(vk->device, vk->readback_memory, NULL);
-    vkFreeMemory(vk->device, vk->image_memory, NULL);
+    renderer_free_buffer(vk, vk->readback);
+    renderer_free_image(vk, vk->target);
     vkDestroyCommandPool(vk->device, vk->pool, NULL);
     vkDestroyDevice(vk->device, NULL);
     vkDestroyInstance(vk->instance, NULL);
 }
 
-static uint64_t clock_ns(void)
+uint64_t clock_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
-
-int main(int argc, char **argv)
-{
-    if (argc != 3) {
-        (void)fputs("usage: minimal IMAGE OUT.png\n", stderr);
-        return 2;
-    }
-    host vk = {0};
-    choose_device(&vk);
-
-    // 1. Turn on the features that texflow needs, beside your own.
-    VkPhysicalDeviceFeatures features = {0};
-    VkPhysicalDeviceVulkan13Features v13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                                            .dynamicRendering = VK_TRUE};
-    txf_vulkan_require_features(&features, &v13);
-    open_device(&vk, &features, &v13);
-    create_target(&vk);
-
-    // 2. Make a back end on your device, and a streamer on that.
-    txf_vulkan *vulkan = NULL;
-    const txf_vulkan_desc vulkan_desc = {.struct_size = sizeof vulkan_desc,
-                                         .get_proc = vkGetInstanceProcAddr,
-                                         .instance = vk.instance,
-                                         .physical_device = vk.physical,
-                                         .device = vk.device};
-    CHECK(txf_vulkan_create(&vulkan_desc, &vulkan));
-    txf_streamer *streamer = NULL;
-    const txf_streamer_desc streamer_desc = {
-        .struct_size = sizeof streamer_desc, .backend = txf_vulkan_backend(vulkan), .budget_bytes = 16 << 20};
-    CHECK(txf_streamer_create(&streamer_desc, &streamer));
-
-    // 3. Add textures. Nothing is read until a shader asks for it.
-    txf_images *images = NULL;
-    txf_texture_desc texture_desc = {0};
-    txf_texture texture = {0};
-    CHECK(txf_images_create(&(txf_images_desc){.struct_size = sizeof(txf_images_desc)}, &images));
-    CHECK(txf_images_describe(images, argv[1], &texture_desc));
-    CHECK(txf_texture_add(streamer, &texture_desc, &texture));
-
-    // 4. Give the include's descriptor set a place in your pipelines.
-    create_pipeline(&vk, txf_vulkan_set_layout(vulkan));
-
-    // 5. Each frame: update, then record uploads, your passes and feedback. This host waits for each frame, so the
-    // one before has always retired.
-    for (uint64_t frame = 1; !txf_streamer_ready(streamer, 1); frame++) {
-        CHECK(txf_streamer_update(streamer, &(txf_frame){.index = frame, .retired = frame - 1, .time_ns = clock_ns()}));
-        const VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-        CHECK(vkBeginCommandBuffer(vk.commands, &begin));
-        txf_vulkan_record_uploads(vulkan, vk.commands);
-        record_picture(&vk, txf_vulkan_set(vulkan), texture.id);
-        txf_vulkan_record_feedback(vulkan, vk.commands);
-        submit_and_wait(&vk);
-    }
-    txf_texture_status status;
-    CHECK(txf_texture_query(streamer, texture, &status));
-    png_image png = {.version = PNG_IMAGE_VERSION, .width = WIDTH, .height = HEIGHT, .format = PNG_FORMAT_RGBA};
-    if (status.error == TXF_OK) // Otherwise the streamer has said why.
-        check(png_image_write_to_file(&png, argv[2], 0, vk.pixels, 0, NULL), png.message);
-
-    // 6. Once the GPU is idle: the streamer, then its sources and its back end.
-    txf_streamer_destroy(streamer);
-    txf_images_destroy(images);
-    txf_vulkan_destroy(vulkan);
-    close_host(&vk);
-    return status.error == TXF_OK ? 0 : 1;
 }
