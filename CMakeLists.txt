@@ -7,6 +7,7 @@ option(TEXFLOW_CORE_ONLY "Build only the core library, which needs zstd and xxHa
 option(TEXFLOW_PROGRAMS "Build the command, the examples and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TEXFLOW_INSTALL "Build the shared libraries, and make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TEXFLOW_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TEXFLOW_COVERAGE "Count what the tests run, as tools/coverage does" OFF)
 set(TEXFLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -1,6 +1,7 @@
 # make                 installs what is missing, and builds build/texflow, build/texflow-bench and the libraries
 # make run [DIR=path]  also opens the wall
 # make test            also runs every test
+# make coverage        prints how much of src/ the tests run
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
@@ -12,7 +13,7 @@ export TEXFLOW_DIR := $(value DIR)
 unexport DIR
 endif
 
-.PHONY: all run test clean configure
+.PHONY: all run test coverage clean configure
 .NOTPARALLEL:
 
 all: configure
@@ -31,6 +32,9 @@ run: configure
 test: configure
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+
+coverage:
+	tools/coverage
 
 clean:
 	rm -rf $(BUILD)

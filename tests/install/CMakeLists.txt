@@ -1,0 +1,18 @@
+# A project outside the checkout, for tests/install/run.
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+
+add_executable(consumer consumer.c)
+if(REPOSITORY)
+    include(FetchContent)
+    FetchContent_Declare(texflow GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${COMMIT})
+    FetchContent_MakeAvailable(texflow)
+else()
+    find_package(texflow 0.1 REQUIRED COMPONENTS bake vulkan gl)
+    target_compile_definitions(consumer PRIVATE WHOLE)
+    target_link_libraries(consumer PRIVATE texflow::bake texflow::vulkan texflow::gl)
+endif()
+target_link_libraries(consumer PRIVATE texflow::texflow)
+if(NOT EXISTS ${texflow_SHADER_DIR}/texflow/texflow.glsl)
+    message(FATAL_ERROR "texflow_SHADER_DIR does not lead to the shaders")
+endif()
