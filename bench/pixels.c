@@ -172,8 +172,6 @@ static void measure(bench *run, album *photos)
     txfi_isa isa = TXFI_MIN(txfi_isa_best(), TXFI_ISA_AVX2);
     bench_note(run, "pixels.isa", txfi_isa_name(isa));
     report_speed(run, photos, "pixels.bc7_mpix_s", isa, bc7, WIDTH, HEIGHT);
-    if (txfi_isa_best() == TXFI_ISA_AVX512)
-        report_speed(run, photos, "pixels.bc7_avx512_mpix_s", TXFI_ISA_AVX512, bc7, WIDTH, HEIGHT);
     report_speed(run, photos, "pixels.bc7_baseline_mpix_s", TXFI_ISA_BASELINE, bc7, WIDTH, HEIGHT);
     report_speed(run, photos, "pixels.bc7_tile_mpix_s", isa, bc7, TXF_PAGE_SIZE, TXF_PAGE_SIZE);
     report_speed(run, photos, "pixels.bc7_base_page_mpix_s", isa, bc7, TXF_BASE_SIZE, TXF_BASE_SIZE);

@@ -2,6 +2,7 @@ txf_add_library(texflow
     base/clock.c base/cpu.c base/log.c base/memory.c base/result.c
     schedule/budget.c schedule/load.c schedule/scheduler.c streamer.c)
 target_include_directories(texflow PRIVATE ${PROJECT_SOURCE_DIR}/shaders)
+target_compile_options(texflow PRIVATE ${TXF_FOR_SIZE})
 txf_link_packages(texflow libzstd libxxhash)
 
 if(NOT TEXFLOW_CORE_ONLY)

@@ -41,7 +41,7 @@ bool txfi_row_to_light(uint32_t role, const txfi_colour *colour, const uint8_t *
     txfi_alpha alpha = role == TXF_BAKE_COLOUR ? TXFI_ALPHA_STRAIGHT : TXFI_ALPHA_AS_IS;
     if (txfi_texels_opaque(rgba, width))
         alpha = TXFI_ALPHA_OPAQUE;
-    TXFI_KERNEL(txfi_filter, txfi_isa_best())->decode(&colour->palette, alpha, rgba, width, out);
+    TXFI_CORE_KERNEL(txfi_filter, txfi_isa_best())->decode(&colour->palette, alpha, rgba, width, out);
     if (role == TXF_BAKE_NORMAL) {
         complete_normals(rgba, width, out);
         normalise(out, width);

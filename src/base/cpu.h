@@ -2,6 +2,7 @@
 //
 // A kernel's header declares its table with TXFI_KERNEL_DECLARE(table_type, name), its source defines
 // `const table_type TXFI_KERNEL_NAME(name) = {...}`, and callers use TXFI_KERNEL(name, txfi_isa_best()).
+// The core is kept small, so its kernels stop at AVX2: they take txf_add_core_kernels and TXFI_CORE_KERNEL.
 #ifndef TXFI_CPU_H
 #define TXFI_CPU_H
 
@@ -24,9 +25,11 @@ const char *txfi_isa_name(txfi_isa isa);
 #define TXFI_KERNEL_DECLARE(type, name) extern const type name##_baseline, name##_avx2, name##_avx512
 #define TXFI_KERNEL(name, isa)                                                                                         \
     ((isa) == TXFI_ISA_AVX512 ? &name##_avx512 : (isa) == TXFI_ISA_AVX2 ? &name##_avx2 : &name##_baseline)
+#define TXFI_CORE_KERNEL(name, isa) ((isa) >= TXFI_ISA_AVX2 ? &name##_avx2 : &name##_baseline)
 #else
 #define TXFI_KERNEL_DECLARE(type, name) extern const type name##_baseline
 #define TXFI_KERNEL(name, isa) ((void)(isa), &name##_baseline)
+#define TXFI_CORE_KERNEL TXFI_KERNEL
 #endif
 
 #endif

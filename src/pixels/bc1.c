@@ -33,39 +33,33 @@ INLINE end_points round_ends(const segment *line, const moments *sums, ints four
     return points;
 }
 
-// Writes 64 bits. `shown` marks the texels that are not clear; NULL means all.
+// Writes 64 bits. `shown` marks the texels that are not clear.
 INLINE void put_colour(code *bits, int *position, const plane *texels, const plane *shown)
 {
-    ints three_steps = {0};
+    ints count = -sum_of(shown);
+    ints three_steps = count < 16;
     plane fitted;
-    if (shown) {
-        ints count = -sum_of(shown);
-        three_steps = count < 16;
-        UNROLLED_FOR (int i = 0; i < PAIRS; i++)
-            fitted.pair[i] = shown->pair[i] | (pairs)(count == 0);
-    }
+    UNROLLED_FOR (int i = 0; i < PAIRS; i++)
+        fitted.pair[i] = shown->pair[i] | (pairs)(count == 0);
     moments sums;
-    measure(texels, 3, shown ? &fitted : NULL, &sums);
+    measure(texels, 3, &fitted, &sums);
     direction axis = principal_axis(&sums, 3);
-    segment line = fit_along(texels, 3, shown ? &fitted : NULL, &sums, &axis, 2);
+    segment line = fit_along(texels, 3, &fitted, &sums, &axis, 2);
     ints packed[2];
     end_points points = round_ends(&line, &sums, ~three_steps, packed);
 
     // The greater end comes first for four steps, and last for three steps and clear.
     ints turned = (packed[0] < packed[1]) ^ three_steps;
     plane steps = choose_indices(texels, 3, &points, 2);
-    plane sixteenths = shown ? choose_indices(texels, 3, &points, 4) : steps;
+    plane sixteenths = choose_indices(texels, 3, &points, 4);
     UNROLLED_FOR (int i = 0; i < PAIRS; i++) {
         // From the first end to the last, the indices run 0 2 3 1, or 0 2 1.
         pairs step = steps.pair[i];
         pairs index = ((step ^ step >> 1) & 1) << 1 | step >> 1;
         index ^= (pairs)turned & 1;
-        if (shown) {
-            pairs place = sixteenths.pair[i];
-            pairs of_three = pick_pairs((place > 3) & (place < 12), all_pairs(2), (place >> 3 ^ (pairs)turned) & 1);
-            index = pick_pairs((pairs)three_steps, of_three | (~shown->pair[i] & 3), index);
-        }
-        steps.pair[i] = index;
+        pairs place = sixteenths.pair[i];
+        pairs of_three = pick_pairs((place > 3) & (place < 12), all_pairs(2), (place >> 3 ^ (pairs)turned) & 1);
+        steps.pair[i] = pick_pairs((pairs)three_steps, of_three | (~shown->pair[i] & 3), index);
     }
     put_bits(bits, position, 16, pick(turned, packed[1], packed[0]));
     put_bits(bits, position, 16, pick(turned, packed[0], packed[1]));
@@ -73,16 +67,10 @@ INLINE void put_colour(code *bits, int *position, const plane *texels, const pla
         put_bits(bits, position, 16, (ints)pack_indices(&steps, 2, half));
 }
 
-INLINE void put_block(code *bits, txf_pool pool, const plane *texels, coverage cover)
+INLINE void put_block(code *bits, txf_pool pool, const plane *texels)
 {
     int position = 0;
     plane alpha;
-    if (pool == TXF_POOL_BC1 && lane_bits(~cover.opaque) != 0) {
-        UNROLLED_FOR (int i = 0; i < PAIRS; i++)
-            alpha.pair[i] = texels[ALPHA].pair[i] > 127;
-        put_colour(bits, &position, texels, &alpha);
-        return;
-    }
     if (pool == TXF_POOL_BC2) {
         UNROLLED_FOR (int i = 0; i < PAIRS; i++)
             alpha.pair[i] = high_product(texels[ALPHA].pair[i] + 8, all_pairs(65536 / 17 + 1));
@@ -92,19 +80,27 @@ INLINE void put_block(code *bits, txf_pool pool, const plane *texels, coverage c
         end_points points = channel_ends(&texels[ALPHA], false);
         put_channel(bits, &position, &texels[ALPHA], &points, false);
     }
-    put_colour(bits, &position, texels, NULL);
+    UNROLLED_FOR (int i = 0; i < PAIRS; i++)
+        alpha.pair[i] = texels[ALPHA].pair[i] > all_pairs(pool == TXF_POOL_BC1 ? 127 : -1);
+    code colour = {0};
+    put_colour(&colour, &(int){0}, texels, &alpha);
+    memcpy(&bits->word[pool == TXF_POOL_BC1 ? 0 : 2], colour.word, 2 * sizeof(words));
 }
 
-INLINE void encode_blocks(cursor at, txf_pool pool)
+// Not inlined, so that one copy of the code serves all three formats.
+static __attribute__((noinline)) void encode_blocks(cursor at, txf_pool pool)
 {
     while (at.blocks_left > 0) {
         batch blocks;
         plane texels[4];
         code bits = {0};
         next_batch(&at, txf_pool_block_bytes(pool), &blocks);
-        coverage cover = load_batch(&blocks, at.stride, 4, texels);
-        put_block(&bits, pool, texels, cover);
-        store_batch(&blocks, bits, txf_pool_block_bytes(pool));
+        load_batch(&blocks, at.stride, 4, texels);
+        put_block(&bits, pool, texels);
+        if (pool == TXF_POOL_BC1)
+            store_batch(&blocks, bits, 8);
+        else
+            store_batch(&blocks, bits, 16);
     }
 }
 

@@ -31,16 +31,16 @@ void txfi_encode_with(txfi_isa isa, txf_format format, const uint8_t *rgba, size
 {
     bool is_signed = txf_format_is_signed(format);
     switch (txf_format_pool(format)) {
-    case TXF_POOL_BC7: TXFI_KERNEL(txfi_bc7, isa)->encode(rgba, stride, width, height, out); break;
-    case TXF_POOL_BC1: TXFI_KERNEL(txfi_bc1, isa)->encode(rgba, stride, width, height, out); break;
-    case TXF_POOL_BC2: TXFI_KERNEL(txfi_bc2, isa)->encode(rgba, stride, width, height, out); break;
-    case TXF_POOL_BC3: TXFI_KERNEL(txfi_bc3, isa)->encode(rgba, stride, width, height, out); break;
+    case TXF_POOL_BC7: TXFI_CORE_KERNEL(txfi_bc7, isa)->encode(rgba, stride, width, height, out); break;
+    case TXF_POOL_BC1: TXFI_CORE_KERNEL(txfi_bc1, isa)->encode(rgba, stride, width, height, out); break;
+    case TXF_POOL_BC2: TXFI_CORE_KERNEL(txfi_bc2, isa)->encode(rgba, stride, width, height, out); break;
+    case TXF_POOL_BC3: TXFI_CORE_KERNEL(txfi_bc3, isa)->encode(rgba, stride, width, height, out); break;
     case TXF_POOL_BC4:
-        (is_signed ? TXFI_KERNEL(txfi_bc4_signed, isa) : TXFI_KERNEL(txfi_bc4, isa))
+        (is_signed ? TXFI_CORE_KERNEL(txfi_bc4_signed, isa) : TXFI_CORE_KERNEL(txfi_bc4, isa))
             ->encode(rgba, stride, width, height, out);
         break;
     case TXF_POOL_BC5:
-        (is_signed ? TXFI_KERNEL(txfi_bc5_signed, isa) : TXFI_KERNEL(txfi_bc5, isa))
+        (is_signed ? TXFI_CORE_KERNEL(txfi_bc5_signed, isa) : TXFI_CORE_KERNEL(txfi_bc5, isa))
             ->encode(rgba, stride, width, height, out);
         break;
     case TXF_POOL_BC6H: encode_hdr(format, rgba, 4, stride, width, height, out); break;

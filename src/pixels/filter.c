@@ -104,7 +104,7 @@ static void inputs_along(txfi_axis axis, int32_t start, uint32_t length, int32_t
 void txfi_filter_start(txfi_filter *filter, txfi_axis x, txfi_axis y, txf_rect output, void *memory)
 {
     *filter = (txfi_filter){
-        .kernels = TXFI_KERNEL(txfi_filter, txfi_isa_best()),
+        .kernels = TXFI_CORE_KERNEL(txfi_filter, txfi_isa_best()),
         .y = y,
         .output = output,
         .next = txfi_axis_taps(y, (uint32_t)output.y),

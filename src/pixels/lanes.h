@@ -29,9 +29,9 @@ typedef __m128i native;
 #define LANES 4
 #endif
 
-// Channel counts and bit widths must reach the loops as constants, or the vectors stay in memory. With a sanitizer's
-// checks in it, that much straight code takes minutes to compile.
-#if defined(__OPTIMIZE__) && !defined(TXFI_SANITIZED)
+// Channel counts and bit widths must reach the loops as constants, or the vectors stay in memory. TXFI_COMPACT gives
+// that up, for a sixth of the size and half the speed.
+#if defined(__OPTIMIZE__) && !defined(TXFI_COMPACT)
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR _Pragma("GCC unroll 32") for
 #else

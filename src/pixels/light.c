@@ -30,7 +30,7 @@ bool txfi_texels_opaque(const uint8_t *rgba, uint32_t count)
 void txfi_texels_convert(const txfi_palette *palette, txfi_alpha alpha, const uint8_t *rgba, uint32_t count,
                          uint8_t *out)
 {
-    const txfi_filter_kernels *kernels = TXFI_KERNEL(txfi_filter, txfi_isa_best());
+    const txfi_filter_kernels *kernels = TXFI_CORE_KERNEL(txfi_filter, txfi_isa_best());
     txfi_light light[256];
     for (size_t done = 0; done < count; done += TXFI_COUNT(light)) {
         uint32_t run = (uint32_t)TXFI_MIN(count - done, TXFI_COUNT(light));
@@ -41,5 +41,5 @@ void txfi_texels_convert(const txfi_palette *palette, txfi_alpha alpha, const ui
 
 void txfi_light_encode(const txfi_light *light, uint32_t count, bool srgb, uint8_t *rgba)
 {
-    TXFI_KERNEL(txfi_filter, txfi_isa_best())->encode(light, count, srgb, rgba);
+    TXFI_CORE_KERNEL(txfi_filter, txfi_isa_best())->encode(light, count, srgb, rgba);
 }

@@ -79,7 +79,7 @@ static void count_rows_needed(txfi_sharp *filter)
 void txfi_sharp_plan(txfi_sharp *filter, uint32_t width, uint32_t height, bool wrap_x, bool wrap_y, uint32_t first_in)
 {
     *filter = (txfi_sharp){
-        .kernels = TXFI_KERNEL(txfi_filter, txfi_isa_best()),
+        .kernels = TXFI_CORE_KERNEL(txfi_filter, txfi_isa_best()),
         .width = width,
         .height = height,
         .wrap_x = wrap_x,

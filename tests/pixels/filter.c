@@ -49,7 +49,7 @@ static void run(txfi_axis x, txfi_axis y, txf_rect part, txfi_isa isa, const pla
     void *memory = malloc(txfi_filter_bytes(x, y, part.width));
     txfi_filter filter;
     txfi_filter_start(&filter, x, y, part, memory);
-    filter.kernels = TXFI_KERNEL(txfi_filter, isa);
+    filter.kernels = TXFI_CORE_KERNEL(txfi_filter, isa);
     uint32_t made = 0;
     for (uint32_t row = 0; row < filter.input.height; row++) {
         txfi_filter_push(&filter, &in->at[(uint32_t)filter.input.y + row][filter.input.x]);
@@ -151,7 +151,7 @@ static void test_bytes_survive_the_round_trip(void **unused)
         for (int i = 0; i < 256; i++)
             memcpy(texels[i], (uint8_t[]){(uint8_t)i, (uint8_t)~i, (uint8_t)(i * 7), srgb ? 255 : (uint8_t)(i * 3)}, 4);
         txfi_palette_plain(&palette, srgb);
-        TXFI_KERNEL(txfi_filter, txfi_isa_best())->decode(&palette, TXFI_ALPHA_AS_IS, texels[0], 256, light);
+        TXFI_CORE_KERNEL(txfi_filter, txfi_isa_best())->decode(&palette, TXFI_ALPHA_AS_IS, texels[0], 256, light);
         txfi_light_encode(light, 256, srgb, back[0]);
         assert_memory_equal(texels, back, sizeof texels);
     }
@@ -180,7 +180,7 @@ static void test_instruction_sets_convert_alike(void **unused)
         test_image image = test_image_random(&seed, 2 * count, 1, alpha != TXFI_ALPHA_OPAQUE);
         test_image first = test_image_blank(count, 1), other = test_image_blank(count, 1);
         for (uint32_t isa = 0; isa <= txfi_isa_best(); isa++) {
-            const txfi_filter_kernels *kernels = TXFI_KERNEL(txfi_filter, (txfi_isa)isa);
+            const txfi_filter_kernels *kernels = TXFI_CORE_KERNEL(txfi_filter, (txfi_isa)isa);
             txfi_light light[2 * MOST], halved[MOST], fused[MOST];
             kernels->decode(&palette, alpha, image.rgba, 2 * count, light);
             kernels->halve(light, count, halved);
