@@ -30,7 +30,7 @@ find_package(ZLIB REQUIRED)
 target_sources(texflow-bench PRIVATE slice.c ../tests/pack/archive_files.c)
 target_link_libraries(texflow-bench PRIVATE texflow-bake ZLIB::ZLIB)
 
-target_sources(texflow-bench PRIVATE frame.c)
+target_sources(texflow-bench PRIVATE demand.c demand_corridor.c frame.c null_gpu.c)
 target_include_directories(texflow-bench PRIVATE ${PROJECT_SOURCE_DIR}/shaders)
 
 target_sources(texflow-bench PRIVATE gpu.c gpu_sample.c gpu_upload.c ../tests/support/rig.c)

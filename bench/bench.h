@@ -37,5 +37,7 @@ double bench_quantile(double *samples, size_t count, double fraction);
 #undef BENCH_GROUP
 // The part of the group `pack` that bakes.
 bool bench_bake(bench *run);
+// The part of the group `demand` that counts late pages.
+bool bench_corridor(bench *run);
 
 #endif

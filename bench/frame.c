@@ -2,72 +2,22 @@
 //
 // The back end only hands over feedback, as the compute method lists it. Loads run between frames, untimed.
 #include "bench.h"
+#include "null_gpu.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <texflow/tables.h>
 #include <texflow/texflow.h>
 
 // A wall of 4000x3000 pictures, 100 by 50 of them in view, each wanting its 31x23 level.
-enum { VIEW_COLUMNS = 100, VIEW_ROWS = 50, WANTS = VIEW_COLUMNS * VIEW_ROWS, LEVEL = 7, LATENCY = 2 };
+enum { VIEW_COLUMNS = 100, VIEW_ROWS = 50, WANTS = VIEW_COLUMNS * VIEW_ROWS, LEVEL = 7 };
 enum { WARM_FRAMES = 400, FRAMES = 1000 };
 
 typedef struct scene {
-    txf_gpu_layout layout;
-    uint8_t *staging, *readbacks;
-    uint32_t textures, readback;
+    null_gpu gpu;
+    uint32_t textures;
     txf_source source;
 } scene;
-
-static uint64_t measure(void *user, const txf_gpu_layout *layout)
-{
-    (void)user;
-    txf_pool_extent pool = layout->pools[TXF_POOL_BC7];
-    return (uint64_t)pool.width * pool.height * pool.layers + layout->staging_bytes +
-           (uint64_t)(layout->texture_cells + layout->page_cells) * TXF_CELL_BYTES +
-           (uint64_t)(layout->readbacks + 1) * txf_gpu_feedback_bytes(layout);
-}
-
-static void release(void *user)
-{
-    free(((scene *)user)->staging);
-    free(((scene *)user)->readbacks);
-}
-
-static txf_result allocate(void *user, const txf_gpu_layout *layout, txf_gpu_mapping *mapping)
-{
-    scene *wall = user;
-    wall->layout = *layout;
-    wall->staging = calloc(1, layout->staging_bytes);
-    wall->readbacks = calloc(layout->readbacks, txf_gpu_feedback_bytes(layout));
-    *mapping = (txf_gpu_mapping){wall->staging, wall->readbacks};
-    if (wall->staging && wall->readbacks)
-        return TXF_OK;
-    release(wall);
-    return TXF_ERROR_MEMORY;
-}
-
-static txf_result resize(void *user, const txf_gpu_layout *layout)
-{
-    (void)user;
-    (void)layout;
-    return TXF_ERROR_UNSUPPORTED;
-}
-
-static void submit(void *user, const txf_plan *plan)
-{
-    ((scene *)user)->readback = plan->readback;
-}
-
-// Every page differs, so that none is shared.
-static txf_step stamp_pages(void *user, txf_load *load)
-{
-    (void)user;
-    for (txf_page *page = load->pages; page; page = page->next)
-        memcpy(page->data, &(uint64_t){load->key << 8 | page->level}, sizeof(uint64_t));
-    return TXF_STEP_DONE;
-}
 
 // The camera moves one column in each frame, round and round a wall of 50 rows. The wall's order is scattered over
 // the ids, and the list is in no order, as a hash set leaves it.
@@ -80,7 +30,8 @@ static uint32_t id_in_view(const scene *wall, uint64_t frame, uint32_t index)
 static void return_feedback(const scene *wall, uint64_t frame)
 {
     txf_gpu_feedback *header =
-        (txf_gpu_feedback *)(wall->readbacks + (size_t)wall->readback * txf_gpu_feedback_bytes(&wall->layout));
+        (txf_gpu_feedback *)(wall->gpu.readbacks +
+                             (size_t)wall->gpu.readback * txf_gpu_feedback_bytes(&wall->gpu.layout));
     txf_gpu_want *wants = (txf_gpu_want *)(header + 1);
     *header = (txf_gpu_feedback){.count = WANTS, .complete = 1};
     for (uint32_t i = 0; i < WANTS; i++)
@@ -89,8 +40,7 @@ static void return_feedback(const scene *wall, uint64_t frame)
 
 static double run_frame(txf_streamer *streamer, uint64_t *frame)
 {
-    ++*frame;
-    txf_frame now = {*frame, *frame > LATENCY ? *frame - LATENCY : 0, *frame * 16666667};
+    txf_frame now = null_gpu_frame(++*frame);
     double start = bench_seconds();
     txf_streamer_update(streamer, &now);
     double taken = bench_seconds() - start;
@@ -123,10 +73,10 @@ static bool open_wall(scene *wall, txf_streamer *streamer, uint64_t *frame)
 // `max_pages` makes even the small wall evict and load again, so that both do the same work.
 static bool fly(uint32_t textures, uint32_t max_pages, figures *out)
 {
-    scene wall = {.textures = textures, .source = {.step = stamp_pages, .in_order = true}};
+    scene wall = {.textures = textures, .source = {.step = null_gpu_stamp_pages, .in_order = true}};
     txf_streamer_desc desc = {
         .struct_size = sizeof desc,
-        .backend = {measure, allocate, resize, submit, release, &wall, {16384, 1U << 27, 1U << TXF_POOL_BC7}, NULL},
+        .backend = null_gpu_backend(&wall.gpu),
         .max_textures = textures,
         .max_pages = max_pages,
         .threads = TXF_NONE,

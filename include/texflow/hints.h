@@ -47,7 +47,7 @@ TXF_API void txf_streamer_drop_held(txf_streamer *streamer);
 /// would not fit the budget.
 ///
 /// A pin is judged again when its texture's size arrives or changes, and when the budget does. If it does not fit
-/// then, it is dropped with a message, the latest pin first.
+/// then, it is dropped with a message. Earlier pins have the first claim.
 TXF_API txf_result txf_texture_pin(txf_streamer *streamer, txf_texture texture, uint32_t level);
 
 /// Its pages stay until their room is needed. Removing a texture unpins it too.

@@ -186,7 +186,7 @@ static void keep_standing(txf_streamer *streamer, struct txfi_asks *asks)
 void txfi_asks_take(txf_streamer *streamer)
 {
     streamer->updates++;
-    streamer->predicting = false;
+    streamer->view_moves = false;
     streamer->asks_turned_away = 0;
     txfi_pins_take(streamer);
     struct txfi_asks *asks = streamer->asks;
@@ -200,7 +200,6 @@ void txfi_asks_take(txf_streamer *streamer)
         txfi_ask *ask = &asks->list[i];
         if (ask->kind != TXFI_ASK_SAMPLED || asks->sized_in[ask->texture.id] != (uint32_t)streamer->frame)
             asks->wants[wants++] = resolve(streamer, ask, scale);
-        streamer->predicting |= ask->hint.frames_ahead > 0;
         ask->heard = true;
         if (ask->hint.hold_ms > 0)
             asks->list[held++] = *ask;

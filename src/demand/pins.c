@@ -106,49 +106,6 @@ static void complain(const txf_streamer *streamer, const pin *of, const char *ou
              of->texture.id, of->width, of->height, outcome);
 }
 
-// Brings the list and the tally up to date with the textures, and drops the latest pins while they do not fit.
-static void judge(txf_streamer *streamer, struct txfi_pins *pins)
-{
-    uint32_t kept = 0;
-    bool changed = false;
-    for (uint32_t i = 0; i < pins->count; i++) {
-        pin old = pins->list[i];
-        if (!txfi_texture_is_valid(streamer, old.texture))
-            continue;
-        pins->list[kept] = describe(streamer, old.texture, old.level);
-        changed |= memcmp(&pins->list[kept], &old, sizeof old) != 0;
-        pins->place_of[old.texture.id] = kept++;
-    }
-    if (changed || kept < pins->count) {
-        memset(&pins->taken, 0, sizeof pins->taken);
-        for (uint32_t i = 0; i < kept; i++)
-            count_pin(streamer, &pins->taken, &pins->list[i], 1);
-    }
-    pins->count = kept;
-    while (pins->count > 0 && !fits(streamer, &pins->taken)) {
-        const pin *latest = &pins->list[--pins->count];
-        count_pin(streamer, &pins->taken, latest, -1);
-        complain(streamer, latest, "dropped");
-    }
-}
-
-static txf_result make_room(txf_streamer *streamer)
-{
-    const txf_allocator *allocator = &streamer->desc.allocator;
-    if (!streamer->pins)
-        streamer->pins = txfi_allocate_zeroed(allocator, 1, sizeof *streamer->pins);
-    struct txfi_pins *pins = streamer->pins;
-    if (pins && !pins->place_of)
-        pins->place_of = txfi_allocate_zeroed(allocator, streamer->desc.max_textures, sizeof *pins->place_of);
-    if (!pins || !pins->place_of)
-        return TXF_ERROR_MEMORY;
-    pin *list = txfi_reserve(allocator, pins->list, &pins->capacity, pins->count + 1, sizeof *list);
-    if (!list)
-        return TXF_ERROR_MEMORY;
-    pins->list = list;
-    return TXF_OK;
-}
-
 // Counts `fresh` in place of the texture's pin, if that fits.
 static bool admit(txf_streamer *streamer, const pin *fresh)
 {
@@ -167,6 +124,51 @@ static bool admit(txf_streamer *streamer, const pin *fresh)
         pins->place_of[fresh->texture.id] = pins->count++;
     pins->list[pins->place_of[fresh->texture.id]] = *fresh;
     return true;
+}
+
+static bool is_current(const txf_streamer *streamer, const pin *of)
+{
+    if (!txfi_texture_is_valid(streamer, of->texture))
+        return false;
+    pin now = describe(streamer, of->texture, of->level);
+    return memcmp(&now, of, sizeof now) == 0;
+}
+
+// After any change, admits the pins again, oldest first.
+static void judge(txf_streamer *streamer, struct txfi_pins *pins)
+{
+    uint32_t current = 0;
+    while (current < pins->count && is_current(streamer, &pins->list[current]))
+        current++;
+    if (current == pins->count && fits(streamer, &pins->taken))
+        return;
+    uint32_t count = pins->count;
+    pins->count = 0;
+    memset(&pins->taken, 0, sizeof pins->taken);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!txfi_texture_is_valid(streamer, pins->list[i].texture))
+            continue;
+        pin fresh = describe(streamer, pins->list[i].texture, pins->list[i].level);
+        if (!admit(streamer, &fresh))
+            complain(streamer, &fresh, "dropped");
+    }
+}
+
+static txf_result make_room(txf_streamer *streamer)
+{
+    const txf_allocator *allocator = &streamer->desc.allocator;
+    if (!streamer->pins)
+        streamer->pins = txfi_allocate_zeroed(allocator, 1, sizeof *streamer->pins);
+    struct txfi_pins *pins = streamer->pins;
+    if (pins && !pins->place_of)
+        pins->place_of = txfi_allocate_zeroed(allocator, streamer->desc.max_textures, sizeof *pins->place_of);
+    if (!pins || !pins->place_of)
+        return TXF_ERROR_MEMORY;
+    pin *list = txfi_reserve(allocator, pins->list, &pins->capacity, pins->count + 1, sizeof *list);
+    if (!list)
+        return TXF_ERROR_MEMORY;
+    pins->list = list;
+    return TXF_OK;
 }
 
 txf_result txf_texture_pin(txf_streamer *streamer, txf_texture texture, uint32_t level)

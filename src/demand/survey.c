@@ -83,7 +83,7 @@ static bool was_sized_in(const sizing *of, uint32_t generation, uint64_t update)
 
 bool txf_survey_width(const txf_survey *survey, txf_texture texture, uint32_t *width)
 {
-    bool sized = texture.id < survey->sizing_capacity &&
+    bool sized = txfi_texture_is_valid(survey->streamer, texture) && texture.id < survey->sizing_capacity &&
                  was_sized_in(&survey->sizings[texture.id], texture.generation, survey->update);
     *width = sized ? 1U << survey->sizings[texture.id].rung : 0;
     return sized;

@@ -172,14 +172,19 @@ static progress take_in_job(txf_streamer *streamer, txfi_job *job)
     return overall;
 }
 
-// Returns false when the plan is full.
-static bool take_in_jobs(txf_streamer *streamer, bool predicted_too)
+// WAITS if a page may have waited for a parent that came after it.
+static progress take_in_jobs(txf_streamer *streamer, bool predicted_too)
 {
     txfi_load **link = &streamer->arrived;
     progress made = DONE;
+    bool waited = false;
+    bool unblocked = false;
     while (*link && made != PLAN_IS_FULL) {
         txfi_job *job = (txfi_job *)*link;
-        made = predicted_too || job->run.lane != TXFI_LANE_PREDICTED ? take_in_job(streamer, job) : WAITS;
+        bool takes = predicted_too || job->run.lane != TXFI_LANE_PREDICTED;
+        made = takes ? take_in_job(streamer, job) : WAITS;
+        waited |= takes && made == WAITS;
+        unblocked |= waited && made == DONE;
         if (made != DONE) {
             link = &job->run.next;
             continue;
@@ -192,13 +197,18 @@ static bool take_in_jobs(txf_streamer *streamer, bool predicted_too)
     while (*link)
         link = &(*link)->next;
     streamer->arrived_end = link;
-    return made != PLAN_IS_FULL;
+    if (made == PLAN_IS_FULL)
+        return PLAN_IS_FULL;
+    return unblocked ? WAITS : DONE;
 }
 
 void txfi_arrivals_take_in(txf_streamer *streamer)
 {
     *streamer->arrived_end = txfi_scheduler_collect(streamer->scheduler);
-    // Predictions get the uploads that the view leaves. So do pages that came before their parents.
-    if (take_in_jobs(streamer, false))
-        take_in_jobs(streamer, true);
+    // Predictions get the uploads that the view leaves.
+    progress made = WAITS;
+    while (made == WAITS)
+        made = take_in_jobs(streamer, false);
+    for (bool more = made == DONE && streamer->predicted_loads > 0; more;)
+        more = take_in_jobs(streamer, true) == WAITS;
 }

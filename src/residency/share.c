@@ -212,14 +212,18 @@ static bool count_page(const txf_streamer *streamer, tally *counts, uint32_t rec
     return fits;
 }
 
-// Even a prediction that would fit in a gap is denied where the view is, or it would push out the denied pages that
-// still have their slots.
-static bool is_shut_out(const tally *counts, const txfi_page *page)
+// Where the view is short of room, a prediction that fits a gap would still push out the denied pages that have kept
+// their slots. Only a base page that finds a place among the others costs nothing.
+static bool is_shut_out(const txf_streamer *streamer, const tally *counts, uint32_t record)
 {
+    const txfi_page *page = &streamer->pages[record];
     if (!txfi_page_is_predicted(page))
         return false;
-    return page->tier > 0 ? counts->short_of_entries || (counts->short_pools & page->pool_set)
-                          : !(page->state & TXFI_RESIDENT) && (counts->short_pools & page->pool_set);
+    bool is_short = counts->short_pools & page->pool_set;
+    if (page->tier > 0)
+        return is_short || counts->short_of_entries;
+    return is_short && slots_taken(streamer, record, page) > 0 &&
+           (page->next_plane || counts->free_slots[page->pool][TXFI_BASE_CLASS] == 0);
 }
 
 static void deny(txf_streamer *streamer, tally *counts, txfi_page *page)
@@ -253,7 +257,7 @@ static bool grant_by_rank(txf_streamer *streamer)
         txfi_page *page = &streamer->pages[record];
         if ((page->state & (TXFI_BLOCKED | TXFI_RESIDENT)) == TXFI_BLOCKED)
             continue;
-        if (!(streamer->pages[page->parent].state & TXFI_DENIED) && !is_shut_out(&counts, page)) {
+        if (!(streamer->pages[page->parent].state & TXFI_DENIED) && !is_shut_out(streamer, &counts, record)) {
             if (count_page(streamer, &counts, record, true))
                 continue;
             count_page(streamer, &counts, record, false);

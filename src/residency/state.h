@@ -201,7 +201,7 @@ struct txf_streamer {
     struct txfi_pins *pins;
     float bias;
     uint16_t updates;          // It wraps.
-    bool predicting;           // The host has said what the next frames will want.
+    bool view_moves;           // This update's asks put a page in view that the last few did not.
     uint32_t asks_turned_away; // In this update, predictions aside.
     uint32_t predicted_loads;  // In flight, by the lane that they started in.
 

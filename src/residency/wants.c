@@ -14,11 +14,10 @@ enum {
     PINNED_RANK = FIRST_BASE_RANK - 1,
     RANKS_PER_LEAD = 16,
     FIRST_VISIBLE_RANK = TXFI_LEAD_PINNED * RANKS_PER_LEAD, // Predictions lie below it.
-    // Updates for which a prediction outlasts its last mention, so that one that wavers does not restart its loads.
-    LINGER_UPDATES = 8,
-    MISSED_UPDATES = 2, // After these, a page that the host no longer asks for is known to be out of view.
-    NOISE_SAMPLES = 2,  // Counts this low are mostly chance.
-    LARGE_SAMPLES = 8,  // Half of the least that a whole tile has.
+    // Updates for which an ask outlasts its last mention, so that one that wavers does not restart its loads.
+    LINGER_UPDATES = 16,
+    NOISE_SAMPLES = 2, // Counts this low are mostly chance.
+    LARGE_SAMPLES = 8, // Half of the least that a whole tile has.
     FOLLOWED_SIGHTINGS = 8,
     PREFETCH_AHEAD = 16,
 };
@@ -159,7 +158,7 @@ static txfi_page *asked_page(txf_streamer *streamer, uint32_t record)
         add_to_wanted(streamer, record);
         page->state |= TXFI_ASKED;
         page->lead = TXFI_LEAD_NONE;
-        page->asked.area = -1;
+        page->asked = (txfi_asked){.area = -1, .area_stamp = (uint16_t)(streamer->updates - LINGER_UPDATES - 1)};
     }
     return page;
 }
@@ -190,7 +189,9 @@ static txfi_ask_result ask(txf_streamer *streamer, uint32_t record, float area, 
             page->sightings = 0;
             page->samples = page->held_samples = 0;
         }
-        first = page->asked.area < 0 || page->asked.area_stamp != streamer->updates;
+        uint16_t absence = (uint16_t)(streamer->updates - page->asked.area_stamp);
+        streamer->view_moves |= absence > LINGER_UPDATES && page->tier > 0;
+        first = absence > 0 || page->asked.area < 0;
         page->asked.area = (first ? 0 : page->asked.area) + area;
         page->asked.area_stamp = streamer->updates;
         page->seen = streamer->now;
@@ -280,16 +281,18 @@ static float own_area(const txf_streamer *streamer, const txfi_page *page, uint3
 }
 
 // Ages what the host has said of the page, and returns the area that it still gives it.
-static float asked_area(const txf_streamer *streamer, txfi_page *page, uint32_t *state)
+static float asked_area(txf_streamer *streamer, uint32_t record, uint32_t *state)
 {
+    txfi_page *page = &streamer->pages[record];
     uint16_t lead_age = (uint16_t)(streamer->updates - page->asked.lead_stamp);
     if (page->lead != TXFI_LEAD_NONE && lead_age > 0)
-        page->lead =
-            page->lead != TXFI_LEAD_PINNED && lead_age <= LINGER_UPDATES ? TXFI_LEAD_LINGERING : TXFI_LEAD_NONE;
-    // Grace covers for not knowing what comes next. Feedback has its own say.
-    bool missed = page->asked.area >= 0 && (uint16_t)(streamer->updates - page->asked.area_stamp) > MISSED_UPDATES;
-    if (missed && streamer->predicting && page->sightings == 0)
+        page->lead = lead_age <= LINGER_UPDATES ? TXFI_LEAD_LINGERING : TXFI_LEAD_NONE;
+    // Grace lets a still view settle under jitter. One that moves needs the room, and the host knows what has left it.
+    bool missed = page->asked.area >= 0 && page->asked.area_stamp != streamer->updates;
+    if (missed && streamer->view_moves && page->sightings == 0) {
         *state &= ~(uint32_t)TXFI_SEEN;
+        raise_lead(streamer, record, TXFI_LEAD_LINGERING);
+    }
     if (!(*state & TXFI_SEEN) || (missed && page->sightings > 0))
         page->asked.area = -1;
     if (page->lead == TXFI_LEAD_NONE && page->asked.area < 0)
@@ -313,7 +316,7 @@ static uint32_t gather_areas(txf_streamer *streamer)
         float area = state & TXFI_NEEDED_BELOW ? page->area : 0;
         float own = state & TXFI_SEEN ? own_area(streamer, page, &state) : 0;
         if (state & TXFI_ASKED) {
-            float asked = asked_area(streamer, page, &state);
+            float asked = asked_area(streamer, record, &state);
             own = own > 0 && (state & TXFI_SEEN) ? TXFI_MAX(own, asked) : 0;
         }
         area += own;
@@ -396,7 +399,7 @@ static void queue_if_needed(txf_streamer *streamer, uint32_t record)
         txfi_job_page_in_view(page);
     } else if (under_failure || ((page->state & TXFI_FAILED) && !txfi_is_due(streamer, page->retry_ms))) {
         page->state |= TXFI_BLOCKED;
-    } else {
+    } else if (!txfi_page_is_predicted(page) || page->lead > TXFI_LEAD_LINGERING) {
         streamer->queue[streamer->queue_count++] = record;
     }
 }

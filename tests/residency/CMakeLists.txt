@@ -2,6 +2,8 @@ add_library(test-world STATIC fake_gpu.c world.c)
 target_include_directories(test-world PUBLIC ${PROJECT_SOURCE_DIR}/shaders)
 target_link_libraries(test-world PUBLIC test-support)
 
+txf_add_test(residency-hints SOURCES hints.c LIBRARIES test-world)
+txf_add_test(residency-survey SOURCES survey.c LIBRARIES test-world)
 txf_add_test(residency-pressure SOURCES pressure.c LIBRARIES test-world)
 txf_add_test(residency-promises SOURCES promises.c LIBRARIES test-world)
 txf_add_test(residency-random SOURCES random_runs.c LIBRARIES test-world)

@@ -3,7 +3,7 @@
 #include "world.h"
 
 #include "base/numbers.h"
-#include "residency/state.h"
+#include "residency/pages.h"
 
 #include <stdlib.h>
 
@@ -16,6 +16,8 @@ typedef struct run {
     txf_texture_desc descs[MAX_LIVE];
     uint32_t live_count;
     bool all_pools;
+    bool hints;
+    uint32_t predicted_starts; // In this frame.
 } run;
 
 static uint32_t below(run *r, uint32_t limit)
@@ -107,6 +109,64 @@ static void look_around(run *r)
     }
 }
 
+static void hint(run *r)
+{
+    txf_streamer *streamer = r->w->streamer;
+    txf_texture texture = r->live[below(r, r->live_count)]->texture;
+    txf_hint where = {.frames_ahead = below(r, 3) ? 1 + below(r, 40) : 0};
+    where.hold_ms = below(r, 4) ? below(r, 3000) : 0;
+    if (below(r, 2)) {
+        where.rect.u0 = test_between(&r->random, -2, 2);
+        where.rect.v0 = test_between(&r->random, -2, 2);
+        where.rect.u1 = where.rect.u0 + test_between(&r->random, -0.5F, 0.5F);
+        where.rect.v1 = where.rect.v0 + test_between(&r->random, -0.5F, 0.5F);
+    }
+    uint32_t choice = below(r, 40);
+    if (choice < 16)
+        assert_int_equal(txf_texture_want_level(streamer, texture, below(r, 8), &where), TXF_OK);
+    else if (choice < 32)
+        assert_int_equal(txf_texture_want_width(streamer, texture, (float)below(r, 1200), &where), TXF_OK);
+    else if (choice < 34)
+        assert_int_equal(txf_texture_mark_sampled(streamer, texture), TXF_OK);
+    else if (choice < 36)
+        txf_texture_pin(streamer, texture, below(r, 6));
+    else if (choice < 39)
+        assert_int_equal(txf_texture_unpin(streamer, texture), TXF_OK);
+    else
+        assert_int_equal(txf_streamer_set_bias(streamer, test_between(&r->random, -1, 2)), TXF_OK);
+}
+
+static void count_predicted_start(void *user, uint32_t id, const txf_load *load)
+{
+    (void)id;
+    ((run *)user)->predicted_starts += ((const txfi_load *)load)->lane == TXFI_LANE_PREDICTED;
+}
+
+// Prediction never delays or displaces what is in view: none starts while a page in view waits, none is granted room
+// in a pool that denies one, and no page in view is left in a prediction's lane.
+static void check_predictions(run *r)
+{
+    const txf_streamer *streamer = r->w->streamer;
+    uint32_t denied = 0;
+    uint32_t held = 0;
+    for (uint32_t i = 0; streamer->planner.dirty_cells == 0 && i < streamer->wanted_count; i++) {
+        const txfi_page *page = &streamer->pages[streamer->wanted[i]];
+        if (txfi_page_is_predicted(page) && page->tier > 0 && (page->state & (TXFI_RESIDENT | TXFI_LOADING))) {
+            held |= page->state & TXFI_DENIED ? 0 : page->pool_set;
+        } else if (page->area > 0) {
+            denied |= page->state & TXFI_DENIED ? page->pool_set : 0;
+            if (page->state & TXFI_LOADING)
+                assert_true(page->request->job->run.lane < TXFI_LANE_PREDICTED);
+        }
+    }
+    assert_int_equal(denied & held, 0);
+    for (uint32_t i = 0; r->predicted_starts > 0 && i < streamer->queue_count; i++) {
+        const txfi_page *page = &streamer->pages[streamer->queue[i]];
+        assert_true(page->area == 0 || (page->state & TXFI_LOADING));
+    }
+    r->predicted_starts = 0;
+}
+
 static void act(run *r)
 {
     world *w = r->w;
@@ -131,6 +191,8 @@ static void act(run *r)
         txf_streamer_set_budget(w->streamer, (r->all_pools ? 2048 : 512) * TXFI_KIB + below(r, 3 << 20));
     else if (choice < 70)
         w->view[w->view_count++] = (fake_want){below(r, 400), below(r, 25), below(r, 65535), below(r, 65535), 1};
+    else if (r->hints && r->live_count > 0)
+        hint(r);
 }
 
 // With no limit on what is loaded, a settled view shows the latest of everything that it was granted.
@@ -142,16 +204,22 @@ static void check_settled_view(run *r)
     w->latency = 2;
     w->steps = UINT32_MAX;
     txf_streamer_warm_up(w->streamer, 0);
+    txf_streamer_drop_held(w->streamer);
+    for (uint32_t i = 0; r->hints && i < r->live_count; i += 3) {
+        txf_hint lasting = {.frames_ahead = i % 4 > 0, .hold_ms = UINT32_MAX};
+        assert_int_equal(txf_texture_want_width(w->streamer, r->live[i]->texture, 300, &lasting), TXF_OK);
+    }
     for (uint32_t i = 0; i < r->live_count; i++) {
         if (r->live[i]->broken_from != 0) {
             r->live[i]->broken_from = 0;
             txf_texture_invalidate(w->streamer, r->live[i]->texture, NULL);
         }
     }
-    // The last loads of the warm-up do not hold back a view.
+    // The warm-up and predictions do not hold back a view, and earlier hints take a while to lapse.
+    world_frames(w, r->hints ? 120 : 0);
     do
         world_settle(w);
-    while (world_stats(w).loading > 0);
+    while (world_stats(w).loading + world_stats(w).queued > 0);
     txf_stats settled = world_stats(w);
     world_frames(w, 60);
     assert_int_equal(world_stats(w).uploads, settled.uploads);
@@ -193,7 +261,8 @@ static uint64_t run_seed(uint64_t seed)
 {
     run r = {.random = seed};
     r.all_pools = below(&r, 3) == 0;
-    txf_streamer_desc desc = {.max_textures = 150};
+    r.hints = seed % 2;
+    txf_streamer_desc desc = {.max_textures = 150, .observe = count_predicted_start, .observe_user = &r};
     desc.budget_bytes = (r.all_pools ? 4 : 1) * TXFI_MIB + (below(&r, 8) ? below(&r, 1 << 20) : 6 * TXFI_MIB);
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT && r.all_pools; pool++)
         desc.pool_shares[pool] = pool == TXF_POOL_RGBA8 ? 3 : 1;
@@ -218,6 +287,7 @@ static uint64_t run_seed(uint64_t seed)
         for (uint32_t actions = below(&r, 4); actions > 0; actions--)
             act(&r);
         world_frame(r.w);
+        check_predictions(&r);
     }
     check_settled_view(&r);
     check_nothing_is_left(&r);

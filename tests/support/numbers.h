@@ -19,4 +19,9 @@ static inline uint32_t test_below(uint64_t *state, uint32_t limit)
     return (uint32_t)((test_random(state) >> 32) * limit >> 32);
 }
 
+static inline float test_between(uint64_t *state, float low, float high)
+{
+    return low + (high - low) * (float)test_below(state, 1 << 24) / (1 << 24);
+}
+
 #endif
