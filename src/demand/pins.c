@@ -83,7 +83,8 @@ static void count_pin(const txf_streamer *streamer, tally *taken, const pin *of,
 
 static bool fits(const txf_streamer *streamer, const tally *taken)
 {
-    for (uint32_t kind = 0; kind < TXF_POOL_COUNT; kind++) {
+    // Pools that are being resized are judged when they have their new size.
+    for (uint32_t kind = 0; kind < TXF_POOL_COUNT && !streamer->resizing; kind++) {
         const txfi_pool *pool = &streamer->pools[kind];
         if (pool->textures == 0)
             continue;
@@ -106,15 +107,15 @@ static void complain(const txf_streamer *streamer, const pin *of, const char *ou
              of->texture.id, of->width, of->height, outcome);
 }
 
-// Counts `fresh` in place of the texture's pin, if that fits.
-static bool admit(txf_streamer *streamer, const pin *fresh)
+// Counts `fresh` in place of the texture's pin, unless it is `checked` and does not fit.
+static bool admit(txf_streamer *streamer, const pin *fresh, bool checked)
 {
     struct txfi_pins *pins = streamer->pins;
     pin *old = find_pin(streamer, fresh->texture);
     if (old)
         count_pin(streamer, &pins->taken, old, -1);
     count_pin(streamer, &pins->taken, fresh, 1);
-    if (!fits(streamer, &pins->taken)) {
+    if (checked && !fits(streamer, &pins->taken)) {
         count_pin(streamer, &pins->taken, fresh, -1);
         if (old)
             count_pin(streamer, &pins->taken, old, 1);
@@ -134,14 +135,9 @@ static bool is_current(const txf_streamer *streamer, const pin *of)
     return memcmp(&now, of, sizeof now) == 0;
 }
 
-// After any change, admits the pins again, oldest first.
-static void judge(txf_streamer *streamer, struct txfi_pins *pins)
+// Oldest first.
+static void admit_again(txf_streamer *streamer, struct txfi_pins *pins, bool checked)
 {
-    uint32_t current = 0;
-    while (current < pins->count && is_current(streamer, &pins->list[current]))
-        current++;
-    if (current == pins->count && fits(streamer, &pins->taken))
-        return;
     uint32_t count = pins->count;
     pins->count = 0;
     memset(&pins->taken, 0, sizeof pins->taken);
@@ -149,9 +145,20 @@ static void judge(txf_streamer *streamer, struct txfi_pins *pins)
         if (!txfi_texture_is_valid(streamer, pins->list[i].texture))
             continue;
         pin fresh = describe(streamer, pins->list[i].texture, pins->list[i].level);
-        if (!admit(streamer, &fresh))
+        if (!admit(streamer, &fresh, checked))
             complain(streamer, &fresh, "dropped");
     }
+}
+
+static void judge(txf_streamer *streamer, struct txfi_pins *pins)
+{
+    uint32_t current = 0;
+    while (current < pins->count && is_current(streamer, &pins->list[current]))
+        current++;
+    if (current < pins->count)
+        admit_again(streamer, pins, false);
+    if (!fits(streamer, &pins->taken))
+        admit_again(streamer, pins, true);
 }
 
 static txf_result make_room(txf_streamer *streamer)
@@ -179,9 +186,9 @@ txf_result txf_texture_pin(txf_streamer *streamer, txf_texture texture, uint32_t
     if (result != TXF_OK)
         return result;
     pin fresh = describe(streamer, texture, TXFI_MIN(level, TXF_MAX_LEVELS));
-    if (!admit(streamer, &fresh)) {
+    if (!admit(streamer, &fresh, true)) {
         judge(streamer, streamer->pins); // The tally may still count textures that have gone.
-        if (!admit(streamer, &fresh)) {
+        if (!admit(streamer, &fresh, true)) {
             complain(streamer, &fresh, "refused");
             return TXF_ERROR_LIMIT;
         }

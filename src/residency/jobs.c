@@ -98,7 +98,9 @@ void txfi_loads_free(txf_streamer *streamer)
 // Of the loads, the requests and staging, a lane leaves this much to the more urgent ones.
 static uint32_t spare_for_others(txfi_lane lane, uint32_t total)
 {
-    if (lane >= TXFI_LANE_PREDICTED)
+    if (lane == TXFI_LANE_PREDICTED)
+        return total - txfi_divide_up(total, 4);
+    if (lane == TXFI_LANE_WARM_UP)
         return total / 2;
     return lane == TXFI_LANE_DETAIL ? total / 4 : 0;
 }

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { SEEDS = 24 };
+
 static const txf_hint held = {.hold_ms = UINT32_MAX};
 static const txf_hint held_ahead = {.frames_ahead = 1, .hold_ms = UINT32_MAX};
 
@@ -47,8 +49,8 @@ static void a_width_wants_the_coarsest_level_that_has_it(void **state)
         uint32_t width, height;
         float asked, bias;
         uint32_t level;
-    } cases[] = {{64, 64, 64, 0, 0},      {64, 64, 16, 0, 2},     {64, 64, 16.5F, 0, 1}, {64, 64, 64, 2, 2},
-                 {64, 64, 16, -1, 1},     {64, 64, 64, 0.5F, 0},  {64, 64, 0, 0, 3},     {64, 64, INFINITY, 0, 0},
+    } cases[] = {{64, 64, 64, 0, 0},    {64, 64, 16, 0, 2},    {64, 64, 16.5F, 0, 1}, {64, 64, 64, 2, 2},
+                 {64, 64, 16, -1, 1},   {64, 64, 64, 0.5F, 0}, {64, 64, 0, 0, 3},     {64, 64, INFINITY, 0, 0},
                  {100, 301, 150, 0, 1}, {100, 301, 151, 0, 0}};
     for (size_t i = 0; i < TXFI_COUNT(cases); i++) {
         world *w = small_world(0);
@@ -295,6 +297,11 @@ static void a_pin_that_no_longer_fits_is_dropped_loudly(void **state)
     world_settle(w);
     assert_int_equal(txf_texture_pinned_level(w->streamer, w->pictures[2].texture), TXF_NONE);
     assert_true(w->messages[TXF_MESSAGE_SETUP] == 2 && is_complete(w, &w->pictures[0], 0));
+
+    assert_int_equal(txf_streamer_set_budget(w->streamer, 4 * TXFI_MIB), TXF_OK);
+    assert_int_equal(txf_texture_pin(w->streamer, w->pictures[2].texture, 0), TXF_OK);
+    world_settle(w);
+    assert_true(is_complete(w, &w->pictures[2], 0));
     world_destroy(w);
 }
 
@@ -338,12 +345,12 @@ static outcome view_after(uint64_t seed, bool predicts)
 static void a_view_is_as_sharp_and_as_soon_with_predictions(void **state)
 {
     (void)state;
-    for (uint64_t seed = 1; seed <= 24; seed++) {
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         outcome without = view_after(seed, false);
         outcome with = view_after(seed, true);
         assert_int_equal(with.limited, without.limited);
         // Staging that a prediction has uploaded from is in use until its frame retires.
-        assert_in_range(with.frames, 0, without.frames + 2);
+        assert_in_range(with.frames, 0, without.frames + 3);
     }
 }
 

@@ -147,9 +147,12 @@ static void count_predicted_start(void *user, uint32_t id, const txf_load *load)
 static void check_predictions(run *r)
 {
     const txf_streamer *streamer = r->w->streamer;
+    bool planned = false; // A host that runs far ahead has frames in which nothing is decided.
+    for (uint32_t i = 0; i < TXFI_MAX_FRAMES; i++)
+        planned |= streamer->planner.regions[i].frame == r->w->frame;
     uint32_t denied = 0;
     uint32_t held = 0;
-    for (uint32_t i = 0; streamer->planner.dirty_cells == 0 && i < streamer->wanted_count; i++) {
+    for (uint32_t i = 0; planned && i < streamer->wanted_count; i++) {
         const txfi_page *page = &streamer->pages[streamer->wanted[i]];
         if (txfi_page_is_predicted(page) && page->tier > 0 && (page->state & (TXFI_RESIDENT | TXFI_LOADING))) {
             held |= page->state & TXFI_DENIED ? 0 : page->pool_set;

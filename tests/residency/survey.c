@@ -49,8 +49,8 @@ static void open_stage(stage *s, txf_streamer_desc desc, uint32_t flags)
         s->views[i] =
             (txf_view){.forward = {0, 0, 1}, .up = {0, 1, 0}, .fov_y = QUARTER_TURN, .width = 512, .height = 512};
     const thing *t = s->things;
-    s->batch = (txf_drawables){MAX_THINGS,        field(&t->centre[0]), field(&t->centre[1]), field(&t->centre[2]),
-                               field(&t->radius), field(&t->material),  sizeof t->material,   field(&t->visibility),
+    s->batch = (txf_drawables){MAX_THINGS,         field(&t->centre[0]), field(&t->centre[1]), field(&t->centre[2]),
+                               field(&t->radius),  field(&t->material),  sizeof t->material,   field(&t->visibility),
                                field(&t->density), field(&t->rect)};
     s->scene = (txf_scene){s->views, 1, &s->batch, 1, {MATERIALS, SLOTS, {s->textures, 0}}};
 }
@@ -176,7 +176,7 @@ static void what_no_view_sees_is_not_sized(void **state)
     stage s;
     open_stage(&s, (txf_streamer_desc){0}, 0);
     // Behind, beyond the far plane, and just outside and inside each side.
-    const float places[][4] = {{0, 0, -50, 0}, {0, 0, 111, 0},  {0, 0, 109, 1}, {65, 0, 50, 0},
+    const float places[][4] = {{0, 0, -50, 0},  {0, 0, 111, 0},  {0, 0, 109, 1}, {65, 0, 50, 0},
                                {-64, 0, 50, 1}, {0, -65, 50, 0}, {0, 64, 50, 1}, {NAN, 0, 50, 0}};
     s.views[0].far_plane = 100;
     for (size_t i = 0; i < TXFI_COUNT(places); i++) {
