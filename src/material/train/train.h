@@ -2,6 +2,8 @@
 #ifndef TXFI_TRAIN_H
 #define TXFI_TRAIN_H
 
+#include "base/cpu.h"
+
 #include <texflow/material.h>
 
 #define TXFI_TRAIN_LEAST_BITS 2.0F
@@ -16,6 +18,17 @@ typedef struct txfi_train_channel {
     const uint16_t *levels[TXF_MAX_LEVELS];
 } txfi_train_channel;
 
+// The parts of the method, so that benchmarks and tests can change one at a time.
+typedef struct txfi_train_design {
+    uint32_t steps;
+    uint32_t hidden; // The most hidden units: 0, 8, 16, 24 or 32.
+    bool taps;       // The finest planes are read at four neighbouring texels.
+    bool settle;     // Values are drawn to their blocks' steps gradually, not rounded at the end.
+    txfi_isa isa;
+} txfi_train_design;
+
+txfi_train_design txfi_train_usual(bool fast);
+
 typedef struct txfi_train_desc {
     uint32_t width, height;
     uint32_t channel_count;
@@ -23,7 +36,8 @@ typedef struct txfi_train_desc {
     // The most that level 0 and the decoder may take, for each texel. A picture too small to pay for any decoder gets
     // a small one all the same.
     float bits;
-    bool fast; // A linear decoder, and few steps.
+    bool fast;                       // A linear decoder, and few steps.
+    const txfi_train_design *design; // NULL selects txfi_train_usual.
     bool wrap;
     uint64_t seed;
     uint32_t threads; // 0 selects txf_cpu_count. The result does not depend on it.

@@ -1,0 +1,1 @@
+txf_add_test(train SOURCES train.c swatch.c LIBRARIES texflow-bake)
