@@ -25,9 +25,10 @@ add_library(texflow-wall STATIC
 target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow-wall-pass texflow-bake PkgConfig::GLFW)
 
 add_subdirectory(stage)
+add_subdirectory(scene)
 
 add_executable(texflow-command main.c cache.c controls.c index.c list.c render.c view.c)
-target_link_libraries(texflow-command PRIVATE texflow-wall PkgConfig::XXHASH Threads::Threads)
+target_link_libraries(texflow-command PRIVATE texflow-scene texflow-wall PkgConfig::XXHASH Threads::Threads)
 set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_library(CSV_LIBRARY csv REQUIRED)

@@ -1,14 +1,16 @@
 // texflow pack: baking images, and merging packs.
 #include "cli/message.h"
+#include "cli/output.h"
 #include "commands.h"
 #include "containers/container.h"
 #include "pack/manifest.h"
+#include "scene/bake.h"
+#include "scene/dispatch.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <texflow/catalog.h>
 
 static bool show_progress(void *user, uint64_t done, uint64_t total)
@@ -16,15 +18,6 @@ static bool show_progress(void *user, uint64_t done, uint64_t total)
     (void)user;
     message_progress(done, total);
     return true;
-}
-
-// The library sees to the images and packs.
-static bool spares(const char *output, const char *input)
-{
-    struct stat to, from;
-    bool same = input && stat(output, &to) == 0 && stat(input, &from) == 0 && to.st_dev == from.st_dev &&
-                to.st_ino == from.st_ino;
-    return !same || complain("%s: it is one of the inputs, and is not written over", output);
 }
 
 static void print_report(const settings *given, const txf_bake_report *report, bool written)
@@ -51,7 +44,8 @@ static bool choose_resume_folder(const settings *given, char folder[PATH_MAX])
     return *parent && snprintf(folder, PATH_MAX, "%s/" TXF_BAKE_NOTES_FOLDER, parent) < PATH_MAX;
 }
 
-static txf_result bake(const settings *given, const manifest *table, const txf_trace *order, txf_bake_report *report)
+static txf_result bake(const settings *given, const manifest *table, scene_bake *scene, const txf_trace *order,
+                       txf_bake_report *report)
 {
     char resume[PATH_MAX];
     container_io io;
@@ -76,6 +70,8 @@ static txf_result bake(const settings *given, const manifest *table, const txf_t
         .progress = show_progress,
         .log = message_log(),
     };
+    if (scene->files)
+        scene_bake_describe(scene, &desc);
     txf_result result = ready ? txf_bake(&desc, report) : TXF_ERROR_MEMORY;
     container_io_close(&io);
     message_progress(1, 1);
@@ -89,15 +85,19 @@ static int run_pack(const settings *given)
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
 
     manifest table = {0};
+    scene_bake scene = {0};
     txf_trace *order = NULL;
     txf_trace_desc trace = {.struct_size = sizeof trace, .path = given->order, .log = message_log()};
     txf_bake_report report = {0};
-    bool written = spares(given->output, given->manifest) && spares(given->output, given->order) &&
+    bool written = output_spares(given->output, given->manifest) && output_spares(given->output, given->order) &&
                    (!given->manifest || manifest_read(given->manifest, &table)) &&
                    (!given->order || txf_trace_create(&trace, &order) == TXF_OK) &&
-                   bake(given, &table, order, &report) == TXF_OK;
+                   (!scene_is_named(given) || scene_bake_open(&scene, given)) &&
+                   bake(given, &table, &scene, order, &report) == TXF_OK;
+    report.failed += scene.scene.missing;
     print_report(given, &report, written);
     txf_trace_destroy(order);
+    scene_bake_close(&scene);
     manifest_free(&table);
     return written && report.failed == 0 ? STATUS_DONE : STATUS_FAILED;
 }
@@ -108,16 +108,19 @@ static const char *check_pack(const settings *given)
         return "pack needs a PATH";
     if (given->shard[0] > given->shard[1])
         return "in --shard I/N, I runs from 1 to N";
+    if (scene_is_named(given) && scene_check_settings(given))
+        return scene_check_settings(given);
     return given->output ? NULL : "pack needs -o OUT.txf";
 }
 
 const command command_pack = {
     .name = "pack",
-    .arguments = "PATH... -o OUT.txf",
+    .arguments = "PATH... | SCENE -o OUT.txf",
     .summary = "Bake images into a pack of tiles that are ready for the GPU",
     .details =
         "A texture's role, wrap and cutoff come from its name, or from --manifest. Textures that OUT.txf already\n"
-        "has are not baked again. Packs among the PATHs are merged.\n",
+        "has are not baked again. Packs among the PATHs are merged.\n"
+        "A SCENE is a .gltf, .glb or .obj file. Its pack has its geometry too, and `view` needs nothing else.\n",
     .example = "textures -o game.txf --manifest textures.csv",
     .options = (const command_option *const[]){&option_pack_output, &option_manifest, &option_linear,
                                                &option_alpha_test, &option_max_size, &option_order, &option_shard,

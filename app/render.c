@@ -1,6 +1,7 @@
 // `texflow render`: frames with no window, until the view is ready.
 #include "cli/message.h"
 #include "commands.h"
+#include "scene/dispatch.h"
 #include "wall/wall.h"
 
 #include <semaphore.h>
@@ -107,7 +108,7 @@ static bool hold(job *work)
     return true;
 }
 
-static int run(const settings *given)
+static int run_wall(const settings *given)
 {
     job work = {0};
     sem_init(&work.news, 0, 0);
@@ -127,6 +128,11 @@ static int run(const settings *given)
     return status;
 }
 
+static int run(const settings *given)
+{
+    return scene_dispatch(given, false, run_wall);
+}
+
 static const char *check(const settings *given)
 {
     return given->output ? wall_check_settings(given) : "say where the picture goes, with -o OUT.png";
@@ -134,10 +140,11 @@ static const char *check(const settings *given)
 
 const command command_render = {
     .name = "render",
-    .arguments = "PATH... -o OUT.png",
+    .arguments = "PATH... | SCENE -o OUT.png",
     .summary = "Save the wall, one image or a part of one as a PNG, with no display",
     .details = "A PATH is an image, or a folder or tar archive, searched at any depth. An image's NAME is its path\n"
-               "there. Frames run until the view is as sharp as it will get, and the last one is saved.\n",
+               "there. Frames run until the view is as sharp as it will get, and the last one is saved.\n"
+               "A SCENE is a .gltf, .glb or .obj file, or a pack made from one.\n",
     .example = "~/Pictures -o detail.png --focus 2024/harbour.jpg --region 1200,800,640,480 --size 640x480",
     .options = wall_options,
     .check = check,

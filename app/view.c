@@ -1,6 +1,8 @@
 // `texflow view`: the wall in a window, which draws only when something has changed.
 #include "commands.h"
 #include "controls.h"
+#include "scene/dispatch.h"
+#include "stage/pilot.h"
 #include "window.h"
 
 #include <math.h>
@@ -79,7 +81,7 @@ static bool start(viewer *app)
     return true;
 }
 
-static int run(const settings *given)
+static int run_wall(const settings *given)
 {
     viewer app = {0};
     int status = STATUS_FAILED;
@@ -92,11 +94,17 @@ static int run(const settings *given)
     return status;
 }
 
+static int run(const settings *given)
+{
+    return scene_dispatch(given, true, run_wall);
+}
+
 const command command_view = {
     .name = "view",
-    .arguments = "PATH...",
+    .arguments = "PATH... | SCENE",
     .summary = "Look through images in a window, from the whole wall down to single pixels",
-    .details = "A PATH is an image, or a folder or tar archive, which is searched at any depth.\n\n" CONTROLS_HELP,
+    .details = "A PATH is an image, or a folder or tar archive, which is searched at any depth.\n\n" CONTROLS_HELP
+               "\nA SCENE is a .gltf, .glb or .obj file, or a pack made from one.\n\n" PILOT_HELP,
     .example = "~/Pictures --exclude '*_thumb.jpg'",
     .options = wall_options,
     .check = wall_check_settings,

@@ -40,6 +40,7 @@ typedef struct settings {
     uint32_t index_size, cache_limit_mib, limit_mib;
     uint32_t level;
     const char *record;
+    struct opened_pack *opened; // The one path, if it has been looked into. Whoever takes it zeroes it.
     given_point eye, target;
     float fov;             // Degrees.
     uint32_t demand, show; // As `backend`.

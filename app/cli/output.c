@@ -100,3 +100,11 @@ bool output_png(const char *path, const uint8_t *rgba, uint32_t width, uint32_t 
     png_picture picture = {width, height, .components = 3, .padded = true, .srgb = true, .pixels = rgba};
     return output_file(path, png_picture_write, &picture);
 }
+
+bool output_spares(const char *output, const char *input)
+{
+    struct stat to, from;
+    bool same = output && input && stat(output, &to) == 0 && stat(input, &from) == 0 && to.st_dev == from.st_dev &&
+                to.st_ino == from.st_ino;
+    return !same || complain("%s: it is one of the inputs, and is not written over", output);
+}

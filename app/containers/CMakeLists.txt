@@ -4,4 +4,4 @@ set_property(GLOBAL APPEND PROPERTY TXF_LOADED_PACKAGES libcurl4)
 
 add_library(texflow-containers STATIC container.c engine_file.c http.c http_request.c libcurl.c pack.c packed.c)
 target_include_directories(texflow-containers PRIVATE ${CURL_INCLUDE_DIRS})
-target_link_libraries(texflow-containers PUBLIC texflow-cli PRIVATE PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(texflow-containers PUBLIC texflow-cli PRIVATE texflow-scene-format PkgConfig::XXHASH Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -63,6 +63,15 @@ typedef struct container_kind {
 
 extern const container_kind pack_container, ktx2_container, dds_container;
 
+// The path of a command line that has only one. `file` is NULL if that is not a pack.
+typedef struct opened_pack {
+    container_io io;
+    container *file;
+} opened_pack;
+
+// NULL for another kind.
+txf_pack *container_pack(container *file);
+
 // Close it whether or not this succeeds.
 bool container_io_open(container_io *io, const settings *given);
 // With --threads 0, call this between frames: it moves requests on, and waits up to `timeout_ms` for them.

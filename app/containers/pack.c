@@ -1,6 +1,7 @@
 // Packs as containers.
 #include "cli/message.h"
 #include "containers/container.h"
+#include "scene/section.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,6 +23,11 @@ typedef struct pack_file {
 static txf_pack *pack_of(container *file)
 {
     return ((pack_file *)file)->pack;
+}
+
+txf_pack *container_pack(container *file)
+{
+    return file->kind == &pack_container ? pack_of(file) : NULL;
 }
 
 // Every texture that lies in a damaged part of the index would say the same.
@@ -185,16 +191,27 @@ static bool print_info(container *file, bool json)
 {
     const txf_pack_info *info = txf_pack_get_info(pack_of(file));
     printf(json ? "{\"kind\": \"pack\", \"version\": %" PRIu32 ", \"textures\": %" PRIu32 ", \"tiles\": %" PRIu64
-                  ", \"unique_tiles\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"ordered_bytes\": %" PRIu64 "}\n"
+                  ", \"unique_tiles\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"ordered_bytes\": %" PRIu64
                 : "kind           pack, version %" PRIu32 "\ntextures       %" PRIu32 "\ntiles          %" PRIu64
                   "\nunique tiles   %" PRIu64 "\nbytes          %" PRIu64 "\nordered bytes  %" PRIu64 "\n",
            info->version, info->textures, info->tiles, info->unique_tiles, info->bytes, info->ordered_bytes);
+    uint64_t scene_bytes = 0;
+    if (txf_pack_section(pack_of(file), SCENE_SECTION, &scene_bytes))
+        printf(json ? ", \"scene_bytes\": %" PRIu64 : "scene bytes    %" PRIu64 "\n", scene_bytes);
+    if (json)
+        puts("}");
     return true;
 }
 
 static bool verify(container *file)
 {
-    return txf_pack_verify(pack_of(file)) == TXF_OK;
+    bool sound = txf_pack_verify(pack_of(file)) == TXF_OK;
+    if (!sound || !txf_pack_section(pack_of(file), SCENE_SECTION, &(uint64_t){0}))
+        return sound;
+    void *section = scene_section_read(pack_of(file), &(scene_tables){0});
+    sound = section != NULL;
+    free(section);
+    return sound;
 }
 
 const container_kind pack_container = {

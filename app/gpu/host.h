@@ -146,6 +146,8 @@ void host_pipeline_set_image(const host_device *gpu, const host_pipeline *pipeli
 // Binds the pipeline and both sets, and pushes `push_bytes` of `push`. Then dispatch, or draw 3 vertices.
 void host_pipeline_bind(VkCommandBuffer commands, const host_pipeline *pipeline, VkDescriptorSet shared,
                         const void *push);
+// Pushes them again, for the next draw.
+void host_pipeline_push(VkCommandBuffer commands, const host_pipeline *pipeline, const void *push);
 
 #define HOST_MAX_FRAMES 4
 

@@ -237,6 +237,11 @@ void host_pipeline_bind(VkCommandBuffer commands, const host_pipeline *pipeline,
     vkCmdBindPipeline(commands, pipeline->bind_point, pipeline->pipeline);
     if (count > 0)
         vkCmdBindDescriptorSets(commands, pipeline->bind_point, pipeline->layout, 0, count, sets, 0, NULL);
+    host_pipeline_push(commands, pipeline, push);
+}
+
+void host_pipeline_push(VkCommandBuffer commands, const host_pipeline *pipeline, const void *push)
+{
     if (pipeline->push_bytes > 0)
         vkCmdPushConstants(commands, pipeline->layout, all_stages, 0, pipeline->push_bytes, push);
 }

@@ -40,7 +40,9 @@ static bool take(shelf *all, const settings *given, const char *path)
         all->images.paths.words[all->images.paths.count++] = path;
         return true;
     }
-    container *file = kind->open(&all->io, path);
+    container *file = given->opened && given->opened->file ? given->opened->file : kind->open(&all->io, path);
+    if (given->opened)
+        given->opened->file = NULL;
     if (!file) {
         all->unopened++;
         return !http_is_address(path) && access(path, F_OK) == 0;
@@ -68,7 +70,11 @@ shelf *shelf_open(const settings *given)
         shelf_close(all);
         return NULL;
     }
-    bool sound = container_io_open(&all->io, given);
+    if (given->opened) {
+        all->io = given->opened->io;
+        given->opened->io = (container_io){0};
+    }
+    bool sound = given->opened || container_io_open(&all->io, given);
     for (size_t i = 0; sound && i < given->paths.count; i++)
         sound = take(all, given, given->paths.words[i]);
     if (sound && all->places == 0 && all->images.paths.count == 0)

@@ -1,0 +1,6 @@
+#version 450
+// Opaque surfaces need only their depth.
+
+void main()
+{
+}

@@ -1,0 +1,222 @@
+#include "scene/draft.h"
+
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// A small file that unfolds into a huge scene is refused before it has taken long.
+#define FREE_BYTES (UINT64_C(256) << 20)
+enum { BYTES_PER_FILE_BYTE = 256 };
+
+typedef struct possession {
+    struct possession *next;
+    void *thing;
+    void (*release)(void *thing);
+} possession;
+
+typedef struct named {
+    const char *name;
+    void *value;
+} named;
+
+bool draft_try(draft *self, void (*steps)(draft *self))
+{
+    if (setjmp(self->escape) != 0)
+        return false;
+    self->allowance = FREE_BYTES;
+    const char *slash = strrchr(self->path, '/');
+    self->folder = draft_print(self, "%.*s", slash ? (int)(slash + 1 - self->path) : 0, self->path);
+    steps(self);
+    return true;
+}
+
+static void keep(void *node)
+{
+    (void)node;
+}
+
+void draft_free(draft *self)
+{
+    tdestroy(self->names, keep);
+    for (possession *each = self->possessions, *next = NULL; each; each = next) {
+        next = each->next;
+        each->release(each->thing);
+        free(each);
+    }
+    for (int table = 0; table < IMPORTED_TABLES; table++)
+        free(self->tables[table].bytes);
+    free(self->model.bytes);
+    txf_thumbnailer_destroy(self->thumbnailer);
+}
+
+void draft_refuse(draft *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(self->cause, sizeof self->cause, format, arguments);
+    va_end(arguments);
+    longjmp(self->escape, 1);
+}
+
+void *draft_own(draft *self, void *thing, void (*release)(void *thing))
+{
+    possession *note = thing ? malloc(sizeof *note) : NULL;
+    if (!note) {
+        if (thing)
+            release(thing);
+        draft_refuse(self, "out of memory");
+    }
+    *note = (possession){self->possessions, thing, release};
+    self->possessions = note;
+    return thing;
+}
+
+void draft_spend(draft *self, uint64_t bytes)
+{
+    if (bytes > self->allowance)
+        draft_refuse(self, "it would unfold to more than %d times the size of its files", BYTES_PER_FILE_BYTE);
+    self->allowance -= bytes;
+}
+
+void *draft_allocate(draft *self, size_t count, size_t size)
+{
+    draft_spend(self, (uint64_t)count * size);
+    return draft_own(self, calloc(count + 1, size), free);
+}
+
+char *draft_print(draft *self, const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    draft_own(self, length >= 0 ? text : NULL, free);
+    draft_spend(self, (uint64_t)length);
+    return text;
+}
+
+void *draft_append(draft *self, pile *to, const void *bytes, size_t size)
+{
+    draft_spend(self, size);
+    if (size >= SCENE_MAX_BYTES - to->size)
+        draft_refuse(self, "it would take more than 4 GiB");
+    if (size >= to->capacity - to->size) {
+        size_t capacity = (to->size + size) / 2 * 3 + 256;
+        char *larger = realloc(to->bytes, capacity);
+        if (!larger)
+            draft_refuse(self, "out of memory");
+        to->bytes = larger;
+        to->capacity = capacity;
+    }
+    char *end = to->bytes + to->size;
+    to->size += size;
+    return bytes ? memcpy(end, bytes, size) : memset(end, 0, size);
+}
+
+void *draft_add(draft *self, scene_table table, size_t count)
+{
+    return draft_append(self, &self->tables[table], NULL, count * scene_record_size(table));
+}
+
+uint32_t draft_count(const draft *self, scene_table table)
+{
+    return (uint32_t)(self->tables[table].size / scene_record_size(table));
+}
+
+scene_tables draft_tables(const draft *self)
+{
+    scene_tables scene;
+    for (scene_table table = 0; table < IMPORTED_TABLES; table++) {
+        scene.tables[table] = self->tables[table].bytes;
+        scene.counts[table] = draft_count(self, table);
+    }
+    return scene;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const named *)a)->name, ((const named *)b)->name);
+}
+
+void **draft_named(draft *self, const char *name)
+{
+    named *entry = draft_allocate(self, 1, sizeof *entry);
+    entry->name = name;
+    named **found = tsearch(entry, &self->names, by_name);
+    if (!found)
+        draft_refuse(self, "out of memory");
+    return &(*found)->value;
+}
+
+typedef struct mapping {
+    void *bytes;
+    size_t size;
+} mapping;
+
+static void unmap(void *thing)
+{
+    mapping *file = thing;
+    if (file->size > 0)
+        munmap(file->bytes, file->size);
+    free(file);
+}
+
+void draft_spare(draft *self, const char *path)
+{
+    if (!output_spares(self->outputs[0], path) || !output_spares(self->outputs[1], path))
+        draft_refuse(self, "choose another output");
+}
+
+span draft_read(draft *self, const char *path)
+{
+    draft_spare(self, path);
+    mapping *file = draft_own(self, calloc(1, sizeof *file), unmap);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (span){0};
+    errno = S_ISDIR(status.st_mode) ? EISDIR : ENODEV;
+    if (!S_ISREG(status.st_mode))
+        return (span){0};
+    if (status.st_size == 0)
+        return (span){"", 0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return (span){0};
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    if (bytes == MAP_FAILED)
+        return (span){0};
+    *file = (mapping){bytes, (size_t)status.st_size};
+    void **seen =
+        draft_named(self, draft_print(self, "file %ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
+    self->allowance += *seen ? 0 : BYTES_PER_FILE_BYTE * file->size;
+    *seen = file;
+    return (span){bytes, file->size};
+}
+
+span span_without_mark(span text)
+{
+    return text.size >= 3 && memcmp(text.bytes, "\xef\xbb\xbf", 3) == 0 ? (span){text.bytes + 3, text.size - 3} : text;
+}
+
+scene_material material_plain(void)
+{
+    scene_material material = {.base = {1, 1, 1, 1},
+                               .cutoff = 0.5F,
+                               .roughness = 1,
+                               .normal_scale = 1,
+                               .occlusion_strength = 1,
+                               .program = TXF_NONE};
+    for (int slot = 0; slot < MAP_COUNT; slot++)
+        material.maps[slot] = (scene_map){.texture = TXF_NONE, .rows = {{1, 0, 0}, {0, 1, 0}}};
+    return material;
+}

@@ -1,0 +1,93 @@
+// A scene that is being imported. It owns all that the import allocates, so any step can give up with draft_refuse.
+#ifndef DRAFT_H
+#define DRAFT_H
+
+#include "scene/scene.h"
+
+#include <setjmp.h>
+#include <texflow/thumbnails.h>
+
+typedef struct span {
+    const char *bytes;
+    size_t size;
+} span;
+
+// Bytes that grow at their end.
+typedef struct pile {
+    char *bytes;
+    size_t size, capacity;
+} pile;
+
+// An image that a scene mentions. Make it with draft_image_file or draft_image_embedded.
+typedef struct draft_image {
+    const char *name;
+    const char *path; // NULL if it is embedded.
+    scene_source source;
+    uint32_t first; // Its first texture, or TXF_NONE.
+} draft_image;
+
+typedef struct draft {
+    const char *path;
+    const char *folder;     // Empty, or ending in a slash.
+    const char *outputs[2]; // Of the command. Either may be NULL.
+    bool for_pack;          // What it takes from other files will be passed on.
+    bool srgb_colours;      // Of its vertices.
+    bool has_library;       // Of materials.
+    float camera_fov;       // If a node is called DRAFT_CAMERA.
+    pile tables[IMPORTED_TABLES];
+    pile model; // What Assimp is given. Each material there is named with its number here.
+    const char *model_kind;
+
+    jmp_buf escape;
+    char cause[1024];
+    uint64_t allowance; // Bytes that it may still allocate. Each file that is read adds to it.
+    struct possession *possessions;
+    void *names; // A search tree.
+    txf_thumbnailer *thumbnailer;
+} draft;
+
+#define DRAFT_CAMERA "camera"
+
+// Runs `steps`. False if they were refused, for the `cause`. Free the draft either way.
+bool draft_try(draft *self, void (*steps)(draft *self));
+void draft_free(draft *self);
+__attribute__((format(printf, 2, 3))) _Noreturn void draft_refuse(draft *self, const char *format, ...);
+
+// `release` is called on it when the draft is freed. NULL means that memory ran out.
+void *draft_own(draft *self, void *thing, void (*release)(void *thing));
+void draft_spend(draft *self, uint64_t bytes);
+// Zeroed.
+void *draft_allocate(draft *self, size_t count, size_t size);
+__attribute__((format(printf, 2, 3))) char *draft_print(draft *self, const char *format, ...);
+// Returns the new bytes, which move with the next call. They are zeroed if `bytes` is NULL.
+void *draft_append(draft *self, pile *to, const void *bytes, size_t size);
+void *draft_add(draft *self, scene_table table, size_t count);
+uint32_t draft_count(const draft *self, scene_table table);
+scene_tables draft_tables(const draft *self);
+
+// The place where something is kept under this name, which must last. It holds NULL at first.
+void **draft_named(draft *self, const char *name);
+
+// Refuses a file that the command would write over.
+void draft_spare(draft *self, const char *path);
+// Only an ordinary file. `bytes` is NULL, and errno says why, if it cannot be read.
+span draft_read(draft *self, const char *path);
+span span_without_mark(span text);
+
+// White and rough, with no maps.
+scene_material material_plain(void);
+
+// The file that its author meant, whatever system they were on, or NULL. `*name`, if not NULL, is set to a name for it
+// that is safe to write below a folder.
+const char *draft_find(draft *self, const char *folder, const char *written, const char **name);
+draft_image *draft_image_file(draft *self, const char *folder, const char *written);
+draft_image *draft_image_embedded(draft *self, const char *name, span file);
+uint32_t draft_texture(draft *self, draft_image *image, txf_bake_role role, uint32_t wrap, float cutoff);
+
+// Each reads the materials, and makes the model.
+void gltf_prepare(draft *self, span file);
+void obj_prepare(draft *self, span file);
+// Reads the model's meshes and nodes.
+void assimp_read(draft *self);
+
+#endif

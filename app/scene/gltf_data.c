@@ -1,0 +1,216 @@
+// A glTF document's addresses, buffers and accessors.
+#include "scene/gltf.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { BYTE = 5120, UNSIGNED_BYTE, SHORT, UNSIGNED_SHORT };
+
+static span unescape(draft *scene, const char *text)
+{
+    char *bytes = draft_allocate(scene, strlen(text), 1), *out = bytes;
+    for (; *text; text++) {
+        bool escaped = *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
+        *out++ = (char)(escaped ? strtol((char[]){text[1], text[2], '\0'}, NULL, 16) : *text);
+        text += escaped ? 2 : 0;
+    }
+    return (span){bytes, (size_t)(out - bytes)};
+}
+
+span gltf_data_uri(gltf *self, const char *uri)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const char *comma = strchr(uri, ',');
+    if (strncasecmp(uri, "data:", 5) != 0 || !comma)
+        return (span){0};
+    span text = unescape(self->scene, comma + 1);
+    if (comma - uri < 12 || strncasecmp(comma - 7, ";base64", 7) != 0)
+        return text;
+    uint8_t values[256] = {0}; // One more than each digit's.
+    for (size_t i = 0; i < sizeof digits - 1; i++)
+        values[(uint8_t)digits[i]] = (uint8_t)(i + 1);
+    char *bytes = draft_allocate(self->scene, text.size, 1), *out = bytes;
+    uint32_t bits = 0, held = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t letter = (uint8_t)text.bytes[i];
+        if (!values[letter] && letter != '=' && !isspace(letter))
+            draft_refuse(self->scene, "a data: address is not base64");
+        if (!values[letter])
+            continue;
+        bits = bits << 6 | (values[letter] - 1U);
+        if ((held += 6) >= 8)
+            *out++ = (char)(bits >> (held -= 8));
+    }
+    return (span){bytes, (size_t)(out - bytes)};
+}
+
+// Some exporters escape nothing, and then a percent sign is one.
+const char *gltf_file_name(gltf *self, const char *uri)
+{
+    draft *scene = self->scene;
+    const char *name = unescape(scene, uri).bytes;
+    return strcmp(name, uri) == 0 || draft_find(scene, scene->folder, name, NULL) ||
+                   !draft_find(scene, scene->folder, uri, NULL)
+               ? name
+               : uri;
+}
+
+static const char *real_path(draft *scene, const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? draft_own(scene, real, free) : "";
+}
+
+static bool is_named_as_buffer(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && (strcasecmp(dot, ".bin") == 0 || strcasecmp(dot, ".glbin") == 0 || strcasecmp(dot, ".glbuf") == 0);
+}
+
+// Any bytes would pass for vertices, so a scene from elsewhere could have a private file put in its pack.
+static bool may_pack(draft *scene, const char *path)
+{
+    const char *real = real_path(scene, path), *own = real_path(scene, scene->path);
+    const char *folder = real_path(scene, draft_print(scene, "%s.", scene->folder));
+    size_t length = strlen(folder) - (strcmp(folder, "/") == 0);
+    if (strncmp(real, folder, length) == 0 && real[length] == '/' && !strstr(real + length, "/.") &&
+        is_named_as_buffer(real))
+        return true;
+    // In a download cache, the scene and its buffers are all links into one store.
+    size_t store = (size_t)(strrchr(own, '/') ? strrchr(own, '/') + 1 - own : 0);
+    bool linked = store != length + 1 || strncmp(own, folder, length) != 0;
+    return linked && is_named_as_buffer(path) && strncmp(real, own, store) == 0 && !strpbrk(real + store, "/.");
+}
+
+static span read_buffer(gltf *self, const gltf_item *buffer)
+{
+    draft *scene = self->scene;
+    const char *uri = cJSON_GetStringValue(json_get(buffer->json, "uri"));
+    if (!uri && (buffer->number > 0 || !self->binary.bytes))
+        draft_refuse(scene, "buffer %u has no data", buffer->number);
+    span bytes = uri ? gltf_data_uri(self, uri) : self->binary;
+    if (bytes.bytes || !uri)
+        return bytes;
+    const char *path = draft_find(scene, scene->folder, gltf_file_name(self, uri), NULL);
+    if (path && scene->for_pack && !may_pack(scene, path))
+        draft_refuse(scene, "will not copy %.400s into a pack: a buffer must be a .bin file in the scene's folder",
+                     path);
+    bytes = path ? draft_read(scene, path) : bytes;
+    if (!bytes.bytes)
+        draft_refuse(scene, "its buffer %.400s: %s", uri, strerror(path ? errno : ENOENT));
+    return bytes;
+}
+
+span gltf_view(gltf *self, const cJSON *index)
+{
+    const gltf_item *view = gltf_follow(self, GLTF_VIEWS, index);
+    gltf_item *buffer = gltf_follow(self, GLTF_BUFFERS, json_get(view->json, "buffer"));
+    if (!buffer->made) {
+        span read = read_buffer(self, buffer);
+        buffer->made = memcpy(draft_allocate(self->scene, 1, sizeof read), &read, sizeof read);
+    }
+    const span *whole = buffer->made;
+    size_t offset = gltf_whole(self, view->json, "byteOffset", 0), size = gltf_whole(self, view->json, "byteLength", 0);
+    if (offset + size > whole->size)
+        draft_refuse(self->scene, "buffer view %u reaches past the end of buffer %u. Is a file cut short?",
+                     view->number, buffer->number);
+    return (span){whole->bytes + offset, size};
+}
+
+typedef struct element_kind {
+    uint32_t type, width;
+    bool normalised, are_indices;
+} element_kind;
+
+static size_t size_of(gltf *self, uint32_t type)
+{
+    if (type < BYTE || type > GLTF_FLOAT || type == GLTF_UNSIGNED_INT - 1)
+        draft_refuse(self->scene, "there is no component type %u", type);
+    return type <= UNSIGNED_BYTE ? 1 : type <= UNSIGNED_SHORT ? 2 : 4;
+}
+
+// Returns the bits of an index or a float.
+static uint32_t unpack(element_kind kind, const char *bytes, size_t size)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, bytes, size);
+    if (kind.are_indices || kind.type == GLTF_FLOAT)
+        return bits;
+    float range = size == 1 ? 256 : 65536, value = (float)bits;
+    bool is_signed = kind.type == BYTE || kind.type == SHORT;
+    value -= is_signed && value >= range / 2 ? range : 0;
+    value = kind.normalised ? fmaxf(value / ((is_signed ? range / 2 : range) - 1), -1) : value;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+// `place` has a buffer view and an offset. Where it has no view, all is 0.
+static uint32_t *read_elements(gltf *self, const cJSON *place, element_kind kind, uint32_t count)
+{
+    const cJSON *index = json_get(place, "bufferView");
+    size_t size = size_of(self, kind.type), stride = size * kind.width,
+           offset = gltf_whole(self, place, "byteOffset", 0);
+    span view = {0};
+    if (index) {
+        view = gltf_view(self, index);
+        uint32_t given = gltf_whole(self, gltf_follow(self, GLTF_VIEWS, index)->json, "byteStride", 0);
+        stride = given > 0 ? given : stride;
+        if (count == 0 || stride > UINT16_MAX || offset + (count - 1) * stride + size * kind.width > view.size)
+            draft_refuse(self->scene, "an accessor is empty, or reaches past the end of buffer view %d",
+                         index->valueint);
+    }
+    uint32_t *values = draft_allocate(self->scene, count, sizeof *values * kind.width);
+    for (size_t i = 0; view.bytes && i < count; i++) {
+        for (size_t part = 0; part < kind.width; part++)
+            values[i * kind.width + part] = unpack(kind, view.bytes + offset + i * stride + part * size, size);
+    }
+    return values;
+}
+
+static void apply_sparse(gltf *self, const cJSON *sparse, element_kind kind, gltf_values *to)
+{
+    uint32_t count = gltf_whole(self, sparse, "count", 0);
+    const cJSON *where = json_get(sparse, "indices");
+    const element_kind index_kind = {gltf_whole(self, where, "componentType", 0), 1, false, true};
+    const uint32_t *places = read_elements(self, where, index_kind, count);
+    const uint32_t *values = read_elements(self, json_get(sparse, "values"), kind, count);
+    for (size_t i = 0; i < count; i++) {
+        if (places[i] >= to->count)
+            draft_refuse(self->scene, "a sparse accessor changes an element that does not exist");
+        memcpy(to->wholes + (size_t)places[i] * kind.width, values + i * kind.width, sizeof *values * kind.width);
+    }
+}
+
+static uint32_t width_of(const cJSON *accessor)
+{
+    static const char *const types[17] = {[1] = "SCALAR", "VEC2", "VEC3", "VEC4", [16] = "MAT4"};
+    const char *type = cJSON_GetStringValue(json_get(accessor, "type"));
+    for (uint32_t width = 1; type && width <= 16; width++) {
+        if (types[width] && strcmp(type, types[width]) == 0)
+            return width;
+    }
+    return 0;
+}
+
+const gltf_values *gltf_accessor(gltf *self, const cJSON *index, bool are_indices)
+{
+    gltf_item *accessor = gltf_follow(self, GLTF_ACCESSORS, index);
+    gltf_values *values = accessor->made;
+    if (values && values->are_indices == are_indices)
+        return values;
+    const element_kind kind = {gltf_whole(self, accessor->json, "componentType", 0), width_of(accessor->json),
+                               cJSON_IsTrue(json_get(accessor->json, "normalized")), are_indices};
+    uint32_t count = gltf_whole(self, accessor->json, "count", 0);
+    if (values || count == 0 || kind.width == 0 || (are_indices && (kind.width != 1 || kind.type == GLTF_FLOAT)))
+        draft_refuse(self->scene, "accessor %u is empty, or of the wrong type for its use", accessor->number);
+    values = draft_allocate(self->scene, 1, sizeof *values);
+    *values =
+        (gltf_values){count, kind.width, {.wholes = read_elements(self, accessor->json, kind, count)}, are_indices};
+    if (json_get(accessor->json, "sparse"))
+        apply_sparse(self, json_get(accessor->json, "sparse"), kind, values);
+    return accessor->made = values;
+}

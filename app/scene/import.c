@@ -1,0 +1,128 @@
+#include "scene/import.h"
+
+#include "cli/message.h"
+#include "scene/draft.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// What Assimp may take, beyond what the process has taken so far.
+#define FREE_BYTES (UINT64_C(1) << 30)
+enum { BYTES_PER_MODEL_BYTE = 128, FREE_SECONDS = 10, MODEL_BYTES_PER_SECOND = 1 << 20 };
+
+static bool ends_in(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool import_takes(const char *path)
+{
+    struct stat status;
+    return (ends_in(path, ".gltf") || ends_in(path, ".glb") || ends_in(path, ".obj")) &&
+           !(stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+static void lower_limit(int resource, uint64_t value)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0 && value < limit.rlim_cur)
+        setrlimit(resource, &(struct rlimit){value, limit.rlim_max});
+}
+
+static void limit_assimp(uint64_t model_bytes)
+{
+    struct rusage used = {0};
+    getrusage(RUSAGE_SELF, &used);
+    lower_limit(RLIMIT_CPU, (uint64_t)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) + FREE_SECONDS +
+                                model_bytes / MODEL_BYTES_PER_SECOND);
+#ifndef SANITIZED // A sanitizer has mapped more than any limit.
+    lower_limit(RLIMIT_DATA, (uint64_t)used.ru_maxrss * 2048 + FREE_BYTES + model_bytes * BYTES_PER_MODEL_BYTE);
+#endif
+}
+
+static void read_scene(draft *self)
+{
+    span file = draft_read(self, self->path);
+    if (!file.bytes)
+        draft_refuse(self, "%s", errno == ENODEV ? "not an ordinary file" : strerror(errno));
+    (ends_in(self->path, ".obj") ? obj_prepare : gltf_prepare)(self, file);
+    limit_assimp(self->model.size);
+    assimp_read(self);
+}
+
+static int run_child(const import *self, const settings *given, bool for_pack)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    lower_limit(RLIMIT_CORE, 0);
+    draft scene = {.path = self->path, .outputs = {given->output, given->record}, .for_pack = for_pack};
+    bool done = draft_try(&scene, read_scene) || complain("%s: %s", self->path, scene.cause);
+    const scene_tables tables = draft_tables(&scene);
+    done = done && ((scene_write(&tables, IMPORTED_TABLES, self->result) && fflush(self->result) == 0) ||
+                    complain("%s: %s", self->path, strerror(errno)));
+    draft_free(&scene);
+    return done ? STATUS_DONE : STATUS_FAILED;
+}
+
+bool import_start(import *self, const settings *given, bool for_pack)
+{
+    const char *path = given->paths.words[0];
+    *self = (import){.path = path, .result = fdopen(memfd_create("scene", MFD_CLOEXEC), "w+")};
+    (void)signal(SIGCHLD, SIG_DFL); // If it came to us ignored, no child's status would be kept.
+    (void)fflush(NULL);
+    pid_t child = self->result ? fork() : -1;
+    if (child == 0)
+        exit(run_child(self, given, for_pack));
+    self->child = child > 0 ? child : 0;
+    return child > 0 || complain("%s: cannot start to import it: %s", path, strerror(errno));
+}
+
+static int reap(import *self)
+{
+    int status = 0;
+    while (waitpid(self->child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    self->child = 0;
+    return status;
+}
+
+bool import_finish(import *self, scene_tables *out)
+{
+    int status = reap(self);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
+        return complain("%s: Assimp took far too long over it, and was stopped", self->path);
+    if (WIFSIGNALED(status))
+        return complain("%s: its import ended with \"%s\". The file may be damaged", self->path,
+                        strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status) != STATUS_DONE)
+        return false;
+    struct stat result = {0};
+    fstat(fileno(self->result), &result);
+    void *bytes = mmap(NULL, (size_t)result.st_size, PROT_READ, MAP_PRIVATE, fileno(self->result), 0);
+    if (bytes == MAP_FAILED)
+        return complain("%s: %s", self->path, strerror(errno));
+    self->bytes = bytes;
+    self->size = (size_t)result.st_size;
+    const char *fault = scene_parse(self->bytes, self->size, IMPORTED_TABLES, out);
+    return !fault || complain("%s: %s", self->path, fault);
+}
+
+void import_close(import *self)
+{
+    if (self->child > 0 && kill(self->child, SIGKILL) == 0)
+        reap(self);
+    if (self->bytes)
+        munmap(self->bytes, self->size);
+    if (self->result)
+        (void)fclose(self->result);
+    *self = (import){0};
+}

@@ -1,0 +1,207 @@
+// What a scene's material is at a fragment: fetch_surface.
+layout(constant_id = 0) const int FORMATS = 0;
+layout(constant_id = 1) const uint FIXED_SHOW = 5U; // Past the last: the view says.
+layout(constant_id = 2) const bool EXACT = false;
+layout(constant_id = 3) const bool SAMPLES = true;
+layout(constant_id = 4) const bool REQUESTS = true;
+layout(constant_id = 5) const float TAPS = 16.0;
+
+#define TXF_FORMATS FORMATS
+#define TXF_EXACT EXACT
+#include <texflow/texflow.glsl>
+
+#include "../stage/lighting.glsl"
+#include "draw.glsl"
+
+// As in scene.h and pass.c.
+const uint MAP_BASE = 0U, MAP_OPACITY = 1U, MAP_NORMAL = 2U, MAP_OCCLUSION = 3U, MAP_ROUGHNESS = 4U, MAP_METALNESS = 5U,
+           MAP_EMISSIVE = 6U, MAP_COUNT = 7U;
+const uint MAP_MIRROR_U = 1U, MAP_MIRROR_V = 2U, MAP_NEAREST = 4U, MAP_SECOND_UV = 8U, MAP_AS_BEFORE = 16U,
+           MAP_SIGNED = 32U;
+const uint MATERIAL_MASK = 1U, MATERIAL_BLEND = 2U, MATERIAL_UNLIT = 8U, MATERIAL_HEIGHTS = 16U, MATERIAL_GLOSSY = 32U;
+const uint NO_TEXTURE = 0xffffffffU;
+
+// White in a map of heights is this many of the picture's widths above black.
+const float HEIGHT_RANGE = 0.01;
+
+struct scene_map {
+    uint id, flags, channel;
+    float rows[6];
+};
+
+struct scene_material {
+    float base[4], emissive[3], cutoff, specular[3];
+    float roughness, metalness, normal_scale, occlusion_strength;
+    uint flags, program;
+    scene_map maps[MAP_COUNT];
+};
+
+layout(set = 1, binding = 0, std430) readonly restrict buffer scene_materials {
+    scene_material materials[];
+};
+
+layout(location = 0) in fragment here;
+
+#define SHOW (FIXED_SHOW <= SHOW_RESIDENCY ? FIXED_SHOW : view.show)
+#define MATERIAL materials[view.spare]
+#define VEC3(array) vec3(array[0], array[1], array[2])
+
+struct tap {
+    uint id;
+    vec2 uv, dx, dy;
+    bool upright; // Its axes run as those of the mesh's coordinates do.
+};
+
+// Of the material's first map, for overlays.
+tap first_tap = tap(NO_TEXTURE, vec2(0.0), vec2(0.0), vec2(0.0), true);
+
+vec3 from_srgb(vec3 coded)
+{
+    return mix(pow((coded + 0.055) / 1.055, vec3(2.4)), coded / 12.92, lessThan(coded, vec3(0.04045)));
+}
+
+tap tap_for(scene_map map, vec4 dx, vec4 dy)
+{
+    bool second = (map.flags & MAP_SECOND_UV) != 0U;
+    mat2 turn = mat2(map.rows[0], map.rows[3], map.rows[1], map.rows[4]);
+    vec2 uv = turn * (second ? here.uv.zw : here.uv.xy) + vec2(map.rows[2], map.rows[5]);
+    bvec2 mirrored = bvec2(map.flags & MAP_MIRROR_U, map.flags & MAP_MIRROR_V);
+    vec2 fold = 1.0 - mod(uv, 2.0);
+    vec2 way = mix(vec2(1.0), step(0.0, fold) * 2.0 - 1.0, mirrored);
+    tap made = tap(map.id, mix(uv, 1.0 - abs(fold), mirrored), way * (turn * (second ? dx.zw : dx.xy)),
+                   way * (turn * (second ? dy.zw : dy.xy)),
+                   turn[0].y == 0.0 && turn[1].x == 0.0 && turn[0].x * way.x > 0.0 && turn[1].y * way.y > 0.0);
+    if ((map.flags & MAP_NEAREST) != 0U) {
+        vec2 size = vec2(txf_size(map.id));
+        if (size.x > 0.0 && max(length(made.dx * size), length(made.dy * size)) <= 1.0)
+            made.uv = (floor(made.uv * size) + 0.5) / size;
+    }
+    return made;
+}
+
+vec4 fetch_texel(tap at)
+{
+#ifndef TXF_NO_FEEDBACK
+    if (REQUESTS && SAMPLES)
+        return txf_texture_anisotropic(at.id, at.uv, at.dx, at.dy, 0.0, TAPS);
+    if (REQUESTS)
+        txf_request_anisotropic(at.id, at.uv, at.dx, at.dy, 0.0, TAPS);
+#endif
+    return SAMPLES ? txf_sample_anisotropic(at.id, at.uv, at.dx, at.dy, 0.0, TAPS) : vec4(1.0);
+}
+
+// What the maps hold, before any factor. `normal` has X and Y in tangent space, or a height.
+struct texels {
+    vec4 base;
+    vec2 normal;
+    float occlusion, roughness;
+    vec3 metalness, emissive;
+    tap normal_tap;
+};
+
+// One loop, so that the sampler's code is there once. A map that is missing leaves its factor to show.
+texels fetch_maps()
+{
+    texels got = texels(vec4(1.0), vec2(0.0), 1.0, 1.0, vec3(1.0), vec3(1.0), first_tap);
+    vec4 dx = dFdx(here.uv), dy = dFdy(here.uv), texel = vec4(1.0);
+    uint count = SHOW == SHOW_LIT ? MAP_COUNT : SHOW == SHOW_NORMALS ? MAP_NORMAL + 1U : MAP_OPACITY + 1U;
+    for (uint slot = 0U; slot < count; slot++) {
+        if (MATERIAL.maps[slot].id == NO_TEXTURE)
+            continue;
+        scene_map map = MATERIAL.maps[slot];
+        tap at = tap_for(map, dx, dy);
+        if ((map.flags & MAP_AS_BEFORE) == 0U)
+            texel = fetch_texel(at);
+        // Until it has a size, a texture is only a grey.
+        if (txf_failed(map.id) || txf_size(map.id).x == 0U)
+            continue;
+        if (first_tap.id == NO_TEXTURE)
+            first_tap = at;
+        float number = texel[map.channel & 3U];
+        if (slot == MAP_BASE) {
+            got.base = texel;
+        } else if (slot == MAP_OPACITY) {
+            got.base.a *= number;
+        } else if (slot == MAP_NORMAL) {
+            got.normal = (map.flags & MAP_SIGNED) != 0U ? texel.xy : texel.xy * 2.0 - 1.0;
+            got.normal_tap = at;
+        } else if (slot == MAP_OCCLUSION) {
+            got.occlusion = number;
+        } else if (slot == MAP_ROUGHNESS) {
+            got.roughness = number;
+        } else if (slot == MAP_METALNESS) {
+            got.metalness = (MATERIAL.flags & MATERIAL_GLOSSY) != 0U ? from_srgb(texel.rgb) : vec3(number);
+        } else {
+            got.emissive = texel.rgb;
+        }
+    }
+    return got;
+}
+
+vec3 unit_or(vec3 vector, vec3 otherwise)
+{
+    float square = dot(vector, vector);
+    return square > 1e-30 ? vector * inversesqrt(square) : otherwise;
+}
+
+// Without the mesh's own normals or tangents, they come from how the place and the coordinates change on screen.
+vec3 normal_of(texels got)
+{
+    float range = length(here.place);
+    vec3 dx = dFdx(here.place) / range, dy = dFdy(here.place) / range;
+    vec2 rise = 0.5 * vec2(dFdx(got.normal.x), dFdy(got.normal.x));
+    vec3 facing = unit_or(cross(dy, dx), -view.forward);
+    vec3 normal = unit_or(here.normal, facing);
+    float side = dot(normal, facing) < 0.0 ? -1.0 : 1.0;
+    tap at = got.normal_tap;
+    float area = at.dx.x * at.dy.y - at.dx.y * at.dy.x;
+    if (at.id == NO_TEXTURE || area == 0.0)
+        return side * normal;
+
+    // An image's V runs down, and a normal map's Y up.
+    vec3 right = (dx * at.dy.y - dy * at.dx.y) / area, up = (dx * at.dy.x - dy * at.dx.x) / area;
+    float handedness = dot(cross(normal, right), up) < 0.0 ? -1.0 : 1.0;
+    if (here.tangent.w != 0.0 && at.upright) {
+        right = here.tangent.xyz;
+        handedness = sign(here.tangent.w);
+    }
+    right = unit_or(right - normal * dot(normal, right), vec3(0.0));
+    vec3 bent = vec3(got.normal, sqrt(max(1.0 - dot(got.normal, got.normal), 0.0)));
+    if ((MATERIAL.flags & MATERIAL_HEIGHTS) != 0U)
+        bent = vec3(vec2(rise.y * at.dx.y - rise.x * at.dy.y, rise.y * at.dx.x - rise.x * at.dy.x) * (HEIGHT_RANGE / area), 1.0);
+    bent.xy *= MATERIAL.normal_scale;
+    return side * unit_or(mat3(right, cross(normal, right) * handedness, normal) * bent, normal);
+}
+
+// The metalness whose diffuse and specular light are as bright as those given, and the base colour that goes with it.
+void convert_specular(inout surface s, vec3 specular)
+{
+    const float plain = 0.04;
+    float most = max(specular.r, max(specular.g, specular.b));
+    vec3 diffuse = s.base * (1.0 - most) / (1.0 - plain);
+    float shine = dot(specular, vec3(0.21, 0.72, 0.07));
+    float b = dot(diffuse, vec3(0.21, 0.72, 0.07)) + shine - 2.0 * plain;
+    s.metalness = clamp((sqrt(max(b * b + 4.0 * plain * (shine - plain), 0.0)) - b) / (2.0 * plain), 0.0, 1.0);
+    s.metalness = shine > plain ? s.metalness : 0.0;
+    s.base = clamp(diffuse + specular - plain * (1.0 - s.metalness), 0.0, 1.0);
+    s.roughness = 1.0 - s.roughness;
+}
+
+// Alpha is 0 where nothing is to be drawn. Call it in uniform control flow.
+surface fetch_surface()
+{
+    texels got = fetch_maps();
+    uint flags = MATERIAL.flags;
+    vec4 base = clamp(got.base * here.colour * vec4(VEC3(MATERIAL.base), MATERIAL.base[3]), 0.0, 1.0);
+    surface s = surface(base.rgb, base.a, vec3(0.0), clamp(mix(1.0, got.occlusion, MATERIAL.occlusion_strength), 0.0, 1.0),
+                        clamp(got.roughness * MATERIAL.roughness, 0.0, 1.0),
+                        clamp(got.metalness.x * MATERIAL.metalness, 0.0, 1.0), got.emissive * VEC3(MATERIAL.emissive));
+    // Filtering may leave an opaque texel just short of 1, which a cutoff of 1 must keep.
+    if ((flags & MATERIAL_BLEND) == 0U)
+        s.alpha = (flags & MATERIAL_MASK) == 0U || s.alpha >= MATERIAL.cutoff - (MATERIAL.cutoff > 0.99 ? 0.005 : 0.0) ? 1.0 : 0.0;
+    if (SHOW == SHOW_LIT || SHOW == SHOW_NORMALS)
+        s.normal = normal_of(got);
+    if (SHOW == SHOW_LIT && (flags & (MATERIAL_GLOSSY | MATERIAL_UNLIT)) == MATERIAL_GLOSSY)
+        convert_specular(s, clamp(got.metalness * VEC3(MATERIAL.specular), 0.0, 1.0));
+    return s;
+}
