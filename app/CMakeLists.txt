@@ -13,6 +13,7 @@ target_include_directories(texflow-cli PUBLIC .)
 target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads m)
 
 add_subdirectory(containers)
+include(material/gpu.cmake)
 
 # The wall's geometry and its pass, which the benchmark times too.
 add_library(texflow-wall-pass STATIC wall/camera.c wall/layout.c vulkan/wall_pass.c)

@@ -39,5 +39,8 @@ double bench_quantile(double *samples, size_t count, double fraction);
 bool bench_bake(bench *run);
 // The part of the group `demand` that counts late pages.
 bool bench_corridor(bench *run);
+// The parts of the groups `material` and `encode` that run on the GPU.
+bool bench_material_gpu(bench *run);
+bool bench_encode_gpu(bench *run);
 
 #endif

@@ -167,6 +167,20 @@ txfi_page txfi_finer_page(txfi_site site, uint level)
     return page;
 }
 
+// The page of a level, with the weight that it takes of what finer ones have left `uncovered`.
+txfi_page txfi_cover(txfi_site site, uint level, uint base_level, inout float uncovered)
+{
+    txfi_page page;
+    if (level < base_level)
+        page = txfi_finer_page(site, level);
+    else
+        page = txfi_base_page(site);
+    float covered = uncovered * page.weight;
+    uncovered -= covered;
+    page.weight = page.spread > 0.0 ? 0.25 * covered : covered;
+    return page;
+}
+
 // Lays each page over the coarser ones, and those over the mean. Misses, fades and trilinear weights are all
 // just a page that does not cover fully, so any number of levels can arrive or leave at once without a jump.
 vec4 txfi_sample_any(txfi_site site)
@@ -177,15 +191,8 @@ vec4 txfi_sample_any(txfi_site site)
     vec4 sum = TXFI_AS(vec4, 0.0);
     float uncovered = 1.0;
     for (uint level = min(site.level, base_level); level <= base_level && uncovered > 0.0; level++) {
-        txfi_page page;
-        if (level < base_level)
-            page = txfi_finer_page(site, level);
-        else
-            page = txfi_base_page(site);
-        float covered = uncovered * page.weight;
-        uncovered -= covered;
-        page.weight = page.spread > 0.0 ? 0.25 * covered : covered;
-        if (covered > 0.0)
+        txfi_page page = txfi_cover(site, level, base_level, uncovered);
+        if (page.weight > 0.0)
             txfi_add_page(sum, site, page);
     }
     if (uncovered > 0.0)
@@ -194,13 +201,29 @@ vec4 txfi_sample_any(txfi_site site)
 }
 
 // The usual case takes one look-up: the page is at its first place in the table, and nothing is fading. In any other
-// case `unusual` is not 0, and the colour means nothing. The tests share a word, since && would become branches.
+// case this is not 0. The tests share a word, since && would become branches.
+uint txfi_entry_is_unusual(txfi_entry entry, txfi_site site)
+{
+    return entry.head.x ^ site.key.x | entry.head.y ^ site.key.y |
+           entry.head.z & (TXFI_PAGE_FADING_IN | TXFI_PAGE_FADING_OUT | TXFI_PAGE_PARENT_FADING);
+}
+
+// Trilinear, at positions in the texels of the page's level and of its parent's.
+vec4 txfi_entry_fetch(txfi_entry entry, txfi_site site, vec4 positions)
+{
+    positions += entry.origins;
+    // Small whole numbers are exact in the top half of a float, and the rest of the word rounds away.
+    vec4 fine = txfi_fetch(site.head.flags, positions.xy, uintBitsToFloat(entry.head.w));
+    vec4 coarse = txfi_fetch(site.head.flags, positions.zw, uintBitsToFloat(entry.head.w << 16U));
+    return mix(fine, coarse, site.lod - float(site.level));
+}
+
+// If `unusual` is not 0, the colour means nothing.
 vec4 txfi_sample_usual(txfi_site site, out uint unusual)
 {
     txfi_entry entry = txfi_pages[site.hash >> txfi_entry_shift];
     uint flags = entry.head.z;
-    unusual = entry.head.x ^ site.key.x | entry.head.y ^ site.key.y |
-              flags & (TXFI_PAGE_FADING_IN | TXFI_PAGE_FADING_OUT | TXFI_PAGE_PARENT_FADING);
+    unusual = txfi_entry_is_unusual(entry, site);
     vec4 positions = site.uv.xyxy * entry.sizes;
     if ((flags & TXFI_PAGE_PARENT_BORDERLESS) != 0U) {
         vec4 insets = vec2((flags & TXFI_PAGE_BORDERLESS) != 0U ? 0.5 : 0.0, 0.5).xxyy;
@@ -209,9 +232,5 @@ vec4 txfi_sample_usual(txfi_site site, out uint unusual)
         unusual |= floatBitsToUint(beyond.x + beyond.y);
         positions = inside;
     }
-    positions += entry.origins;
-    // Small whole numbers are exact in the top half of a float, and the rest of the word rounds away.
-    vec4 fine = txfi_fetch(site.head.flags, positions.xy, uintBitsToFloat(entry.head.w));
-    vec4 coarse = txfi_fetch(site.head.flags, positions.zw, uintBitsToFloat(entry.head.w << 16U));
-    return mix(fine, coarse, site.lod - float(site.level));
+    return txfi_entry_fetch(entry, site, positions);
 }

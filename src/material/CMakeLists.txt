@@ -3,3 +3,4 @@ target_sources(texflow PRIVATE
 if(NOT TEXFLOW_CORE_ONLY)
     add_subdirectory(train)
 endif()
+add_subdirectory(gpu)
