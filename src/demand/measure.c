@@ -37,18 +37,29 @@ INLINE reals load_column(txf_array array, size_t first)
     return value;
 }
 
-// Lanes from `count` on repeat the last.
+// One copy serves every array, which keeps the kernel small. Lanes from `count` on are 0.
+__attribute__((noinline)) static reals load_strided(const uint8_t *items, size_t stride, uint32_t count)
+{
+    if (count < LANES) {
+        reals last = {0};
+        for (uint32_t lane = 0; lane < count; lane++)
+            memcpy((uint8_t *)&last + lane * sizeof(float), items + lane * stride, sizeof(float));
+        return last;
+    }
+    reals value = {0};
+    UNROLLED_FOR (uint32_t lane = 0; lane < LANES; lane++) {
+        float item = 0;
+        memcpy(&item, items + lane * stride, sizeof item);
+        value[lane] = item;
+    }
+    return value;
+}
+
 INLINE reals load_any(txf_array array, size_t first, uint32_t count)
 {
     if (array.stride == sizeof(float) && count == LANES)
         return load_column(array, first);
-    reals value = {0};
-    UNROLLED_FOR (uint32_t lane = 0; lane < LANES; lane++) {
-        float item = 0;
-        memcpy(&item, txfi_array_at(array, first + TXFI_MIN(lane, count - 1)), sizeof item);
-        value[lane] = item;
-    }
-    return value;
+    return load_strided(txfi_array_at(array, first), array.stride, count);
 }
 
 INLINE spheres load_spheres(const txf_drawables *from, size_t first, uint32_t count, layout shape)
@@ -86,7 +97,9 @@ INLINE reals outside(const txfi_lens *lens, const reals offset[3], reals depth)
     return most;
 }
 
-INLINE reals measure_lanes(const txfi_lens *lens, const txf_drawables *from, size_t first, uint32_t count, layout shape)
+// Returns a bit for each lane that is seen.
+INLINE uint32_t measure_lanes(const txfi_lens *lens, const txf_drawables *from, size_t first, uint32_t count,
+                              layout shape, float *widths)
 {
     spheres bounds = load_spheres(from, first, count, shape);
     reals offset[3];
@@ -107,16 +120,36 @@ INLINE reals measure_lanes(const txfi_lens *lens, const txf_drawables *from, siz
     }
     distance = lens->orthographic ? all_reals(1) : max_reals(distance, all_reals(LEAST_DISTANCE));
     reals width = size * lens->scale * lens->height / distance;
-    return (reals)((ints)width & seen & (width > 0));
+    memcpy(widths, &width, sizeof width);
+    return lane_bits(seen & (width > 0));
 }
 
-INLINE void measure_whole_vectors(const txfi_lens *lens, const txf_drawables *from, size_t first, uint32_t count,
-                                  float *widths, layout shape)
+INLINE uint64_t measure_word(const txfi_lens *lens, const txf_drawables *from, size_t first, layout shape,
+                             float *widths)
 {
-    for (uint32_t i = 0; i < count; i += LANES) {
-        reals width = measure_lanes(lens, from, first + i, LANES, shape);
-        memcpy(widths + i, &width, sizeof width);
-    }
+    uint64_t seen = 0;
+    for (uint32_t i = 0; i < 64; i += LANES)
+        seen |= (uint64_t)measure_lanes(lens, from, first + i, LANES, shape, widths + i) << i;
+    return seen;
+}
+
+// For up to 64 drawables in any layout.
+static uint64_t measure_any(const txfi_lens *lens, const txf_drawables *from, size_t first, uint32_t count,
+                            float *widths)
+{
+    uint64_t seen = 0;
+    for (uint32_t i = 0; i < count; i += LANES)
+        seen |= (uint64_t)measure_lanes(lens, from, first + i, TXFI_MIN(count - i, LANES), ANY, widths + i) << i;
+    return seen;
+}
+
+static uint64_t flagged(txf_array visibility, size_t first, uint32_t count, uint8_t mask)
+{
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (uint32_t i = count; i-- > 0;)
+        bits = 2 * bits + ((*txfi_array_at(visibility, first + i) & mask) != 0);
+    return bits;
 }
 
 static layout layout_of(const txf_drawables *from)
@@ -135,26 +168,26 @@ static layout layout_of(const txf_drawables *from)
 }
 
 static void measure(const txfi_lens *shared_lens, const txf_drawables *drawables, uint32_t first, uint32_t count,
-                    float *widths)
+                    txfi_measures *out)
 {
     // Copies, which the stores below cannot alias.
     const txfi_lens lens = *shared_lens;
     const txf_drawables from = *drawables;
-    uint32_t whole = count / LANES * LANES;
-    switch (layout_of(&from)) {
-    case COLUMNS: measure_whole_vectors(&lens, &from, first, whole, widths, COLUMNS); break;
-    case SPHERES: measure_whole_vectors(&lens, &from, first, whole, widths, SPHERES); break;
-    case ANY: measure_whole_vectors(&lens, &from, first, whole, widths, ANY); break;
-    }
-    if (whole < count) {
-        reals width = measure_lanes(&lens, &from, (size_t)first + whole, count - whole, ANY);
-        memcpy(widths + whole, &width, sizeof width);
-    }
-    for (uint32_t i = 0; lens.visibility_mask && i < count; i++) {
-        uint32_t bits = 0;
-        memcpy(&bits, &widths[i], sizeof bits);
-        bits &= -(uint32_t)((*txfi_array_at(from.visibility, (size_t)first + i) & lens.visibility_mask) != 0);
-        memcpy(&widths[i], &bits, sizeof bits);
+    layout shape = layout_of(&from);
+    memset(out->seen, 0, sizeof out->seen);
+    for (uint32_t i = 0; i < count; i += 64) {
+        size_t at = (size_t)first + i;
+        uint32_t left = TXFI_MIN(count - i, 64);
+        uint64_t seen = lens.visibility_mask ? flagged(from.visibility, at, left, lens.visibility_mask) : UINT64_MAX;
+        if (seen == 0)
+            continue;
+        if (left < 64 || shape == ANY)
+            seen &= measure_any(shared_lens, drawables, at, left, out->widths + i);
+        else if (shape == COLUMNS)
+            seen &= measure_word(&lens, &from, at, COLUMNS, out->widths + i);
+        else
+            seen &= measure_word(&lens, &from, at, SPHERES, out->widths + i);
+        out->seen[i / 64] = seen;
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <texflow/survey.h>
 
-enum { TXFI_MEASURE_BLOCK = 256 }; // Drawables at a time, so that their widths stay in the first cache.
+enum { TXFI_MEASURE_BLOCK = 1024 }; // Drawables at a time, so that their widths stay in the first cache.
 
 // A view, ready to measure with.
 typedef struct txfi_lens {
@@ -23,11 +23,15 @@ typedef struct txfi_lens {
 // False if the view sizes nothing.
 bool txfi_lens_of(const txf_view *view, txfi_lens *out);
 
+typedef struct txfi_measures {
+    _Alignas(64) float widths[TXFI_MEASURE_BLOCK]; // Not rounded. Above 0 where it is seen, and meaningless elsewhere.
+    uint64_t seen[TXFI_MEASURE_BLOCK / 64];        // A bit for each drawable.
+} txfi_measures;
+
 typedef struct txfi_measure_kernels {
-    // For `count` drawables from `first`, at most a block. Every stride is filled in. A width is not rounded, and is 0
-    // for a drawable that is not seen, never NaN or negative. `widths` has room for a whole block.
+    // For `count` drawables from `first`, at most a block. Every stride is filled in.
     void (*measure)(const txfi_lens *lens, const txf_drawables *drawables, uint32_t first, uint32_t count,
-                    float *widths);
+                    txfi_measures *out);
 } txfi_measure_kernels;
 
 TXFI_KERNEL_DECLARE(txfi_measure_kernels, txfi_measure);

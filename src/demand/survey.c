@@ -156,16 +156,29 @@ static inline uint32_t material_at(const uint8_t *item, uint32_t bytes, uint32_t
     return wide < materials ? wide : 0;
 }
 
-// With no branch, since which drawables are seen is as good as random.
-static inline void widen_materials(uint32_t *widest, uint32_t materials, txf_array indices, uint32_t bytes,
-                                   const float *widths, uint32_t count)
+static inline void widen(uint32_t *widest, const float *width)
 {
+    uint32_t bits = 0;
+    memcpy(&bits, width, sizeof bits);
+    *widest = TXFI_MAX(*widest, bits);
+}
+
+// Which drawables are seen may be as good as random, so this follows the set bits and tests none.
+__attribute__((always_inline)) static inline void
+widen_materials(uint32_t *widest, uint32_t materials, txf_array indices, uint32_t bytes, const txfi_measures *block)
+{
+    for (size_t first = 0; first < TXFI_MEASURE_BLOCK; first += 64) {
+        uint64_t seen = block->seen[first / 64];
+        if (seen == UINT64_MAX) {
 #pragma GCC unroll 4
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t material = material_at(txfi_array_at(indices, i), bytes, materials);
-        uint32_t bits = 0;
-        memcpy(&bits, &widths[i], sizeof bits);
-        widest[material] = TXFI_MAX(widest[material], bits);
+            for (size_t i = first; i < first + 64; i++)
+                widen(&widest[material_at(txfi_array_at(indices, i), bytes, materials)], &block->widths[i]);
+            continue;
+        }
+        for (; seen; seen &= seen - 1) {
+            size_t i = first + (uint32_t)__builtin_ctzll(seen);
+            widen(&widest[material_at(txfi_array_at(indices, i), bytes, materials)], &block->widths[i]);
+        }
     }
 }
 
@@ -174,9 +187,9 @@ static bool covers_axis(float from, float to)
     return !(TXFI_MIN(from, to) > 0 || TXFI_MAX(from, to) < 1) || isnan(from) || isnan(to);
 }
 
-// Moves the drawables that use part of a texture from `widths` to the list of parts.
+// Moves the drawables that use part of a texture from the block to the list of parts.
 static txf_result set_parts_aside(txf_survey *survey, const txf_drawables *batch, uint32_t materials, uint32_t first,
-                                  uint32_t count, float *widths)
+                                  uint32_t count, txfi_measures *block)
 {
     if (survey->part_count > UINT32_MAX / 2)
         return TXF_ERROR_LIMIT;
@@ -185,8 +198,10 @@ static txf_result set_parts_aside(txf_survey *survey, const txf_drawables *batch
     if (!parts)
         return TXF_ERROR_MEMORY;
     survey->parts = parts;
+    float *widths = block->widths;
     for (uint32_t i = 0; i < count; i++) {
-        if (widths[i] == 0)
+        uint64_t bit = UINT64_C(1) << i % 64;
+        if (!(block->seen[i / 64] & bit))
             continue;
         txf_uv_rect rect;
         float density = 0;
@@ -201,7 +216,7 @@ static txf_result set_parts_aside(txf_survey *survey, const txf_drawables *batch
         uint32_t material = material_at(txfi_array_at(batch->material, first + i), batch->material_bytes, materials);
         if (material > 0 && widths[i] > 0)
             parts[survey->part_count++] = (part){material, ceilf(TXFI_MIN(widths[i], MOST_WIDTH)), rect};
-        widths[i] = 0;
+        block->seen[i / 64] &= ~bit;
     }
     return TXF_OK;
 }
@@ -209,19 +224,19 @@ static txf_result set_parts_aside(txf_survey *survey, const txf_drawables *batch
 static txf_result measure_batch(txf_survey *survey, const txfi_lens *lens, txf_drawables batch, uint32_t materials)
 {
     const txfi_measure_kernels *kernels = TXFI_KERNEL(txfi_measure, txfi_isa_best());
-    _Alignas(64) float widths[TXFI_MEASURE_BLOCK];
+    txfi_measures block;
     for (uint32_t first = 0, count = 0; first < batch.count; first += count) {
         count = TXFI_MIN(batch.count - first, TXFI_MEASURE_BLOCK);
-        kernels->measure(lens, &batch, first, count, widths);
+        kernels->measure(lens, &batch, first, count, &block);
         txf_result result =
-            batch.uv_rect.data ? set_parts_aside(survey, &batch, materials, first, count, widths) : TXF_OK;
+            batch.uv_rect.data ? set_parts_aside(survey, &batch, materials, first, count, &block) : TXF_OK;
         if (result != TXF_OK)
             return result;
         txf_array indices = {txfi_array_at(batch.material, first), batch.material.stride};
         if (batch.material_bytes == sizeof(uint16_t))
-            widen_materials(survey->widths, materials, indices, sizeof(uint16_t), widths, count);
+            widen_materials(survey->widths, materials, indices, sizeof(uint16_t), &block);
         else
-            widen_materials(survey->widths, materials, indices, sizeof(uint32_t), widths, count);
+            widen_materials(survey->widths, materials, indices, sizeof(uint32_t), &block);
     }
     return TXF_OK;
 }
@@ -306,7 +321,7 @@ static uint32_t rung_of_user(const sizing *of, float width, const txf_hint *hint
     return width == of->widest ? of->rung : TXFI_MIN(own, of->rung);
 }
 
-static void ask(txf_survey *survey, txf_texture texture, uint32_t rung, float width, const txf_hint *hint)
+static inline void ask(txf_survey *survey, txf_texture texture, uint32_t rung, float width, const txf_hint *hint)
 {
     // What the present views want of a whole texture needs no predicting, and no asking for in parts.
     const sizing *of = &survey->sizings[texture.id];

@@ -420,12 +420,12 @@ static void every_kernel_and_layout_gives_the_formula(void **state)
 {
     (void)state;
     uint64_t random = 1;
-    for (uint32_t count = 1; count <= TXFI_MEASURE_BLOCK; count += 17) {
+    for (uint32_t count = 1; count <= TXFI_MEASURE_BLOCK; count += 93) {
         txf_view view = {{1, 2, 3}, {0, 0, 1}, {0, 1, 0}, test_between(&random, 0.3F, 2.5F), .width = 99, .height = 70};
         txfi_lens lens;
         assert_true(txfi_lens_of(&view, &lens));
         float spheres[TXFI_MEASURE_BLOCK][4];
-        float expected[TXFI_MEASURE_BLOCK];
+        float expected[TXFI_MEASURE_BLOCK] = {0};
         for (uint32_t i = 0; i < count; i++) {
             float x = (spheres[i][0] = test_between(&random, -50, 50)) - 1;
             float y = (spheres[i][1] = test_between(&random, -50, 50)) - 2;
@@ -441,9 +441,10 @@ static void every_kernel_and_layout_gives_the_formula(void **state)
             txf_drawables batch = {0};
             uint8_t *bytes = lay_out((const float(*)[4])spheres, count, layout, &batch);
             for (txfi_isa isa = TXFI_ISA_BASELINE; isa <= txfi_isa_best(); isa++) {
-                float widths[TXFI_MEASURE_BLOCK];
-                TXFI_KERNEL(txfi_measure, isa)->measure(&lens, &batch, 0, count, widths);
-                assert_memory_equal(widths, expected, count * sizeof(float));
+                txfi_measures found;
+                TXFI_KERNEL(txfi_measure, isa)->measure(&lens, &batch, 0, count, &found);
+                for (uint32_t i = 0; i < TXFI_MEASURE_BLOCK; i++)
+                    assert_true((found.seen[i / 64] >> i % 64 & 1 ? found.widths[i] : 0) == expected[i]);
             }
             free(bytes);
         }

@@ -162,6 +162,25 @@ static void samples_match_plain_filtering(void **state)
     close_fixture(&test);
 }
 
+static void the_global_bias_moves_samples_and_requests_alike(void **state)
+{
+    pattern picture = {.width = 512, .height = 512, .format = TXF_FORMAT_RGBA8};
+    fixture test;
+    open_fixture(&test, state,
+                 (txf_streamer_desc){.budget_bytes = 8 * MIB, .pool_shares = {0, 0, 0, 1}, .fade_ms = 40});
+    assert_int_equal(pattern_add(test.device->streamer, &picture), TXF_OK);
+    assert_int_equal(txf_streamer_set_bias(test.device->streamer, 1.5F), TXF_OK);
+    for (uint32_t i = 0; i < 50; i++) {
+        double u = unit(&test);
+        add_probe(&test, &picture, u, unit(&test), 0.75);
+        test.lods[i] += 1.5;
+    }
+    settle(&test);
+    assert_probes_are_sharp(&test);
+    assert_int_equal(test.device->probes[0].resident_level, 2);
+    close_fixture(&test);
+}
+
 static void other_tools_formats_match_plain_filtering(void **state)
 {
     pattern patterns[TXF_FORMAT_COUNT];
@@ -382,6 +401,7 @@ static int test_device(const char *name, prober_open *open)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(samples_match_plain_filtering, &open),
+        cmocka_unit_test_prestate(the_global_bias_moves_samples_and_requests_alike, &open),
         cmocka_unit_test_prestate(other_tools_formats_match_plain_filtering, &open),
         cmocka_unit_test_prestate(pages_survive_moves_overflow_and_new_budgets, &open),
         cmocka_unit_test_prestate(a_bright_page_does_not_light_its_neighbours, &open),
