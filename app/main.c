@@ -17,7 +17,7 @@ static int list_commands(FILE *stream, int status)
                 "amount of GPU memory.\n\nCommands:\n",
                 stream);
     for (const command *const *each = commands; *each; each++)
-        (void)fprintf(stream, "  %-10s %s\n", (*each)->name, (*each)->summary);
+        (void)fprintf(stream, "  %-16s %s\n", (*each)->name, (*each)->summary);
     (void)fputs("\n`texflow COMMAND --help` lists a command's options. `texflow --version` gives the version.\n",
                 stream);
     return status;
@@ -39,22 +39,36 @@ static int run_command(const command *chosen, int argc, char **argv)
     return status;
 }
 
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2)
         return list_commands(stderr, STATUS_USAGE);
     const char *word = argv[1];
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+    if (asks_for_help(word))
         return list_commands(stdout, STATUS_DONE);
     if (strcmp(word, "--version") == 0) {
         printf("texflow %s\n", txf_version());
         return STATUS_DONE;
     }
+    const char *second = argc > 2 ? argv[2] : "";
+    bool begun = false; // The word is the first of two.
     for (const command *const *each = commands; *each; each++) {
-        if (strcmp(word, (*each)->name) == 0)
-            return run_command(*each, argc - 1, argv + 1);
+        const char *name = (*each)->name, *space = strchrnul(name, ' ');
+        if (strncmp(word, name, (size_t)(space - name)) != 0 || word[space - name] != '\0')
+            continue;
+        int words = *space ? 2 : 1;
+        if (words == 1 || strcmp(second, space + 1) == 0)
+            return run_command(*each, argc - words, argv + words);
+        begun = true;
     }
-    complain("there is no command called %s", word);
+    if (begun && asks_for_help(second))
+        return list_commands(stdout, STATUS_DONE);
+    complain("there is no command called %s%s%s", word, begun && *second ? " " : "", begun ? second : "");
     return list_commands(stderr, STATUS_USAGE);
 }
 

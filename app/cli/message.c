@@ -90,3 +90,13 @@ void message_progress(uint64_t done, uint64_t total)
     else
         (void)fputs(clear_line, stderr);
 }
+
+void message_bar(const char *label, float done)
+{
+    static const char full[] = "##############################";
+    const int width = sizeof full - 1, filled = (int)(done * (float)width);
+    char safe[40];
+    text_escape(label, safe, sizeof safe);
+    if (isatty(STDERR_FILENO))
+        (void)fprintf(stderr, "%s[%-*.*s] %3d%% %s", clear_line, width, filled, full, (int)(100 * done), safe);
+}

@@ -20,5 +20,7 @@ txf_log message_log(void);
 
 // Shows how far the work is, on a terminal only. When `done` reaches `total` the line is cleared.
 void message_progress(uint64_t done, uint64_t total);
+// The same for work that is measured from 0 to 1. message_progress clears it.
+void message_bar(const char *label, float done);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <texflow/catalog.h>
+#include <texflow/material_encode.h>
 #include <texflow/thumbnails.h>
 
 // Reads exactly `count` whole numbers in the option's range, with `separator` between them and nothing else.
@@ -87,13 +88,38 @@ static bool read_shard(const command_option *option, const char *text, void *mem
     return read_numbers(option, text, '/', member, 2);
 }
 
-static bool read_fraction(const command_option *option, const char *text, void *member)
+static bool read_real(const command_option *option, const char *text, void *member)
 {
     (void)option;
     char *end = NULL;
-    float value = strtof(text, &end);
-    *(float *)member = value;
-    return end > text && *end == '\0' && value >= 0 && value <= 1;
+    *(double *)member = strtod(text, &end);
+    return end > text && *end == '\0' && isfinite(*(double *)member);
+}
+
+static bool read_between(const char *text, float least, float most, void *member)
+{
+    double value = 0;
+    bool valid = read_real(NULL, text, &value) && value >= (double)least && value <= (double)most;
+    *(float *)member = valid ? (float)value : 0;
+    return valid;
+}
+
+static bool read_fraction(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    return read_between(text, 0, 1, member);
+}
+
+static bool read_bits(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    return read_between(text, TXF_MATERIAL_LEAST_BITS, TXF_MATERIAL_MOST_BITS, member);
+}
+
+static bool read_decibels(const command_option *option, const char *text, void *member)
+{
+    (void)option;
+    return read_between(text, 1, TXF_PSNR_EXACT, member);
 }
 
 static bool read_point(const command_option *option, const char *text, void *member)
@@ -409,4 +435,103 @@ const command_option option_validate = {
     .name = "validate",
     .help = "Run under the Vulkan validation layer, and fail if it objects",
     INTO(validate, read_flag),
+};
+const command_option option_material_output = {
+    .name = "output",
+    .value = "OUT",
+    .help = "A .txf or .drft file, or a folder for a pack of each material",
+    INTO(output, read_text),
+    .letter = 'o',
+};
+const command_option option_bits = {
+    .name = "bits",
+    .value = "2..16",
+    .help = "GPU memory for each texel of a material (default: 8)",
+    INTO(bits, read_bits),
+};
+const command_option option_psnr = {
+    .name = "psnr",
+    .value = "1..99",
+    .help = "Take the fewest bits that reach this many dB, up to --bits or 16",
+    INTO(psnr, read_decibels),
+};
+const command_option option_fast = {
+    .name = "fast",
+    .help = "Fit a linear decoder in a moment, and do not train one",
+    INTO(fast, read_flag),
+};
+const command_option option_seed = {
+    .name = "seed",
+    .value = "N",
+    .help = "For the random choices of training",
+    INTO(seed, read_number),
+    .fallback = "0",
+    .most = UINT32_MAX,
+};
+const command_option option_weight = {
+    .name = "weight",
+    .value = "ROLE=W",
+    .help = "Count a role's squared error W times; may be repeated",
+    INTO(weights, read_word),
+};
+const command_option option_map = {
+    .name = "map",
+    .value = "ROLE=FILE",
+    .help = "Give a file its role, whatever its name; may be repeated",
+    INTO(maps, read_word),
+};
+const command_option option_clamp = {
+    .name = "clamp",
+    .help = "The material does not repeat",
+    INTO(clamp, read_flag),
+};
+const command_option option_blend = {
+    .name = "blend",
+    .help = "Opacity is for blending, even if it looks like a cut-out",
+    INTO(blend, read_flag),
+};
+const command_option option_compare = {
+    .name = "compare",
+    .value = "OUT.png",
+    .help = "Save each map beside its decoded self and their difference",
+    INTO(compare, read_text),
+};
+const command_option option_quality = {
+    .name = "quality",
+    .value = "0..1",
+    .help = "For a .drft: the latent's sides, from an eighth of the maps' to all",
+    INTO(quality, read_fraction),
+    .fallback = "1",
+};
+const command_option option_tile = {
+    .name = "tile",
+    .value = "N",
+    .help = "For a .drft: cut the latent into tiles of N by N texels",
+    INTO(tile, read_number),
+    .most = TXF_MAX_SIZE,
+};
+const command_option option_gpu = {
+    .name = "gpu",
+    .help = "Run the material on the GPU",
+    INTO(gpu, read_flag),
+};
+const command_option option_at = {
+    .name = "at",
+    .value = "U,V",
+    .help = "A point, where 0,0 is the top left; may be repeated",
+    INTO(points, read_word),
+};
+const command_option option_time = {
+    .name = "time",
+    .value = "SECONDS",
+    .help = "The time on the program's clock",
+    INTO(time, read_real),
+    .fallback = "0",
+};
+const command_option option_lod = {
+    .name = "lod",
+    .value = "LEVEL",
+    .help = "The level of detail, which may have a fraction",
+    INTO(lod, read_real),
+    .fallback = "0",
 };

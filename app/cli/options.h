@@ -44,6 +44,12 @@ typedef struct settings {
     given_point eye, target;
     float fov;             // Degrees.
     uint32_t demand, show; // As `backend`.
+    word_list maps, weights, points;
+    float bits, psnr, quality;
+    bool fast, clamp, blend, gpu;
+    uint32_t seed, tile;
+    const char *compare;
+    double time, lod;
 } settings;
 
 typedef struct command_option {
@@ -69,9 +75,12 @@ extern const command_option option_thumb_background, option_thumb_folder, option
 extern const command_option option_cache_limit, option_check, option_index_size, option_limit;
 extern const command_option option_level, option_record, option_unpack_folder;
 extern const command_option option_demand, option_eye, option_fov, option_show, option_target;
+extern const command_option option_at, option_bits, option_blend, option_clamp, option_compare, option_fast, option_gpu,
+    option_lod, option_map, option_material_output, option_psnr, option_quality, option_seed, option_tile, option_time,
+    option_weight;
 
 typedef struct command {
-    const char *name;
+    const char *name;      // One word, or two.
     const char *arguments; // For the usage line.
     const char *summary;
     const char *details;                  // Paragraphs for --help, each line ending in a newline.
@@ -82,7 +91,8 @@ typedef struct command {
     int (*run)(const settings *given);
 } command;
 
-// `argv[0]` is the command's name. False, after a message, on wrong usage. Free the settings either way.
+// `argv[0]` is the last word of the command's name. False, after a message, on wrong usage. Free the settings either
+// way.
 bool settings_parse(const command *chosen, int argc, char **argv, settings *out);
 void settings_free(settings *given);
 // A command's `check`.

@@ -109,6 +109,9 @@ void settings_free(settings *given)
     free(given->paths.words);
     free(given->include.words);
     free(given->exclude.words);
+    free(given->maps.words);
+    free(given->weights.words);
+    free(given->points.words);
     *given = (settings){0};
 }
 

@@ -29,13 +29,6 @@ typedef struct bake {
     const char *first_doubt;
 } bake;
 
-static void ignore_message(void *user, txf_message id, const char *text)
-{
-    (void)user;
-    (void)id;
-    (void)text;
-}
-
 static txf_result open_pack(const txf_bake_desc *desc, const char *name, txf_files *files, txf_log log, txf_pack **out)
 {
     return txf_pack_open(&(txf_pack_desc){.struct_size = sizeof(txf_pack_desc),
@@ -58,7 +51,7 @@ static bool is_pack(const txf_bake_desc *desc, const char *path)
     if (!S_ISREG(status.st_mode) || txf_images_has_extension(path))
         return false;
     txf_pack *pack = NULL;
-    txf_result result = named ? TXF_OK : open_pack(desc, path, NULL, (txf_log){.write = ignore_message}, &pack);
+    txf_result result = named ? TXF_OK : open_pack(desc, path, NULL, txfi_log_silent(), &pack);
     txf_pack_close(pack);
     return result == TXF_OK;
 }
@@ -131,7 +124,7 @@ static txf_result look_at_output(bake *self)
         return TXF_ERROR_ARGUMENT;
     }
     // Whatever cannot be read from it is baked again.
-    (void)open_pack(desc, desc->output, NULL, (txf_log){.write = ignore_message}, &self->oven.earlier);
+    (void)open_pack(desc, desc->output, NULL, txfi_log_silent(), &self->oven.earlier);
     return TXF_OK;
 }
 

@@ -67,9 +67,9 @@ static void *run_thread(void *user)
 void txfi_crew_run(txfi_crew *crew, uint32_t threads, const txf_allocator *allocator)
 {
     uint32_t helpers = txfi_clamp(threads, 1, MAX_THREADS) - 1, started = 0;
-    uint32_t errand_count = TXFI_MIN(helpers * ERRANDS_PER_HELPER, MAX_ERRANDS);
+    uint32_t errand_count = crew->items_only ? 0 : TXFI_MIN(helpers * ERRANDS_PER_HELPER, MAX_ERRANDS);
     // Without them, each thread encodes its own pages.
-    errand *errands = helpers > 0 ? txfi_allocate(allocator, errand_count, sizeof *errands) : NULL;
+    errand *errands = errand_count > 0 ? txfi_allocate(allocator, errand_count, sizeof *errands) : NULL;
     for (uint32_t i = 0; errands && i < errand_count; i++) {
         errands[i].next = crew->spare;
         crew->spare = &errands[i];

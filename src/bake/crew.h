@@ -20,6 +20,7 @@ typedef struct txfi_crew {
     void *user;
     uint64_t items;
     uint64_t memory_bytes;
+    bool items_only; // No page is offered.
 
     pthread_mutex_t lock;
     pthread_cond_t changed;

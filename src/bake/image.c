@@ -1,6 +1,7 @@
 // One image file, from its bytes to its texture in the pack.
 #include "bake/levels.h"
 #include "bake/oven.h"
+#include "bake/recipe.h"
 #include "bake/texels.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -8,11 +9,7 @@
 #include "pixels/careful.h"
 #include "pixels/gather.h"
 
-#include <string.h>
-#include <texflow/container.h>
 #include <texflow/pixels.h>
-#define XXH_STATIC_LINKING_ONLY
-#include <xxhash.h>
 
 enum { WAIT_MS = 20 };
 
@@ -36,18 +33,9 @@ static txf_result make_recipe(job *self, const txfi_intent *intent)
     XXH3_INITSTATE(&state);
     XXH3_128bits_reset_withSeed(&state, TXFI_BAKE_METHOD);
     XXH3_128bits_update(&state, intent, sizeof *intent);
-    uint8_t bytes[65536];
-    size_t got = sizeof bytes;
-    for (uint64_t offset = 0; got == sizeof bytes; offset += got) {
-        if (self->input.read(self->input.user, offset, bytes, sizeof bytes, &got, &self->fault) != TXF_OK)
-            return self->fault.result;
-        self->stored |= offset == 0 && txf_container_recognise(bytes, got);
-        XXH3_128bits_update(&state, bytes, got);
-    }
-    XXH128_canonical_t digest;
-    XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(&state));
-    memcpy(self->recipe.bytes, digest.digest, sizeof self->recipe.bytes);
-    return TXF_OK;
+    txf_result result = txfi_recipe_add_file(&state, &self->input, &self->stored, &self->fault);
+    self->recipe = txfi_recipe_finish(&state);
+    return result;
 }
 
 // TXF_ERROR_AGAIN if it has to be baked.

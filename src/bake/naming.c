@@ -2,152 +2,37 @@
 // more evidence: other maps of the same material, an exporter's own marks, or the pixels.
 #include "bake/naming.h"
 
+#include "bake/words.h"
 #include "base/memory.h"
-#include "base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <xxhash.h>
 
-typedef enum strength {
-    LETTERS,  // Means something only in Unreal's "T_Name_X".
-    EVERYDAY, // A photograph's name may end in it.
-    JARGON,
-} strength;
-
-typedef struct vocabulary {
-    txf_bake_role role;
-    strength strength;
-    char words[200]; // With a space on both sides of each.
-} vocabulary;
-
-static const vocabulary vocabularies[] = {
-    {TXF_BAKE_COLOUR, JARGON, " albedo alb basecolor basecolour basemap diffuse emissive albedotransparency "},
-    {TXF_BAKE_COLOUR, EVERYDAY, " color colour col diff emission specular "},
-    {TXF_BAKE_COLOUR, LETTERS, " d bc c e "},
-    {TXF_BAKE_NORMAL, JARGON, " normalgl normaldx normalmap nrm nrml "},
-    {TXF_BAKE_NORMAL, EVERYDAY, " normal normals norm nor n "},
-    {TXF_BAKE_SINGLE, JARGON,
-     " roughness rgh metalness metallic glossiness smoothness displacement occlusion ambientocclusion heightmap "
-     "bumpmap "},
-    {TXF_BAKE_SINGLE, EVERYDAY,
-     " rough metal gloss height ht depth disp bump ao opacity alpha mask cavity curvature spec "},
-    {TXF_BAKE_SINGLE, LETTERS, " r m h "},
-    {TXF_BAKE_DATA, JARGON,
-     " occlusionroughnessmetallic metallicroughness roughnessmetallic metalrough metallicsmoothness metallicgloss "
-     "maskmap "},
-    {TXF_BAKE_DATA, EVERYDAY, " orm arm rma mra mrao "},
-};
-
-// What may follow the word.
-static const char conventions[] = " gl dx opengl directx ogl ";
-static const char fillers[] = " map tex texture png jpg ";
-static const char tiling_words[] = " seamless tileable tiling ";
-static const char cutout_words[] = " cutout alphatest ";
-
-typedef struct token {
-    const char *text;
-    size_t length;
-} token;
-
 typedef struct reading {
-    const vocabulary *word; // NULL if the name has none.
+    const txfi_word *word; // NULL if the name has none.
     txf_bake_role role;
     bool jargon;
-    bool marked; // By Unreal's prefix.
-    bool sized;  // "1k", "4K".
-    bool tiling, clamped, cutout;
-    uint64_t stem; // A hash of all that is before the word.
+    bool marked;         // By Unreal's prefix.
+    uint32_t qualifiers; // txfi_qualifier.
+    uint64_t stem;       // A hash of all that is before the word.
 } reading;
 
 typedef struct txfi_map_name {
     uint64_t stem;
-    uint32_t lists; // A bit for each of `vocabularies`.
+    uint32_t lists; // A bit for each pair of a role and a strength.
     bool technical; // It has jargon, or a size.
 } map_name;
 
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_separator(char c)
-{
-    return strchr("_-. ()", c) != NULL;
-}
-
-static bool is_among(token word, const char *words)
-{
-    for (const char *at = words; word.length > 0 && at[1]; at = strchr(at + 1, ' '))
-        if (strncasecmp(at + 1, word.text, word.length) == 0 && at[1 + word.length] == ' ')
-            return true;
-    return false;
-}
-
-// The last run between separators in `rest`, which loses it. Empty when there is none.
-static token take_last(token *rest)
-{
-    size_t end = rest->length;
-    while (end > 0 && is_separator(rest->text[end - 1]))
-        end--;
-    for (rest->length = end; rest->length > 0 && !is_separator(rest->text[rest->length - 1]);)
-        rest->length--;
-    return (token){rest->text + rest->length, end - rest->length};
-}
-
-// The longest known word that ends `part`, from its start or from a capital after a small letter: "rockBaseColor".
-// `part` becomes what is before it.
-static const vocabulary *take_word(token *part)
-{
-    size_t end = part->length;
-    while (end > 0 && is_digit(part->text[end - 1]))
-        end--;
-    for (size_t start = 0; start < end; start++) {
-        if (start > 0 && (!is_upper(part->text[start]) || is_upper(part->text[start - 1]) || end - start < 2))
-            continue;
-        for (size_t i = 0; i < TXFI_COUNT(vocabularies); i++) {
-            if (is_among((token){part->text + start, end - start}, vocabularies[i].words)) {
-                part->length = start;
-                return &vocabularies[i];
-            }
-        }
-    }
-    return NULL;
-}
-
-// Notes a part that qualifies the word before it. False if it is no such part.
-static bool note_qualifier(token part, reading *out, bool *convention)
-{
-    size_t digits = 0;
-    while (digits < part.length && is_digit(part.text[digits]))
-        digits++;
-    bool sized = digits > 0 && is_among((token){part.text + digits, part.length - digits}, " k ");
-    bool tiling = is_among(part, tiling_words), clamped = is_among(part, " clamp ");
-    bool cutout = is_among(part, cutout_words), convened = is_among(part, conventions);
-    out->sized |= sized;
-    out->tiling |= tiling;
-    out->clamped |= clamped;
-    out->cutout |= cutout;
-    *convention |= convened;
-    return part.length > 0 &&
-           (digits == part.length || sized || tiling || clamped || cutout || convened || is_among(part, fillers));
-}
-
 // Two maps in one file, as in "ground_alb_ht" and "rock_metallic_roughness".
-static void read_word_before(token *rest, reading *out)
+static void read_word_before(txfi_token *rest, reading *out)
 {
-    token shorter = *rest, part = take_last(&shorter);
-    if (is_among(part, out->role == TXF_BAKE_COLOUR ? " base " : " ambient mixed ")) {
+    txfi_token shorter = *rest, part = txfi_token_take_last(&shorter);
+    if (txfi_word_is_led_by(out->word, part)) {
         out->jargon = true;
     } else {
-        const vocabulary *word = out->role == TXF_BAKE_SINGLE ? take_word(&part) : NULL;
-        if (!word || word->strength != JARGON)
+        const txfi_word *word = out->role == TXF_BAKE_SINGLE ? txfi_word_take(&part, false) : NULL;
+        if (!word || word->strength != TXFI_WORD_JARGON)
             return;
         out->jargon = true;
         out->role = word->role == TXF_BAKE_COLOUR ? TXF_BAKE_PACKED : TXF_BAKE_DATA;
@@ -156,34 +41,42 @@ static void read_word_before(token *rest, reading *out)
     *rest = shorter;
 }
 
+// Notes the qualifiers that end `rest`, and returns the part before them.
+static txfi_token take_qualified(txfi_token *rest, reading *out)
+{
+    txfi_token part = txfi_token_take_last(rest);
+    for (uint32_t qualifier = 0; (qualifier = txfi_token_qualifier(part)) != 0; part = txfi_token_take_last(rest))
+        out->qualifiers |= qualifier;
+    return part;
+}
+
 static reading read_name(const char *name)
 {
-    const char *slash = strrchr(name, '/'), *base = slash ? slash + 1 : name, *dot = strrchr(base, '.');
-    token rest = {base, dot ? (size_t)(dot - base) : strlen(base)};
+    txfi_token rest = txfi_token_stem(name);
     reading out = {0};
-    bool convention = false;
-    token part = take_last(&rest);
-    while (note_qualifier(part, &out, &convention))
-        part = take_last(&rest);
-    bool capitals = part.length > 0 && is_upper(part.text[0]);
-    out.word = take_word(&part);
-    out.marked = strncmp(base, "T_", 2) == 0 && capitals && rest.length > 2;
-    if (out.word && out.word->strength == LETTERS && !out.marked)
+    txfi_token part = take_qualified(&rest, &out);
+    bool capitals = part.length > 0 && part.text[0] >= 'A' && part.text[0] <= 'Z';
+    out.word = txfi_word_take(&part, false);
+    out.marked = strncmp(rest.text, "T_", 2) == 0 && capitals && rest.length > 2;
+    if (out.word && out.word->strength == TXFI_WORD_LETTERS && !out.marked)
         out.word = NULL;
     if (!out.word)
         return out;
 
     rest.length += part.length;
     out.role = out.word->role;
-    out.jargon = out.word->strength == JARGON || (convention && out.role == TXF_BAKE_NORMAL);
+    bool convention = out.qualifiers & (TXFI_QUALIFIER_GL | TXFI_QUALIFIER_DX);
+    out.jargon = out.word->strength == TXFI_WORD_JARGON || (convention && out.role == TXF_BAKE_NORMAL);
     read_word_before(&rest, &out);
-    while (rest.length > 0 && is_separator(rest.text[rest.length - 1]))
-        rest.length--;
-    out.stem = XXH3_64bits(name, (size_t)(base - name) + rest.length);
-    // ambientCG puts the size before the word: "Rock020_1K-JPG_Color".
-    while (note_qualifier(take_last(&rest), &out, &convention))
-        continue;
+    txfi_token_trim(&rest);
+    out.stem = XXH3_64bits(name, (size_t)(rest.text - name) + rest.length);
+    take_qualified(&rest, &out); // ambientCG puts the size before the word: "Rock020_1K-JPG_Color".
     return out;
+}
+
+static uint32_t list_bit(txf_bake_role role, txfi_strength strength)
+{
+    return 1U << (role * TXFI_WORD_STRENGTHS + strength);
 }
 
 bool txfi_materials_add(txfi_materials *materials, const txf_allocator *allocator, const char *name)
@@ -198,7 +91,8 @@ bool txfi_materials_add(txfi_materials *materials, const txf_allocator *allocato
     materials->names = names;
     // Each list of words is of one kind, so that "roughness" beside "height" makes a material, and two sizes of one
     // picture do not.
-    names[materials->count++] = (map_name){read.stem, 1U << (read.word - vocabularies), read.jargon || read.sized};
+    names[materials->count++] = (map_name){read.stem, list_bit(read.word->role, read.word->strength),
+                                           read.jargon || read.qualifiers & TXFI_QUALIFIER_SIZE};
     return true;
 }
 
@@ -210,10 +104,7 @@ static int compare_stems(const void *a, const void *b)
 
 static bool has_role(uint32_t lists, txf_bake_role role)
 {
-    for (size_t i = 0; i < TXFI_COUNT(vocabularies); i++)
-        if (lists >> i & 1 && vocabularies[i].role == role)
-            return true;
-    return false;
+    return lists & (list_bit(role, TXFI_WORD_STRENGTHS) - list_bit(role, 0));
 }
 
 // Keeps one entry for each stem that is a material's.
@@ -255,7 +146,8 @@ static bool is_sure(const txfi_materials *materials, const reading *read)
 // A size is evidence only where the pixels can add to it: any photograph passes for three maps in one.
 static bool is_unsupported(const txfi_materials *materials, const reading *read)
 {
-    return !read->jargon && !is_sure(materials, read) && (!read->sized || read->role == TXF_BAKE_DATA);
+    return !read->jargon && !is_sure(materials, read) &&
+           (!(read->qualifiers & TXFI_QUALIFIER_SIZE) || read->role == TXF_BAKE_DATA);
 }
 
 bool txfi_name_is_doubtful(const txfi_materials *materials, const char *name)
@@ -267,12 +159,13 @@ bool txfi_name_is_doubtful(const txfi_materials *materials, const char *name)
 txfi_intent txfi_intent_of_name(const txfi_materials *materials, const char *name)
 {
     reading read = read_name(name);
-    txfi_treatment picture = {TXF_BAKE_COLOUR, read.tiling ? TXF_TEXTURE_WRAP : 0, read.cutout ? 0.5F : 0};
+    txfi_treatment picture = {TXF_BAKE_COLOUR, read.qualifiers & TXFI_QUALIFIER_TILING ? TXF_TEXTURE_WRAP : 0,
+                              read.qualifiers & TXFI_QUALIFIER_CUTOUT ? 0.5F : 0};
     if (!read.word)
         return (txfi_intent){.first = picture};
 
     bool sure = is_sure(materials, &read);
-    txfi_treatment map = {read.role, read.clamped ? 0 : TXF_TEXTURE_WRAP, picture.cutoff};
+    txfi_treatment map = {read.role, read.qualifiers & TXFI_QUALIFIER_CLAMP ? 0 : TXF_TEXTURE_WRAP, picture.cutoff};
     txfi_treatment data = {TXF_BAKE_DATA, map.wrap, map.cutoff};
     if (read.role == TXF_BAKE_NORMAL && (sure || read.jargon))
         return (txfi_intent){map, TXFI_EXPECT_OUTWARD, data, 0};

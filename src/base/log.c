@@ -15,3 +15,15 @@ void txfi_log(const txf_log *log, txf_message id, const char *format, ...)
     else
         (void)fprintf(stderr, "texflow: %s\n", text);
 }
+
+static void ignore_message(void *user, txf_message id, const char *text)
+{
+    (void)user;
+    (void)id;
+    (void)text;
+}
+
+txf_log txfi_log_silent(void)
+{
+    return (txf_log){.write = ignore_message};
+}

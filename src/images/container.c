@@ -1,6 +1,7 @@
 // KTX2 and DDS files as ordinary pictures: for thumbnails and the cache. Only level 0 is read.
 #include "images/container.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "images/decoder.h"
 #include "pack/container/session.h"
@@ -52,13 +53,6 @@ txf_result txfi_input_files_create(txfi_input_files *reads, const txf_allocator 
 }
 
 // The cause goes into the decoder's fault instead.
-static void ignore_message(void *user, txf_message id, const char *text)
-{
-    (void)user;
-    (void)id;
-    (void)text;
-}
-
 static txf_result fail(txfi_decoder *decoder, const txfi_trouble *trouble)
 {
     return txfi_fault_set(&decoder->fault, trouble->result, "%s", trouble->cause);
@@ -72,8 +66,8 @@ static txf_result container_open(txfi_decoder *decoder)
         state->reads = (txfi_input_files){.input = &decoder->reader.input, .fault = &decoder->fault};
     if (!state || txfi_input_files_create(&state->reads, decoder->allocator) != TXF_OK)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
-    const txf_containers_desc set = {
-        sizeof set, state->reads.files, TXF_IMAGES_MAX_DECODER_BYTES, *decoder->allocator, {.write = ignore_message}};
+    const txf_containers_desc set = {sizeof set, state->reads.files, TXF_IMAGES_MAX_DECODER_BYTES, *decoder->allocator,
+                                     txfi_log_silent()};
     if (txf_containers_create(&set, &state->set) != TXF_OK)
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     const txf_container_desc desc = {.struct_size = sizeof desc, .name = "", .transfer = TXF_TRANSFER_SRGB};
