@@ -22,7 +22,7 @@ typedef struct txf_drft_desc {
     uint32_t struct_size; ///< sizeof this struct.
     const char *path;     ///< Required.
     /// Of each, the file takes program 0, level 0 of one uncompressed latent of one plane, one network, and the
-    /// channels' semantics and lanes.
+    /// channels' semantics and lanes. Maps go in a chunk that DriftEngine skips.
     const txf_material *const *materials;
     uint32_t material_count;
     uint32_t tile_size; ///< The side of a tile, in texels. Equal tiles of a latent are stored once. 0: not tiled.

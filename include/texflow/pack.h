@@ -124,7 +124,8 @@ TXF_API bool txf_pack_section(const txf_pack *pack, uint32_t type, uint64_t *siz
 /// Reads part of a section. TXF_ERROR_ARGUMENT if there is none, or the range leaves it.
 TXF_API txf_result txf_pack_section_read(txf_pack *pack, uint32_t type, uint64_t offset, size_t size, void *data);
 
-/// Reads the whole pack, checks every checksum and table, and decompresses every tile. Logs each damaged texture.
+/// Reads the whole pack, checks every checksum and table, and every material, and decompresses every tile.
+/// Logs each damaged texture.
 TXF_API txf_result txf_pack_verify(txf_pack *pack);
 
 /// Counts since the pack was opened.

@@ -78,6 +78,10 @@ void txfi_program_put(txfi_word_writer *writer, const txf_program *program);
 // Its nodes point into the reader's bytes, which are aligned to a word.
 txf_program txfi_program_take(txfi_word_reader *reader);
 
+void txfi_map_put(txfi_word_writer *writer, const txf_material_map *map);
+// Its name points into the reader's bytes, and is NULL if it is malformed.
+txf_material_map txfi_map_take(txfi_word_reader *reader);
+
 // Fills `problem` unless it is NULL. Returns TXF_ERROR_ARGUMENT.
 __attribute__((format(printf, 2, 3))) txf_result txfi_problem(char *problem, const char *format, ...);
 

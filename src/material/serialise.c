@@ -27,7 +27,7 @@ static void put_network(txfi_word_writer *writer, const txf_network *network)
     txfi_put_bytes(writer, network->weights, txf_network_weight_count(network) * sizeof(float));
 }
 
-static void put_map(txfi_word_writer *writer, const txf_material_map *map)
+void txfi_map_put(txfi_word_writer *writer, const txf_material_map *map)
 {
     const uint32_t head[] = {map->width, map->height, map->depth | (uint32_t)map->components << 8};
     uint32_t name_size = (uint32_t)strlen(map->name) + 1;
@@ -66,7 +66,7 @@ static void put_material(txfi_word_writer *writer, const txf_material *material)
         put_network(writer, &material->networks[i]);
     txfi_put_bytes(writer, material->constants, material->constant_count * sizeof(float[4]));
     for (uint32_t i = 0; i < material->map_count; i++)
-        put_map(writer, &material->maps[i]);
+        txfi_map_put(writer, &material->maps[i]);
 }
 
 size_t txf_material_serialise(const txf_material *material, void *bytes, size_t capacity)
@@ -109,7 +109,7 @@ static txf_network take_network(txfi_word_reader *reader)
     return network;
 }
 
-static txf_material_map take_map(txfi_word_reader *reader)
+txf_material_map txfi_map_take(txfi_word_reader *reader)
 {
     txf_material_map map = {0};
     map.width = txfi_take_word(reader);
@@ -163,7 +163,7 @@ static void take_lists(txfi_word_reader *reader, lists *read, txf_material *mate
         read->networks[i] = take_network(reader);
     material->constants = txfi_take_bytes(reader, material->constant_count * sizeof(float[4]));
     for (uint32_t i = 0; i < material->map_count; i++)
-        read->maps[i] = take_map(reader);
+        read->maps[i] = txfi_map_take(reader);
     material->programs = read->programs;
     material->latents = read->images;
     material->blocks = read->images + material->latent_count;

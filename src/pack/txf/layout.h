@@ -125,4 +125,13 @@ uint64_t txfi_tile_number(const txf_pack_texture *texture, const txf_page *page)
 // The reverse: sets the page's level, tile and plane.
 void txfi_tile_page(const txf_pack_texture *texture, uint64_t number, txf_page *page);
 
+// Any page of a texture: first each plane's base page, and then its tiles.
+static inline txf_page txfi_page_numbered(const txf_pack_texture *texture, uint64_t number)
+{
+    txf_page page = {.level = txfi_base_level(texture), .plane = (uint32_t)number};
+    if (number >= texture->plane_count)
+        txfi_tile_page(texture, number - texture->plane_count, &page);
+    return page;
+}
+
 #endif

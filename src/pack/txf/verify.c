@@ -4,11 +4,13 @@
 #include "pack/txf/transfer.h"
 
 #include <string.h>
+#include <texflow/material_file.h>
 
 typedef struct audit {
     txf_pack *pack;
     txfi_cursor cursor;
     char name[TXF_PACK_NAME_SIZE], previous[TXF_PACK_NAME_SIZE];
+    bool is_material; // The texture of that name.
     uint64_t tiles;
     uint64_t by_name; // The sum of the rows that the table of names should have.
     txfi_batch batch;
@@ -46,6 +48,7 @@ static txf_result check_texture(audit *state, uint32_t index)
         result = txfi_pack_name(pack, &state->cursor, &record, state->name);
     if (result != TXF_OK)
         return result;
+    state->is_material = record.texture.attachment_type == TXF_PACK_MATERIAL;
     bool distinct = strcmp(state->previous, state->name) != 0;
     memcpy(state->previous, state->name, record.name_size + 1);
     state->by_name += mix(txfi_key_hash(state->name, record.name_size) >> 32 << 32 | index);
@@ -58,6 +61,15 @@ static txf_result check_texture(audit *state, uint32_t index)
     for (uint64_t first = 0; first < count && result == TXF_OK; first += TXFI_BATCH)
         result = txfi_batch_read(pack, &state->cursor, &record, first, (uint32_t)TXFI_MIN(count - first, TXFI_BATCH),
                                  false, &state->batch);
+    return result;
+}
+
+// Its programs are valid, and its other images are there. A failure is logged.
+static txf_result check_material(txf_pack *pack, uint32_t index)
+{
+    txf_material *material;
+    txf_result result = txf_pack_read_material(pack, index, TXF_MATERIAL_STREAMED, &material);
+    txf_material_destroy(material);
     return result;
 }
 
@@ -105,6 +117,8 @@ txf_result txf_pack_verify(txf_pack *pack)
     for (uint32_t index = 0; readable && index < pack->header.textures; index++) {
         txf_result result = check_texture(state, index);
         txfi_pack_conclude(pack, &state->cursor, result, state->name[0] ? state->name : NULL);
+        if (result == TXF_OK && state->is_material)
+            result = check_material(pack, index);
         verdict = verdict == TXF_OK ? result : verdict;
         readable = result == TXF_OK || result == TXF_ERROR_CORRUPT || result == TXF_ERROR_UNSUPPORTED;
     }
