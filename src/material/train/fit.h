@@ -140,7 +140,9 @@ TXFI_KERNEL_DECLARE(txfi_sweep_kernel, txfi_sweep);
 // step.c: takes a grid's moves, and rounds it to blocks.
 typedef struct txfi_step {
     float momentum;
-    float pull;         // The part of the way to its block's nearest step that each value goes. Above 0, it clamps.
+    float pull; // The part of the way to its block's nearest step that each value goes.
+    float most_speed;
+    float slack;        // How far a value may go outside the range of a byte.
     float gain, offset; // Applied to each value after its move.
     uint32_t tries;     // Fresh pairs of ends for each block.
     uint32_t first_try;

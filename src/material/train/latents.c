@@ -61,7 +61,7 @@ static bool make_grid(const txfi_fit *fit, uint32_t level, txfi_grid *grid)
     for (int half = 0; half < 2; half++)
         grid->words[half] = carve(&next, blocks * sizeof(uint32_t));
     for (size_t i = 0; i < blocks; i++)
-        grid->paces[i] = 0.7F;
+        grid->paces[i] = 0.8F;
     return true;
 }
 
@@ -171,7 +171,7 @@ static void set_rates(txfi_fit *fit, uint32_t k, const txfi_tutor *tutor)
             most = fmaxf(most, patterns[pattern] * readers);
             mean += patterns[pattern] * readers / TXFI_TAPS;
         }
-        grid->rate = 1.0F / most;
+        grid->rate = (level == component->scale ? 0.7F : 0.6F) / most;
         grid->stiffness = mean * grid->rate;
     }
 }
@@ -199,7 +199,7 @@ static void choose_stretch(txfi_latents *latents, uint32_t k)
 {
     txfi_extent all = {INFINITY, -INFINITY};
     for (const step_task *task = latents->steps; task < latents->steps + latents->step_count; task++) {
-        if (task->component == k)
+        if (task->component == k && task->level == latents->fit->plan.components[k].scale)
             all = (txfi_extent){fminf(all.least, task->extent.least), fmaxf(all.most, task->extent.most)};
     }
     txfi_step *step = &latents->step_of[k];

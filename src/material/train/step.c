@@ -99,13 +99,14 @@ INLINE void move_values(const txfi_grid *grid, const txfi_step *step, size_t tex
         float *kept = grid->speeds + block * TEXELS + i * LANES;
         reals move = to_reals((ints)moves[i]) * (1 / TXFI_MOVE_UNIT) + (mean - values[i]) * price;
         reals before = load(kept), speed = before * step->momentum + move * pace;
+        speed = clamp_reals(speed, -step->most_speed, step->most_speed);
         agreement += speed * before;
-        size += speed * speed + before * before;
+        size += before * before;
         // Rounded, since a speed that decayed for ever would become subnormal, and slow.
         store(kept, speed * step->gain + 16 - 16);
         values[i] = (values[i] + speed) * step->gain + step->offset + TXFI_MIDDLE;
     }
-    reals change = pick_reals(agreement < size * -0.25F, all_reals(0.6F), all_reals(1.05F));
+    reals change = pick_reals(agreement < size * -0.4F, all_reals(0.6F), all_reals(1.05F));
     store(grid->paces + block, clamp_reals(pace * change, 0.01F, 1.0F));
 }
 
@@ -142,8 +143,7 @@ static void step_blocks(const txfi_grid *grid, const txfi_step *step, uint32_t x
         inside[lane] = -(x + 4 * lane < grid->width);
     UNROLLED_FOR (int i = 0; i < TEXELS; i++) {
         values[i] = pick_reals(inside, values[i], all_reals(TXFI_MIDDLE));
-        if (step->pull > 0)
-            values[i] = clamp_reals(values[i], 0, UINT8_MAX);
+        values[i] = clamp_reals(values[i], -step->slack, UINT8_MAX + step->slack);
         extent[0] = min_reals(extent[0], pick_reals(inside, values[i], extent[0]));
         extent[1] = max_reals(extent[1], pick_reals(inside, values[i], extent[1]));
     }

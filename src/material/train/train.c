@@ -82,15 +82,17 @@ static txfi_step step_at(const txfi_train_design *design, uint32_t index)
 {
     float done = (float)(index + 1) / (float)design->steps, from = 0.6F;
     float settled = design->settle ? fmaxf(done - from, 0) / (1 - from) : 0;
-    txfi_step step = {.momentum = 0.75F * (1 - 0.5F * settled), .tries = 2, .first_try = 2 * index};
-    step.pull = index + 1 == design->steps ? 1 : settled * (0.1F + 0.5F * settled * settled);
+    txfi_step step = {.momentum = 0.65F * (1 - 0.0F * settled), .tries = 2, .first_try = 2 * index};
+    step.pull = index + 1 == design->steps ? 1 : settled * (0.1F + 0.8F * settled * settled);
+    step.most_speed = index < 4 ? UINT8_MAX : 6;
+    step.slack = step.pull > 0 ? 0 : step.most_speed;
     return step;
 }
 
 static txf_result run_steps(const txfi_train_desc *desc, const txfi_train_design *design, txfi_latents *latents,
                             txfi_tutor *tutor, bool has_hidden)
 {
-    const uint32_t blind_steps = 3, linear_steps = 10;
+    const uint32_t blind_steps = 1, linear_steps = 10;
     for (uint32_t i = 0; i < design->steps; i++) {
         float done = (float)(i + 1) / (float)design->steps;
         txfi_step step = step_at(design, i);
@@ -129,7 +131,7 @@ static txf_result fit_varying(txfi_fit *fit, const txfi_train_desc *desc, const 
 txfi_train_design txfi_train_usual(bool fast)
 {
     return (txfi_train_design){
-        .steps = fast ? 20 : 240, .hidden = fast ? 0 : 32, .taps = true, .settle = true, .isa = txfi_isa_best()};
+        .steps = fast ? 16 : 160, .hidden = fast ? 0 : 16, .taps = true, .settle = true, .isa = txfi_isa_best()};
 }
 
 txf_result txfi_train(const txfi_train_desc *desc, txf_material **out)
