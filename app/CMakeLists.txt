@@ -44,3 +44,6 @@ target_link_libraries(texflow-command PRIVATE PkgConfig::THUMB_LIBRARIES)
 
 target_sources(texflow-command PRIVATE inspect.c unpack.c)
 target_link_libraries(texflow-command PRIVATE texflow-containers)
+
+target_sources(texflow-command PRIVATE material/compare.c material/decode.c material/encode.c material/report.c)
+target_link_libraries(texflow-command PRIVATE texflow-material-gpu)

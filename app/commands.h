@@ -9,5 +9,6 @@ extern const command command_view, command_render;
 extern const command command_index, command_list, command_cache;
 extern const command command_thumbs;
 extern const command command_info, command_unpack, command_verify;
+extern const command command_material_encode, command_material_decode, command_material_sample;
 
 #endif

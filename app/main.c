@@ -7,9 +7,20 @@
 #include <signal.h>
 #include <string.h>
 
-static const command *const commands[] = {
-    &command_view, &command_render, &command_index, &command_thumbs, &command_pack, &command_unpack,
-    &command_info, &command_verify, &command_list,  &command_cache,  NULL};
+static const command *const commands[] = {&command_view,
+                                          &command_render,
+                                          &command_index,
+                                          &command_thumbs,
+                                          &command_pack,
+                                          &command_unpack,
+                                          &command_info,
+                                          &command_verify,
+                                          &command_material_encode,
+                                          &command_material_decode,
+                                          &command_material_sample,
+                                          &command_list,
+                                          &command_cache,
+                                          NULL};
 
 static int list_commands(FILE *stream, int status)
 {

@@ -1,2 +1,2 @@
 target_sources(texflow-bake PRIVATE
-    choose.c gather.c levels.c names.c read.c roles.c sets.c survey.c targets.c work.c)
+    bake.c choose.c decode.c encode.c gather.c levels.c measure.c names.c read.c roles.c sets.c survey.c targets.c work.c)

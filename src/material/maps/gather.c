@@ -96,8 +96,10 @@ static plane_use use_of(const gathered_map *map, uint32_t c)
     const gathered_plane *plane = &map->planes[c];
     if (!map->pixels.planes[c])
         return c < ALPHA && plane->role != TXF_MAP_NONE ? USE_CHANNEL : USE_ABSENT;
+    // A map of two channels has nothing, or white, in blue.
+    bool blank = plane->survey.constant && (plane->survey.first == 0 || plane->survey.first == UINT16_MAX);
     if (c == BLUE && txfi_role_is_normal(plane->role))
-        return plane->survey.constant ? USE_CONSTANT : txfi_normals_give_z(&map->pixels) ? USE_Z : USE_CHANNEL;
+        return blank ? USE_CONSTANT : txfi_normals_give_z(&map->pixels) ? USE_Z : USE_CHANNEL;
     if (plane->role != TXF_MAP_NONE)
         return USE_CHANNEL;
     if (plane->survey.constant)

@@ -1,0 +1,151 @@
+// Sets of maps into one pack, taking from the earlier pack what has not changed.
+#include "bake/recipe.h"
+#include "bake/words.h"
+#include "base/log.h"
+
+#include <texflow/material_encode.h>
+
+// Raised when the same maps and settings would give a better material, so that those of the old way are not kept.
+#define METHOD 1U
+
+typedef struct baker {
+    const txf_material_bake_desc *desc;
+    txf_pack_writer *writer;
+    txf_pack *earlier; // May be NULL.
+    uint32_t added;
+    uint32_t kept_textures; // Those that the earlier pack has under the same name.
+    txf_result failure;     // Of the last set that failed.
+} baker;
+
+// What a set is baked from, as its files were when that was worked out.
+typedef struct origin {
+    txf_recipe recipe;
+    uint64_t versions[TXF_MAPS_MAX];
+} origin;
+
+static txf_result add_map(XXH3_state_t *state, const txf_map *map, uint64_t *version, const txf_log *log)
+{
+    txfi_fault fault = {0};
+    txfi_file file;
+    if (txfi_file_open(&file, map->path, &fault) == TXF_OK) {
+        txfi_token stem = txfi_token_stem(map->path);
+        const uint64_t facts[] = {map->roles[0], map->roles[1], map->roles[2], map->roles[3],
+                                  map->doubtful, stem.length,   file.size};
+        XXH3_128bits_update(state, facts, sizeof facts);
+        XXH3_128bits_update(state, stem.text, stem.length);
+        txfi_input input = txfi_file_input(&file);
+        txfi_recipe_add_file(state, &input, NULL, &fault);
+        *version = file.version;
+        txfi_file_close(&file);
+    }
+    if (fault.result != TXF_OK)
+        txfi_log(log, TXF_MESSAGE_LOAD_FAILED, "%s: %s", map->path, fault.cause);
+    return fault.result;
+}
+
+static txf_result trace_origin(const txf_material_bake_desc *desc, const txf_map_set *set, origin *out)
+{
+    const txf_encoding *encoding = &desc->encoding;
+    const float settings[] = {METHOD, encoding->bits, encoding->psnr, encoding->fast, desc->clamp, desc->cutoff};
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_128bits_reset_withSeed(&state, encoding->seed);
+    XXH3_128bits_update(&state, settings, sizeof settings);
+    XXH3_128bits_update(&state, encoding->weights, sizeof encoding->weights);
+    txf_result result = set->map_count <= TXF_MAPS_MAX ? TXF_OK : TXF_ERROR_ARGUMENT;
+    for (uint32_t i = 0; i < set->map_count && result == TXF_OK; i++)
+        result = add_map(&state, &set->maps[i], &out->versions[i], &desc->log);
+    out->recipe = txfi_recipe_finish(&state);
+    return result;
+}
+
+// Asked at the end, or one version's material could be filed under the recipe of another.
+static txf_result check_unchanged(const txf_log *log, const txf_map_set *set, const origin *from)
+{
+    for (uint32_t i = 0; i < set->map_count; i++) {
+        if (txfi_file_version(set->maps[i].path) != from->versions[i]) {
+            txfi_log(log, TXF_MESSAGE_LOAD_FAILED, "%s: the file changed while it was encoded", set->maps[i].path);
+            return TXF_ERROR_CHANGED;
+        }
+    }
+    return TXF_OK;
+}
+
+// An encoded material has one image, so it is one texture.
+static bool reuse(baker *self, const txf_map_set *set, const txf_recipe *recipe)
+{
+    uint32_t index = TXF_NONE, named = TXF_NONE;
+    if (!self->earlier || txf_pack_find_recipe(self->earlier, recipe, &index) != TXF_OK || index == TXF_NONE ||
+        txf_pack_writer_copy(self->writer, self->earlier, index, set->name) != TXF_OK)
+        return false;
+    self->kept_textures += txf_pack_find(self->earlier, set->name, &named) == TXF_OK && named == index;
+    return true;
+}
+
+static txf_result encode(baker *self, const txf_map_set *set, const origin *from, txf_targets **targets,
+                         txf_material **material)
+{
+    const txf_material_bake_desc *desc = self->desc;
+    txf_targets_desc reading = {sizeof reading, set->maps,     set->map_count,  desc->clamp,
+                                desc->cutoff,   desc->threads, desc->allocator, desc->log};
+    txf_result result = txf_targets_create(&reading, targets);
+    if (result == TXF_OK)
+        result = check_unchanged(&desc->log, set, from);
+    if (result == TXF_OK)
+        result = txf_material_encode(*targets, &desc->encoding, desc->progress, material);
+    return result == TXF_OK ? txf_pack_writer_material(self->writer, set->name, *material, &from->recipe) : result;
+}
+
+// False if the bake is cancelled.
+static bool bake_set(baker *self, const txf_map_set *set)
+{
+    const txf_material_bake_desc *desc = self->desc;
+    txf_targets *targets = NULL;
+    txf_material *material = NULL;
+    origin from = {0};
+    txf_material_outcome outcome = {set,
+                                    .result = set->result == TXF_OK ? trace_origin(desc, set, &from) : set->result};
+    outcome.reused = outcome.result == TXF_OK && reuse(self, set, &from.recipe);
+    if (outcome.result == TXF_OK && !outcome.reused)
+        outcome.result = encode(self, set, &from, &targets, &material);
+    if (outcome.result == TXF_OK) {
+        outcome.targets = targets;
+        outcome.material = material;
+        self->added++;
+    } else {
+        self->failure = outcome.result;
+    }
+    bool go_on = outcome.result != TXF_ERROR_CANCELLED && (!desc->finished || desc->finished(desc->user, &outcome));
+    txf_material_destroy(material);
+    txf_targets_destroy(targets);
+    return go_on;
+}
+
+static txf_result bake_sets(baker *self)
+{
+    for (uint32_t i = 0; i < self->desc->set_count; i++)
+        if (!bake_set(self, &self->desc->sets[i]))
+            return TXF_ERROR_CANCELLED;
+    if (self->added == 0)
+        return self->failure;
+    bool same = self->earlier && self->kept_textures == self->added &&
+                txf_pack_get_info(self->earlier)->textures == self->added;
+    return same ? TXF_OK : txf_pack_writer_finish(self->writer, NULL);
+}
+
+txf_result txf_material_bake(const txf_material_bake_desc *desc)
+{
+    if (desc->struct_size != sizeof *desc || !desc->output || desc->set_count == 0)
+        return TXF_ERROR_ARGUMENT;
+    baker self = {.desc = desc};
+    txf_pack_writer_desc writing = {sizeof writing, desc->output, .allocator = desc->allocator, .log = desc->log};
+    txf_pack_desc reading = {sizeof reading, desc->output, .allocator = desc->allocator, .log = txfi_log_silent()};
+    txf_result result = txf_pack_writer_create(&writing, &self.writer);
+    if (result == TXF_OK && !desc->afresh)
+        (void)txf_pack_open(&reading, &self.earlier); // There need be none.
+    if (result == TXF_OK)
+        result = bake_sets(&self);
+    txf_pack_writer_destroy(self.writer);
+    txf_pack_close(self.earlier);
+    return result;
+}

@@ -1,0 +1,6 @@
+txf_add_test(maps-names SOURCES names.c LIBRARIES texflow-bake test-sandbox)
+txf_add_fuzzer(map_names TEST maps-names LIBRARIES texflow-bake)
+txf_add_test(maps-targets SOURCES targets.c fields.c LIBRARIES test-image-files)
+txf_add_test(maps-encode SOURCES encode.c fields.c LIBRARIES texflow-bake)
+txf_add_test(maps-command SOURCES command.c fields.c LIBRARIES texflow-bake test-sandbox)
+add_dependencies(test-maps-command texflow-command)
