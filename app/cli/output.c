@@ -59,14 +59,6 @@ bool output_check(const char *path)
     return locate(path, &to) || cannot_write(path);
 }
 
-bool output_spares(const char *output, const char *input)
-{
-    struct stat to, from;
-    bool same = input && stat(output, &to) == 0 && stat(input, &from) == 0 && to.st_dev == from.st_dev &&
-                to.st_ino == from.st_ino;
-    return !same || complain("%s: it is one of the inputs, and is not written over", output);
-}
-
 static bool write_file(const char *path, bool (*fill)(FILE *file, void *user), void *user)
 {
     destination to = {0};

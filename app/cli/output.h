@@ -11,9 +11,6 @@ bool output_check(const char *path);
 // False if they are one file. Either may be NULL.
 bool output_spares(const char *output, const char *input);
 
-// False if both are one file. `input` may be NULL.
-bool output_spares(const char *output, const char *input);
-
 // `fill` sets errno if it fails.
 bool output_file(const char *path, bool (*fill)(FILE *file, void *user), void *user);
 
