@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "demand/asks.h"
 #include "demand/feedback.h"
+#include "levels/levels.h"
 #include "residency/arrivals.h"
 #include "residency/budget.h"
 #include "residency/fades.h"
@@ -58,6 +59,17 @@ void txf_streamer_destroy(txf_streamer *streamer)
     txfi_release(&allocator, streamer);
 }
 
+// The two kinds of texture take turns to have the first pick of loads and staging.
+static void start_loads(txf_streamer *streamer)
+{
+    streamer->levels_go_first ^= streamer->stats.frame_uploads > 0;
+    if (streamer->levels_go_first)
+        txfi_whole_start_loads(streamer);
+    txfi_jobs_start_queue(streamer);
+    if (!streamer->levels_go_first)
+        txfi_whole_start_loads(streamer);
+}
+
 txf_result txf_streamer_update(txf_streamer *streamer, const txf_frame *frame)
 {
     if (frame->index <= streamer->frame || frame->retired >= frame->index || frame->retired < streamer->retired)
@@ -73,11 +85,13 @@ txf_result txf_streamer_update(txf_streamer *streamer, const txf_frame *frame)
     if (can_plan) {
         txfi_budget_advance(streamer);
         txfi_drain_slabs(streamer);
+        txfi_whole_share_room(streamer);
         txfi_arrivals_take_in(streamer);
         txfi_wants_survey(streamer);
         txfi_share_room(streamer);
-        txfi_jobs_start_queue(streamer);
+        start_loads(streamer);
         txfi_warm_up_advance(streamer);
+        txfi_whole_start_cold_loads(streamer);
         txfi_jobs_submit(streamer);
         txfi_fades_advance(streamer);
     } else {
@@ -104,5 +118,5 @@ bool txf_streamer_ready(const txf_streamer *streamer, uint64_t since)
 {
     uint64_t covers_from = txfi_feedback_covers_from(streamer);
     return covers_from > 0 && covers_from >= TXFI_MAX(since, streamer->disturbed) && streamer->grants_from >= since &&
-           !streamer->busy;
+           !streamer->busy && txfi_whole_ready(streamer, since);
 }

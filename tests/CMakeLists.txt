@@ -33,6 +33,7 @@ endfunction()
 
 add_subdirectory(pixels)
 add_subdirectory(residency)
+add_subdirectory(levels)
 add_subdirectory(sources)
 add_subdirectory(schedule)
 add_subdirectory(container)

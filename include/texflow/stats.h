@@ -9,6 +9,7 @@ extern "C" {
 #endif
 
 /// Textures differ in size, so levels are counted here in tiers up from the base page, which is tier 0.
+/// A level of a whole-level texture counts as one page.
 typedef struct txf_tier_stats {
     uint32_t size;     ///< The longest side of a level in this tier, for a texture whose side is a power of two.
     uint32_t resident; ///< Pages.
@@ -36,12 +37,14 @@ typedef struct txf_stats {
     uint64_t gpu_bytes;      ///< All that the back end holds.
     uint64_t pool_bytes;     ///< The part of it that can hold pages.
     uint64_t resident_bytes; ///< The part of it that holds pages now.
+    uint64_t image_bytes;    ///< The part of `pool_bytes` that is made and freed for whole-level textures.
 
     uint32_t frame_uploads;         ///< Pages, in the last frame.
     uint32_t frame_upload_bytes;    ///< In the last frame.
     uint64_t uploads, upload_bytes; ///< Since creation, as are the rest.
     uint64_t shared;                ///< Pages that needed no upload, since equal content was resident.
     uint64_t loads, cancelled, failures, evictions, moves;
+    uint64_t swaps; ///< Times that a whole-level texture's image made way for another.
 
     uint32_t tier_count; ///< Tiers from this one on are empty.
     txf_tier_stats tiers[TXF_MAX_LEVELS];

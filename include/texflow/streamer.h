@@ -37,8 +37,11 @@ typedef struct txf_streamer_desc {
 
     /// All GPU memory: pools, tables, feedback and staging. 0 selects 256 MiB. 1 MiB is enough to work.
     uint64_t budget_bytes;
-    /// Weights that divide the page memory among the pools. A pool with 0 is off; all 0 selects BC7 alone.
+    /// Weights that divide the page memory among the pools. A pool with 0 is off; all 0 selects BC7 alone,
+    /// unless there is a `level_share`: then there are no pools, tables or feedback.
     uint32_t pool_shares[TXF_POOL_COUNT];
+    /// One more such weight, for the images of whole-level textures of every format. 0: there are none.
+    uint32_t level_share;
     /// Page bytes uploaded in a frame; one page always goes. 0 selects 8 MiB. Staging, which is at most
     /// an eighth of the budget, may hold it lower.
     uint32_t upload_bytes_per_frame;
@@ -132,6 +135,14 @@ typedef struct txf_plane {
     uint32_t scale;
 } txf_plane;
 
+typedef enum txf_texture_kind {
+    TXF_PAGED, ///< Pages in the pools, which shaders sample through the include.
+    /// An ordinary mipmapped image for each plane, whose finest levels come and go: see txf_streamer_changed_views.
+    /// It wants what texflow/survey.h and texflow/hints.h ask for. It has straight alpha, as paged textures give.
+    TXF_WHOLE_LEVELS,
+    TXF_WHOLE_LEVELS_AS_STORED, ///< The same, but colour that is stored premultiplied stays so.
+} txf_texture_kind;
+
 typedef struct txf_texture_desc {
     const txf_source *source; ///< Required.
     uint64_t key;             ///< Tells the source which texture a load is for.
@@ -143,16 +154,18 @@ typedef struct txf_texture_desc {
     float priority;                   ///< Multiplies its screen area when room is short. 0 selects 1.
     uint32_t plane_count;             ///< 0 selects 1.
     txf_plane planes[TXF_MAX_PLANES]; ///< Zeroed selects TXF_FORMAT_BC7_SRGB.
+    txf_texture_kind kind;
 } txf_texture_desc;
 
-/// Loads nothing yet. TXF_ERROR_LIMIT past `max_textures`; TXF_ERROR_UNSUPPORTED if a plane's pool is off;
+/// Loads nothing yet, though a whole-level texture gets its base page unasked. TXF_ERROR_LIMIT past `max_textures`;
+/// TXF_ERROR_UNSUPPORTED if a plane's pool is off, or for whole levels if there is no `level_share`;
 /// TXF_ERROR_AGAIN if the only ids left are those of textures removed since the last update.
 TXF_API txf_result txf_texture_add(txf_streamer *streamer, const txf_texture_desc *desc, txf_texture *out);
 
 /// The handle is stale at once, and its id samples magenta until a later texture takes it.
 TXF_API txf_result txf_texture_remove(txf_streamer *streamer, txf_texture texture);
 
-/// Gives a texture new content and keeps its id. Its planes must stay the same. If its size, flags and finest
+/// Gives a texture new content and keeps its id. Its kind and planes must stay the same. If its size, flags and finest
 /// level do too, or `desc` has no size, the old pages show until new ones replace them. The old source and key are
 /// released, unless both stay the same.
 TXF_API txf_result txf_texture_replace(txf_streamer *streamer, txf_texture texture, const txf_texture_desc *desc);
@@ -162,6 +175,11 @@ TXF_API txf_result txf_texture_replace(txf_streamer *streamer, txf_texture textu
 TXF_API txf_result txf_texture_invalidate(txf_streamer *streamer, txf_texture texture, const txf_rect *rect);
 
 TXF_API txf_result txf_texture_set_priority(txf_streamer *streamer, txf_texture texture, float priority);
+
+/// The ids, one for each plane, of the whole-level textures that have another view in this frame than in the last,
+/// those that were added or removed included. Bind the new views before the frame's draws: an old one lasts only until
+/// this frame retires. Valid until the next update.
+TXF_API const uint32_t *txf_streamer_changed_views(const txf_streamer *streamer, uint32_t *count);
 
 /// A base page that the host already has, from a cache for instance.
 typedef struct txf_base_page {
@@ -174,6 +192,7 @@ typedef struct txf_base_page {
 /// Uploads a one-plane texture's base page with the next frame, with no load: the way to open a million at
 /// once. Does nothing if it has one or is loading one, and takes only the size and the mean when base pages
 /// have used up their room. TXF_ERROR_AGAIN when the frame's uploads are used up, or room is being made.
+/// A whole-level texture takes only the size and the mean.
 TXF_API txf_result txf_texture_put_base(txf_streamer *streamer, txf_texture texture, const txf_base_page *page);
 
 /// Why a texture is not sharp. Where its pages differ, the last reason that applies.
@@ -195,6 +214,7 @@ typedef struct txf_texture_status {
     uint32_t mean;
     txf_sharpness sharpness;
     txf_result error; ///< Of the last load that failed, or TXF_OK.
+    uint32_t flags;   ///< txf_texture_flags, with any that the source has added.
 } txf_texture_status;
 
 /// Takes time in proportion to the texture's wanted and resident pages.

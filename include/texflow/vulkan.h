@@ -53,7 +53,7 @@ typedef struct txf_vulkan_desc {
 
     /// The number of each txf_binding, as in the shaders. All 0 selects 0 to 4.
     uint32_t bindings[TXF_BINDING_COUNT];
-    /// The stages that use the include. 0 selects vertex, fragment and compute.
+    /// The stages that use the include, or sample whole-level textures. 0 selects vertex, fragment and compute.
     VkShaderStageFlags stages;
     txf_vulkan_method method;
     /// The host orders the two passes against its own, from txf_vulkan_accesses.
@@ -85,7 +85,7 @@ TXF_API void txf_vulkan_record_feedback(txf_vulkan *vulkan, VkCommandBuffer comm
 /// The layout of a descriptor set that holds only the include's bindings. It lives as long as the back end.
 TXF_API VkDescriptorSetLayout txf_vulkan_set_layout(const txf_vulkan *vulkan);
 
-/// That set, for this frame. Ask after each txf_streamer_update: a new budget changes it.
+/// That set, for this frame. Ask after each txf_streamer_update: a new budget changes it. Null if there are no pools.
 TXF_API VkDescriptorSet txf_vulkan_set(const txf_vulkan *vulkan);
 
 /// For a host that keeps the bindings in a set of its own: their layout entries.
@@ -93,6 +93,11 @@ TXF_API void txf_vulkan_layout_bindings(const txf_vulkan *vulkan, VkDescriptorSe
 
 /// Writes the bindings into such a set. Do so again whenever txf_vulkan_set changes.
 TXF_API void txf_vulkan_write_set(const txf_vulkan *vulkan, VkDescriptorSet set);
+
+/// The 2D view to bind in this frame for a plane of a whole-level texture: see txf_streamer_changed_views. It is in
+/// VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL for `stages` after txf_vulkan_record_uploads, whatever `host_barriers`
+/// says. Any id has one, if the streamer has a `level_share`: a flat colour while there is nothing else to show.
+TXF_API VkImageView txf_vulkan_view(const txf_vulkan *vulkan, uint32_t id);
 
 typedef enum txf_vulkan_pass {
     TXF_VULKAN_PASS_UPLOADS,

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "demand/tiles.h"
+#include "levels/levels.h"
 #include "residency/textures.h"
 
 #include <string.h>
@@ -13,12 +14,14 @@ typedef struct pin {
     txf_texture texture;
     uint32_t level;
     uint32_t width, height, finest; // As it was counted.
+    txfi_image_costs image;         // Zeros for a texture that has pages.
 } pin;
 
 // What pinned pages take, base pages aside.
 typedef struct tally {
     uint64_t entries;
     uint64_t slots[TXF_POOL_COUNT][TXFI_MAX_CLASSES];
+    txfi_image_tally images;
 } tally;
 
 struct txfi_pins {
@@ -51,7 +54,9 @@ static pin describe(const txf_streamer *streamer, txf_texture texture, uint32_t 
 {
     const txfi_texture *found = &streamer->textures[texture.id];
     uint32_t finest = TXFI_MIN(TXFI_MAX(level, txfi_finest_level(streamer, found)), found->base_level);
-    return (pin){texture, level, found->width, found->height, finest};
+    return (pin){texture,      level,
+                 found->width, found->height,
+                 finest,       found->whole ? txfi_whole_costs(streamer, texture.id, finest) : (txfi_image_costs){0}};
 }
 
 // `sign` is 1, or -1 to take it off again. Only the last column and row of a level differ in size.
@@ -74,6 +79,10 @@ static void count_level(const txf_streamer *streamer, tally *taken, const pin *o
 static void count_pin(const txf_streamer *streamer, tally *taken, const pin *of, int sign)
 {
     const txfi_texture *texture = &streamer->textures[of->texture.id];
+    if (texture->whole) {
+        txfi_whole_count(&taken->images, of->image, sign);
+        return;
+    }
     uint32_t base_level = txf_level_fitting(of->width, of->height, streamer->desc.base_size);
     for (uint32_t plane = 0; plane < texture->plane_count; plane++) {
         for (uint32_t level = TXFI_MAX(of->finest, texture[plane].scale); level < base_level; level++)
@@ -97,7 +106,7 @@ static bool fits(const txf_streamer *streamer, const tally *taken)
         if (slabs > pool->capacity)
             return false;
     }
-    return taken->entries <= streamer->desc.max_pages;
+    return taken->entries <= streamer->desc.max_pages && txfi_whole_fit(streamer, &taken->images);
 }
 
 static void complain(const txf_streamer *streamer, const pin *of, const char *outcome)

@@ -1,6 +1,7 @@
 #include "demand/tiles.h"
 
 #include "base/numbers.h"
+#include "levels/levels.h"
 
 #include <math.h>
 
@@ -112,8 +113,22 @@ static uint32_t group_of(const txf_streamer *streamer, const txfi_texture_want *
     return pool + (txfi_lead_is_predicted(want->lead) ? TXF_POOL_COUNT : 0);
 }
 
+// Leaves the wants for pages in the list, and returns their number.
+static uint32_t want_whole_levels(txf_streamer *streamer, txfi_texture_want *wants, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (const txfi_texture_want *want = wants; want < wants + count; want++) {
+        if (streamer->textures[want->id].whole)
+            txfi_whole_want(streamer, want);
+        else
+            wants[kept++] = *want;
+    }
+    return kept;
+}
+
 void txfi_want_textures(txf_streamer *streamer, txfi_texture_want *wants, uint32_t count)
 {
+    count = streamer->levels ? want_whole_levels(streamer, wants, count) : count;
     uint32_t sizes[2 * TXF_POOL_COUNT] = {0};
     for (uint32_t i = 0; i < count; i++)
         sizes[group_of(streamer, &wants[i])]++;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
+#include "levels/levels.h"
 #include "residency/jobs.h"
 #include "residency/pages.h"
 #include "residency/placement.h"
@@ -11,18 +12,18 @@
 
 #include <string.h>
 
-static void record_failure(txf_streamer *streamer, const txfi_job *job, txf_result result)
+void txfi_record_failure(txf_streamer *streamer, uint32_t id, txf_result result, const char *message)
 {
-    txfi_texture *texture = &streamer->textures[job->texture];
+    txfi_texture *texture = &streamer->textures[id];
     streamer->stats.failures++;
     streamer->stats.failed += !(texture->state & TXFI_HAS_FAILED);
     texture->error = (uint8_t)result;
-    if (!(texture->state & TXFI_FAILURE_LOGGED) && job->run.load.message[0])
-        txfi_log(&streamer->desc.log, TXF_MESSAGE_LOAD_FAILED, "%s", job->run.load.message);
+    if (!(texture->state & TXFI_FAILURE_LOGGED) && message[0])
+        txfi_log(&streamer->desc.log, TXF_MESSAGE_LOAD_FAILED, "%s", message);
     else if (!(texture->state & TXFI_FAILURE_LOGGED))
-        txfi_log(&streamer->desc.log, TXF_MESSAGE_LOAD_FAILED, "texture %u: %s", job->texture, txf_result_text(result));
+        txfi_log(&streamer->desc.log, TXF_MESSAGE_LOAD_FAILED, "texture %u: %s", id, txf_result_text(result));
     texture->state |= TXFI_HAS_FAILED | TXFI_FAILURE_LOGGED;
-    txfi_texture_rewrite(streamer, job->texture);
+    txfi_texture_rewrite(streamer, id);
 }
 
 static void give_up(txf_streamer *streamer, uint32_t record)
@@ -43,9 +44,7 @@ static void fail_page(txf_streamer *streamer, uint32_t record)
         give_up(streamer, record);
         return;
     }
-    page->retry_ms =
-        streamer->now.ms + ((uint32_t)TXFI_FIRST_RETRY_MS << TXFI_MIN(page->failures, TXFI_RETRY_DOUBLINGS));
-    page->failures = (uint8_t)TXFI_MIN(page->failures + 1, UINT8_MAX);
+    page->retry_ms = txfi_back_off(streamer, &page->failures);
     page->state |= TXFI_FAILED;
     if (page->tier == 0)
         txfi_page_clear(page, TXFI_SEEN); // The texture remembers, and needs no record for that.
@@ -144,7 +143,7 @@ static progress take_in_page(txf_streamer *streamer, const txfi_job *job, uint32
         planes++;
     }
     if (result != TXF_OK) {
-        record_failure(streamer, job, result);
+        txfi_record_failure(streamer, job->texture, result, job->run.load.message);
         fail_page(streamer, record);
         return DONE;
     }
@@ -161,6 +160,8 @@ static progress take_in_job(txf_streamer *streamer, txfi_job *job)
 {
     if (!job->described)
         describe(streamer, job);
+    if (job->kind != TXF_PAGED)
+        return txfi_whole_take_in(streamer, job) ? DONE : PLAN_IS_FULL;
     progress overall = DONE;
     for (txf_page *page = job->run.load.pages; page && overall != PLAN_IS_FULL; page = page->next) {
         uint32_t record = ((txfi_request *)page)->record;

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
+#include "levels/levels.h"
 #include "residency/pages.h"
 #include "residency/plan.h"
 #include "residency/warm_up.h"
@@ -14,6 +15,7 @@ enum {
     MAX_LAYER_SIZE = TXF_BLOCK_SIZE << TXFI_PLACE_BITS,
     MIN_SLABS = 4,
     MIN_CHUNKS = 4,
+    MIN_IMAGE_BYTES = 64 << 10,
     MIN_PLAN_BYTES = 8192, // For each frame in flight.
     MAX_LOADS = 1 << 16,
     MAX_THREADS = 1024,
@@ -31,14 +33,20 @@ static uint32_t or_none(uint32_t value, uint32_t fallback)
     return value == TXF_NONE ? 0 : or_default(value, fallback);
 }
 
-static void fill_defaults(txf_streamer_desc *desc)
+static void fill_defaults(txf_streamer *streamer)
 {
+    txf_streamer_desc *desc = &streamer->desc;
     const txf_backend_limits *limits = &desc->backend.limits;
     uint64_t budget = desc->budget_bytes = desc->budget_bytes ? desc->budget_bytes : 256 * TXFI_MIB;
     uint32_t any_share = 0;
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
         any_share |= desc->pool_shares[pool];
-    desc->pool_shares[TXF_POOL_BC7] += !any_share;
+    desc->pool_shares[TXF_POOL_BC7] += !any_share && !desc->level_share;
+    streamer->has_pools = any_share || !desc->level_share;
+    if (!streamer->has_pools) {
+        desc->max_pages = desc->max_wants = 1;
+        desc->feedback_interval = TXF_NONE;
+    }
     desc->upload_bytes_per_frame = or_default(desc->upload_bytes_per_frame, 8 * TXFI_MIB);
     desc->max_textures =
         or_default(desc->max_textures, TXFI_MIN(budget / 16 / TXF_CELL_BYTES / TXFI_TEXTURE_CELLS, 65536));
@@ -70,6 +78,8 @@ static txf_result check_desc(const txf_streamer *streamer)
     const txf_backend *backend = &desc->backend;
     if (!backend->measure || !backend->allocate || !backend->resize || !backend->submit || !backend->release)
         return refuse(streamer, TXF_ERROR_ARGUMENT, "it needs a back end");
+    if (desc->level_share && !backend->images)
+        return refuse(streamer, TXF_ERROR_UNSUPPORTED, "the back end has no images for a level_share");
     if (desc->base_size != 4 && desc->base_size != 8)
         return refuse(streamer, TXF_ERROR_ARGUMENT, "base_size must be 4 or 8");
     if (desc->layer_size < TXF_PAGE_SIZE)
@@ -196,16 +206,25 @@ static txfi_pool_shape choose_shape(const txf_streamer *streamer, uint32_t pool,
     return best;
 }
 
-static uint64_t pool_allowance(const txf_streamer *streamer, uint32_t pool, uint64_t budget)
+// What a pool, or the images, may take of the budget.
+static uint64_t allowance(const txf_streamer *streamer, uint32_t share, uint64_t budget)
 {
     txf_gpu_layout layout = streamer->layout;
     memset(layout.pools, 0, sizeof layout.pools);
     uint64_t fixed = measure(streamer, &layout);
-    uint64_t shares = 0;
+    uint64_t shares = streamer->desc.level_share;
     for (uint32_t each = 0; each < TXF_POOL_COUNT; each++)
         shares += streamer->desc.pool_shares[each];
     uint64_t left = budget > fixed ? budget - fixed : 0;
-    return left / shares * streamer->desc.pool_shares[pool] + left % shares * streamer->desc.pool_shares[pool] / shares;
+    return left / shares * share + left % shares * share / shares;
+}
+
+static txf_result refuse_budget(const txf_streamer *streamer, uint64_t budget, const char *what)
+{
+    txfi_log(&streamer->desc.log, TXF_MESSAGE_SETUP,
+             "a budget of %" PRIu64 " bytes leaves no room for %s beside staging and the tables for %u textures",
+             budget, what, streamer->desc.max_textures);
+    return TXF_ERROR_LIMIT;
 }
 
 static txf_result fit_pools(const txf_streamer *streamer, uint64_t budget, txf_gpu_layout *out)
@@ -215,17 +234,14 @@ static txf_result fit_pools(const txf_streamer *streamer, uint64_t budget, txf_g
         if (!streamer->desc.pool_shares[pool])
             continue;
         txfi_pool_shape shape = streamer->pools[pool].shape;
-        uint64_t bytes = pool_allowance(streamer, pool, budget);
+        uint64_t bytes = allowance(streamer, streamer->desc.pool_shares[pool], budget);
         out->pools[pool] =
             streamer->allocated ? refit_pool(streamer, pool, shape, bytes) : fit_new_pool(streamer, pool, shape, bytes);
-        if (slabs_in(shape, out->pools[pool]) < MIN_SLABS) {
-            txfi_log(&streamer->desc.log, TXF_MESSAGE_SETUP,
-                     "a budget of %" PRIu64
-                     " bytes leaves no room for pages beside staging and the tables for %u textures",
-                     budget, streamer->desc.max_textures);
-            return TXF_ERROR_LIMIT;
-        }
+        if (slabs_in(shape, out->pools[pool]) < MIN_SLABS)
+            return refuse_budget(streamer, budget, "pages");
     }
+    if (streamer->levels && allowance(streamer, streamer->desc.level_share, budget) < MIN_IMAGE_BYTES)
+        return refuse_budget(streamer, budget, "images");
     return TXF_OK;
 }
 
@@ -263,20 +279,21 @@ static txf_result reserve_pools(txf_streamer *streamer, const txf_gpu_layout *la
     return result;
 }
 
-// Five eighths of staging hold pages, and the rest the lists of plans.
+// Five eighths of staging hold pages, and the rest the lists of plans, which only pools need.
 static txf_result init_staging(txf_streamer *streamer)
 {
     const txf_streamer_desc *desc = &streamer->desc;
     uint32_t chunk_bytes = 0;
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
-        if (desc->pool_shares[pool])
+        if (desc->pool_shares[pool] || desc->level_share)
             chunk_bytes = TXFI_MAX(chunk_bytes, (uint32_t)area_bytes(pool, TXF_PAGE_SIZE, TXF_PAGE_SIZE));
     }
     uint64_t bytes = TXFI_MAX((uint64_t)desc->upload_bytes_per_frame * desc->frames_in_flight * 8 / 5, 4 * TXFI_MIB);
     bytes =
         TXFI_MIN(TXFI_MIN(bytes, desc->budget_bytes / 8), TXFI_MIN(desc->backend.limits.buffer_bytes, 1024 * TXFI_MIB));
     uint32_t chunks = TXFI_MAX((uint32_t)(bytes * 5 / 8 / chunk_bytes), MIN_CHUNKS);
-    uint32_t plan_bytes = TXFI_MAX((uint32_t)(bytes * 3 / 8 / 16 * 16), MIN_PLAN_BYTES * desc->frames_in_flight);
+    uint32_t plan_bytes = TXFI_MAX(streamer->has_pools ? (uint32_t)(bytes * 3 / 8 / 16 * 16) : 0,
+                                   MIN_PLAN_BYTES * desc->frames_in_flight);
     streamer->layout.staging_bytes = chunks * chunk_bytes + plan_bytes;
     txf_result result = txfi_staging_init(&streamer->staging, &desc->allocator, chunk_bytes, chunks);
     return result == TXF_OK ? txfi_plan_init(streamer, chunks * chunk_bytes, plan_bytes) : result;
@@ -285,22 +302,25 @@ static txf_result init_staging(txf_streamer *streamer)
 txf_result txfi_budget_init(txf_streamer *streamer)
 {
     txf_streamer_desc *desc = &streamer->desc;
-    fill_defaults(desc);
+    fill_defaults(streamer);
     txf_result result = check_desc(streamer);
     if (result != TXF_OK)
         return result;
     streamer->layout = (txf_gpu_layout){
-        .texture_cells = txfi_round_up((desc->max_textures + 1) * TXFI_TEXTURE_CELLS, 16),
+        .texture_cells = txfi_round_up((streamer->has_pools ? desc->max_textures + 1 : 1) * TXFI_TEXTURE_CELLS, 16),
         .page_cells = txfi_power_of_two(2 * desc->max_pages) * TXFI_PAGE_CELLS,
         .want_capacity = txfi_power_of_two(2 * desc->max_wants),
         .readbacks = desc->frames_in_flight,
     };
-    result = init_staging(streamer);
+    result = txfi_whole_init(streamer);
+    if (result == TXF_OK)
+        result = init_staging(streamer);
     if (result != TXF_OK)
         return result;
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         if (desc->pool_shares[pool]) {
-            txfi_pool_shape shape = choose_shape(streamer, pool, pool_allowance(streamer, pool, desc->budget_bytes));
+            txfi_pool_shape shape =
+                choose_shape(streamer, pool, allowance(streamer, desc->pool_shares[pool], desc->budget_bytes));
             txfi_pool_init(&streamer->pools[pool], (txf_pool)pool, shape, desc->base_size);
         }
     }
@@ -311,6 +331,7 @@ txf_result txfi_budget_init(txf_streamer *streamer)
         return result;
     streamer->layout = streamer->target;
     confine_pools(streamer);
+    txfi_whole_set_capacity(streamer, allowance(streamer, desc->level_share, desc->budget_bytes));
     result = desc->backend.allocate(desc->backend.user, &streamer->layout, &streamer->mapping);
     streamer->allocated = result == TXF_OK;
     return result;
@@ -318,6 +339,7 @@ txf_result txfi_budget_init(txf_streamer *streamer)
 
 void txfi_budget_free(txf_streamer *streamer)
 {
+    txfi_whole_free(streamer);
     if (streamer->allocated)
         streamer->desc.backend.release(streamer->desc.backend.user);
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
@@ -338,6 +360,9 @@ txf_result txf_streamer_set_budget(txf_streamer *streamer, uint64_t budget_bytes
     streamer->resizing = memcmp(target.pools, streamer->layout.pools, sizeof target.pools) != 0;
     streamer->desc.budget_bytes = budget_bytes;
     confine_pools(streamer);
+    txfi_whole_set_capacity(streamer, allowance(streamer, streamer->desc.level_share, budget_bytes));
+    if (streamer->levels && !streamer->resizing)
+        txfi_warm_up_restart(streamer);
     txfi_disturb(streamer);
     return TXF_OK;
 }
@@ -359,7 +384,8 @@ void txfi_budget_advance(txf_streamer *streamer)
     } else {
         txfi_log(&streamer->desc.log, TXF_MESSAGE_SETUP, "the pools keep their size: %s", txf_result_text(result));
         streamer->target = streamer->layout;
-        streamer->desc.budget_bytes = streamer->stats.gpu_bytes;
+        streamer->desc.budget_bytes =
+            streamer->stats.gpu_bytes + allowance(streamer, streamer->desc.level_share, streamer->desc.budget_bytes);
     }
     streamer->resizing = false;
     confine_pools(streamer);

@@ -1,4 +1,7 @@
 // What a host says about a texture's texels: that they have changed, or what its base page is.
+#include "residency/contents.h"
+
+#include "levels/levels.h"
 #include "residency/pages.h"
 #include "residency/placement.h"
 #include "residency/plan.h"
@@ -27,15 +30,17 @@ static bool touches(span changed, uint32_t size, uint32_t level, span stored, bo
     return false;
 }
 
-static bool page_touches(const txf_streamer *streamer, const txfi_page *page, span across, span down)
+static span span_of(int32_t begin, uint32_t length)
 {
-    const txfi_texture *texture = &streamer->textures[page->id];
-    txf_rect rect = txfi_page_rect(streamer, page);
-    return page->tier == 0 ||
-           (touches(across, texture->width, page->level, (span){rect.x, rect.x + (int64_t)rect.width},
-                    texture->flags & TXF_TEXTURE_WRAP_U) &&
-            touches(down, texture->height, page->level, (span){rect.y, rect.y + (int64_t)rect.height},
-                    texture->flags & TXF_TEXTURE_WRAP_V));
+    return (span){begin, begin + (int64_t)length};
+}
+
+bool txfi_change_touches(const txfi_texture *texture, uint32_t level, txf_rect stored, txf_rect changed)
+{
+    return touches(span_of(changed.x, changed.width), texture->width, level, span_of(stored.x, stored.width),
+                   texture->flags & TXF_TEXTURE_WRAP_U) &&
+           touches(span_of(changed.y, changed.height), texture->height, level, span_of(stored.y, stored.height),
+                   texture->flags & TXF_TEXTURE_WRAP_V);
 }
 
 static span clip(int32_t begin, uint32_t length, uint32_t size)
@@ -53,11 +58,18 @@ txf_result txf_texture_invalidate(txf_streamer *streamer, txf_texture texture, c
     if (across.begin >= across.end || down.begin >= down.end)
         return TXF_OK;
 
+    changed = (txf_rect){(int32_t)across.begin, (int32_t)down.begin, (uint32_t)(across.end - across.begin),
+                         (uint32_t)(down.end - down.begin)};
     txfi_texture_forget_history(streamer, texture.id);
+    if (streamer->textures[texture.id].whole) {
+        txfi_whole_invalidate(streamer, texture.id, changed);
+        return TXF_OK;
+    }
     uint32_t root = txfi_root_obtain(streamer, texture.id, TXFI_FOR_A_MOMENT);
     for (uint32_t record = root; record;) {
         txfi_page *page = &streamer->pages[record];
-        bool touched = page_touches(streamer, page, across, down);
+        bool touched = page->tier == 0 || txfi_change_touches(&streamer->textures[texture.id], page->level,
+                                                              txfi_page_rect(streamer, page), changed);
         if (touched) {
             page->state |= page->state & (TXFI_RESIDENT | TXFI_LOADING) ? TXFI_OUTDATED : 0;
             page->failures = 0;
@@ -111,12 +123,12 @@ txf_result txf_texture_put_base(txf_streamer *streamer, txf_texture texture, con
         .page = {.format = (txf_format)target->format, .rect = txf_page_rect(page->width, page->height, level, 0, 0)},
         .slot = TXFI_NO_SLOT,
     };
-    txf_result result = reserve_base(streamer, texture.id, &request);
+    txf_result result = target->whole ? TXF_OK : reserve_base(streamer, texture.id, &request);
     if (result != TXF_OK)
         return result;
+    target->mean = page->mean;
     if (target->width == 0)
         txfi_texture_learn_size(streamer, texture.id, page->width, page->height, page->flags);
-    target->mean = page->mean;
     target->state |= TXFI_MEAN_KNOWN;
     txfi_texture_rewrite(streamer, texture.id);
     txfi_disturb(streamer);

@@ -47,7 +47,6 @@ txf_result txfi_loads_init(txf_streamer *streamer)
         txfi_job *job = &streamer->jobs[i];
         job->run.scheduler = streamer->scheduler;
         job->run.base_size = desc->base_size;
-        job->run.seal = hash_page;
         job->next = streamer->first_free_job;
         streamer->first_free_job = i;
     }
@@ -134,6 +133,8 @@ static txfi_job *open_job(txf_streamer *streamer, uint32_t id, txfi_lane lane)
     load->message[0] = '\0';
     atomic_store_explicit(&job->run.cancelled, false, memory_order_relaxed);
     job->run.source = texture->source;
+    job->run.seal = hash_page;
+    job->kind = (txf_texture_kind)texture->whole;
     job->run.lane = job->lane = lane;
     job->run.next = NULL;
     *streamer->opened_end = &job->run;
@@ -152,23 +153,64 @@ static txfi_job *open_job(txf_streamer *streamer, uint32_t id, txfi_lane lane)
     return job;
 }
 
-static bool takes_page(const txf_streamer *streamer, const txfi_job *job, const txfi_page *page, txfi_lane lane)
+static bool takes_page(const txf_streamer *streamer, const txfi_job *job, uint32_t level, txfi_lane lane)
 {
     const txf_source *source = job->run.source;
-    // Detail never holds up a first picture, nor a prediction the view.
-    const txfi_page *parent = &streamer->pages[page->parent];
-    if (!job->open || (parent->tier == 0 && !(parent->state & TXFI_RESIDENT)) ||
-        (job->lane == TXFI_LANE_PREDICTED) != (lane == TXFI_LANE_PREDICTED))
+    // A prediction never holds up the view.
+    if (!job->open || (job->lane == TXFI_LANE_PREDICTED) != (lane == TXFI_LANE_PREDICTED))
         return false;
     // A load arrives whole, so a level that is slow to read must not hold back the coarser ones.
     const txf_load *load = &job->run.load;
-    bool is_slow = (uint64_t)(load->width >> page->level) * (load->height >> page->level) > SLOW_LEVEL_TEXELS;
+    bool is_slow = (uint64_t)(load->width >> level) * (load->height >> level) > SLOW_LEVEL_TEXELS;
     // Nor may one file hold all of staging.
     if (source->in_order)
-        return (!is_slow || page->level >= load->pages->level) &&
+        return (!is_slow || level >= load->pages->level) &&
                job->bytes < streamer->staging.chunk_count * streamer->staging.chunk_bytes / 4 &&
                job->pages < request_capacity(streamer) / (4 * TXF_MAX_PLANES);
     return job->pages < (source->pages_per_load ? source->pages_per_load : DEFAULT_PAGES_PER_LOAD);
+}
+
+static txfi_start_result can_open_job(const txf_streamer *streamer, const txfi_texture *texture, txfi_lane lane)
+{
+    if (texture->job && texture->source->in_order)
+        return TXFI_START_LATER;
+    uint32_t most = streamer->desc.max_loads;
+    return streamer->stats.loading + spare_for_others(lane, most) < most ? TXFI_STARTED : TXFI_START_NO_MORE;
+}
+
+// Whether a page may have requests, and up to `taken` chunks of staging. `spare` is set to those that it must leave.
+static bool can_stage(const txf_streamer *streamer, uint32_t planes, uint32_t taken, txfi_lane lane, uint32_t *spare)
+{
+    uint32_t chunks = streamer->staging.chunk_count;
+    *spare = TXFI_MIN(spare_for_others(lane, chunks), chunks - taken);
+    // Leases cannot be taken back, so several planes must all be sure to fit.
+    return streamer->requests_left >= planes + spare_for_others(lane, request_capacity(streamer)) &&
+           (planes == 1 || streamer->staging.free_count >= *spare + taken);
+}
+
+// `key.id` is the plane's.
+static txfi_request *add_request(txf_streamer *streamer, txfi_job *job, txfi_page_key key, uint32_t staging)
+{
+    const txfi_texture *texture = &streamer->textures[key.id];
+    txfi_request *request = (txfi_request *)streamer->free_requests;
+    streamer->free_requests = request->page.next;
+    streamer->requests_left--;
+    *request = (txfi_request){
+        .page = {.level = key.level,
+                 .tile_x = key.x,
+                 .tile_y = key.y,
+                 .plane = texture->plane,
+                 .format = (txf_format)texture->format,
+                 .data = streamer->mapping.staging + staging},
+        .job = job,
+        .slot = TXFI_NO_SLOT,
+        .staging = staging,
+    };
+    if (texture->width > 0)
+        request->page.rect = txf_page_rect(texture->width, texture->height, key.level, key.x, key.y);
+    *job->end = &request->page;
+    job->end = &request->page.next;
+    return request;
 }
 
 typedef struct reservation {
@@ -195,11 +237,8 @@ static txfi_start_result reserve(txf_streamer *streamer, uint32_t record, txfi_l
     const txfi_page *page = &streamer->pages[record];
     for (out->planes = 0; record; record = streamer->pages[record].next_plane)
         out->records[out->planes++] = record;
-    uint32_t chunks = streamer->staging.chunk_count;
-    uint32_t spare = TXFI_MIN(spare_for_others(lane, chunks), chunks - out->planes);
-    // Leases cannot be taken back, so several planes must all be sure to fit.
-    if (streamer->requests_left < out->planes + spare_for_others(lane, request_capacity(streamer)) ||
-        (out->planes > 1 && streamer->staging.free_count < spare + out->planes))
+    uint32_t spare = 0;
+    if (!can_stage(streamer, out->planes, out->planes, lane, &spare))
         return TXFI_START_NO_MORE;
     uint32_t entries = page->tier > 0 && !(page->state & TXFI_RESIDENT) ? out->planes : 0;
     if (streamer->entry_count + entries > streamer->desc.max_pages)
@@ -233,28 +272,9 @@ static void add_requests(txf_streamer *streamer, txfi_job *job, const reservatio
 {
     for (uint32_t i = 0; i < reserved->planes; i++) {
         txfi_page *plane = &streamer->pages[reserved->records[i]];
-        const txfi_texture *texture = &streamer->textures[plane->id];
-        txfi_page_key key = txfi_page_key_of(plane);
-        txfi_request *request = (txfi_request *)streamer->free_requests;
-        streamer->free_requests = request->page.next;
-        streamer->requests_left--;
-        *request = (txfi_request){
-            .page = {.level = key.level,
-                     .tile_x = key.x,
-                     .tile_y = key.y,
-                     .plane = texture->plane,
-                     .format = (txf_format)texture->format,
-                     .data = streamer->mapping.staging + reserved->staging[i]},
-            .job = job,
-            .record = reserved->records[i],
-            .slot = reserved->slots[i],
-            .staging = reserved->staging[i],
-        };
-        if (texture->width > 0)
-            request->page.rect = txf_page_rect(texture->width, texture->height, key.level, key.x, key.y);
-        plane->request = request;
-        *job->end = &request->page;
-        job->end = &request->page.next;
+        plane->request = add_request(streamer, job, txfi_page_key_of(plane), reserved->staging[i]);
+        plane->request->record = reserved->records[i];
+        plane->request->slot = reserved->slots[i];
         job->bytes += staged_bytes(streamer, plane);
     }
     job->pages++;
@@ -269,9 +289,10 @@ static void hint_size(const txf_streamer *streamer, txfi_job *job, const txfi_pa
     job->run.load.wanted_size = TXFI_MAX(job->run.load.wanted_size, size);
 }
 
+// Not that of a whole level, which would lose the tiles that it has.
 static void cancel_if_predicted(txfi_job *job)
 {
-    if (job->run.source && job->run.lane == TXFI_LANE_PREDICTED)
+    if (job->run.source && job->run.lane == TXFI_LANE_PREDICTED && job->kind == TXF_PAGED)
         txfi_scheduler_hurry(&job->run, TXFI_LANE_CANCELLED);
 }
 
@@ -285,18 +306,16 @@ txfi_start_result txfi_page_start_load(txf_streamer *streamer, uint32_t record, 
     const txfi_texture *texture = &streamer->textures[page->id];
     txfi_job *job = &streamer->jobs[texture->job];
     hint_size(streamer, job, page);
-    bool needs_job = !takes_page(streamer, job, page, lane);
-    if (needs_job && texture->job && texture->source->in_order) {
-        if (page->area > 0)
-            cancel_if_predicted(job);
-        return TXFI_START_LATER;
-    }
-    if (needs_job &&
-        streamer->stats.loading + spare_for_others(lane, streamer->desc.max_loads) >= streamer->desc.max_loads)
-        return TXFI_START_NO_MORE;
-
+    // Detail never holds up a first picture.
+    bool needs_job =
+        (parent->tier == 0 && !(parent->state & TXFI_RESIDENT)) || !takes_page(streamer, job, page->level, lane);
+    txfi_start_result result = needs_job ? can_open_job(streamer, texture, lane) : TXFI_STARTED;
+    if (result == TXFI_START_LATER && page->area > 0)
+        cancel_if_predicted(job);
+    if (result != TXFI_STARTED)
+        return result;
     reservation reserved;
-    txfi_start_result result = reserve(streamer, record, lane, &reserved);
+    result = reserve(streamer, record, lane, &reserved);
     if (result != TXFI_STARTED)
         return result;
     if (needs_job)
@@ -307,6 +326,50 @@ txfi_start_result txfi_page_start_load(txf_streamer *streamer, uint32_t record, 
     // An edit from now on marks it outdated again.
     txfi_page_clear(page, TXFI_OUTDATED);
     page->state |= TXFI_LOADING;
+    return TXFI_STARTED;
+}
+
+txfi_start_result txfi_tile_start_load(txf_streamer *streamer, txfi_page_key key, txfi_lane lane, uint32_t wanted_size,
+                                       void (*seal)(txfi_load *, txf_page *), uint32_t more_blocks)
+{
+    const txfi_texture *texture = &streamer->textures[key.id];
+    txfi_job *job = &streamer->jobs[texture->job];
+    bool needs_job = !takes_page(streamer, job, key.level, lane) || txf_load_cancelled(&job->run.load);
+    txfi_start_result result = needs_job ? can_open_job(streamer, texture, lane) : TXFI_STARTED;
+    if (result != TXFI_STARTED)
+        return result;
+    txf_rect rect = {.width = streamer->desc.base_size, .height = streamer->desc.base_size};
+    if (texture->width > 0)
+        rect = txf_page_rect(texture->width, texture->height, key.level, key.x, key.y);
+    uint32_t sizes[TXF_MAX_PLANES] = {0}; // 0 for a plane that does not have this level.
+    uint32_t total = 0;
+    for (uint32_t plane = 0; plane < texture->plane_count; plane++) {
+        txf_format format = (txf_format)texture[plane].format;
+        if (key.level >= texture[plane].scale || key.level >= texture->base_level)
+            sizes[plane] = (uint32_t)txf_format_bytes(format, rect.width, rect.height) +
+                           more_blocks * txf_pool_block_bytes(txf_format_pool(format));
+        total += txfi_round_up(sizes[plane], 16);
+    }
+    uint32_t spare = 0;
+    uint32_t chunks = total <= streamer->staging.chunk_bytes ? 1 : texture->plane_count;
+    if (!can_stage(streamer, texture->plane_count, chunks, lane, &spare))
+        return TXFI_START_NO_MORE;
+
+    for (uint32_t plane = 0; plane < texture->plane_count; plane++) {
+        if (sizes[plane] == 0)
+            continue;
+        uint32_t staging = txfi_staging_lease(&streamer->staging, sizes[plane], spare);
+        if (staging == TXF_NONE)
+            return TXFI_START_NO_MORE;
+        if (needs_job && plane == 0)
+            job = open_job(streamer, key.id, lane);
+        add_request(streamer, job, (txfi_page_key){key.id + plane, key.level, key.x, key.y}, staging);
+    }
+    job->bytes += total;
+    job->pages++;
+    job->run.seal = seal;
+    job->run.load.allow_provisional = false;
+    job->run.load.wanted_size = TXFI_MAX(job->run.load.wanted_size, wanted_size);
     return TXFI_STARTED;
 }
 
@@ -409,11 +472,11 @@ void txfi_job_finish(txf_streamer *streamer, txfi_job *job)
     streamer->predicted_loads -= job->lane == TXFI_LANE_PREDICTED;
 }
 
-void txfi_texture_cancel_loads(txf_streamer *streamer, uint32_t id)
+void txfi_texture_hurry_loads(txf_streamer *streamer, uint32_t id, txfi_lane lane)
 {
     uint32_t first = streamer->textures[id].job;
     for (uint32_t index = first; index; index = streamer->jobs[index].next != first ? streamer->jobs[index].next : 0)
-        txfi_scheduler_hurry(&streamer->jobs[index].run, TXFI_LANE_CANCELLED);
+        txfi_scheduler_hurry(&streamer->jobs[index].run, lane);
 }
 
 void txfi_texture_leave_source(txf_streamer *streamer, uint32_t id)

@@ -2,7 +2,7 @@
 #ifndef TXFI_JOBS_H
 #define TXFI_JOBS_H
 
-#include "residency/state.h"
+#include "residency/pages.h"
 
 txf_result txfi_loads_init(txf_streamer *streamer);
 // Cancels every load, waits for them, and releases every texture's source.
@@ -17,6 +17,10 @@ typedef enum txfi_start_result {
 
 // Adds a page to its texture's open load, or opens one. A denied base page loads with no slot.
 txfi_start_result txfi_page_start_load(txf_streamer *streamer, uint32_t record, txfi_lane lane);
+// The same for a page of a whole-level texture, which has no record and no slot. Each plane's staging has
+// `more_blocks` after it, for `seal` to fill.
+txfi_start_result txfi_tile_start_load(txf_streamer *streamer, txfi_page_key key, txfi_lane lane, uint32_t wanted_size,
+                                       void (*seal)(txfi_load *, txf_page *), uint32_t more_blocks);
 void txfi_jobs_start_queue(txf_streamer *streamer);
 // Hands the open loads to the scheduler.
 void txfi_jobs_submit(txf_streamer *streamer);
@@ -43,7 +47,11 @@ void txfi_page_abandon_load(txf_streamer *streamer, uint32_t record);
 // For a load that is back and has no pages left.
 void txfi_job_finish(txf_streamer *streamer, txfi_job *job);
 
-void txfi_texture_cancel_loads(txf_streamer *streamer, uint32_t id);
+void txfi_texture_hurry_loads(txf_streamer *streamer, uint32_t id, txfi_lane lane);
+static inline void txfi_texture_cancel_loads(txf_streamer *streamer, uint32_t id)
+{
+    txfi_texture_hurry_loads(streamer, id, TXFI_LANE_CANCELLED);
+}
 // Cancels its loads, and releases its source and key when the last of them is back.
 void txfi_texture_leave_source(txf_streamer *streamer, uint32_t id);
 

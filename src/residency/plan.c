@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "levels/levels.h"
 #include "residency/records.h"
 
 #include <string.h>
@@ -118,7 +119,8 @@ static void mark_dirty(txfi_planner *planner, uint32_t record, uint32_t cells)
 
 void txfi_plan_write_texture(txf_streamer *streamer, uint32_t id)
 {
-    mark_dirty(&streamer->planner, page_records(streamer) + id, TXFI_TEXTURE_CELLS);
+    if (streamer->has_pools)
+        mark_dirty(&streamer->planner, page_records(streamer) + id, TXFI_TEXTURE_CELLS);
 }
 
 void txfi_plan_write_entry(txf_streamer *streamer, uint32_t place)
@@ -212,12 +214,12 @@ static void send_lists(txf_streamer *streamer, txf_plan *plan)
     }
 
     txf_stats *stats = &streamer->stats;
-    stats->frame_uploads = planner->base_copies + planner->page_copies;
+    stats->frame_uploads = planner->base_copies + planner->page_copies + planner->image_pages;
     stats->frame_upload_bytes = planner->bytes;
     stats->uploads += stats->frame_uploads;
     stats->upload_bytes += planner->bytes;
     stats->moves += planner->move_count;
-    planner->base_copies = planner->page_copies = planner->bytes = 0;
+    planner->base_copies = planner->page_copies = planner->image_pages = planner->bytes = 0;
 }
 
 void txfi_plan_submit(txf_streamer *streamer, txf_plan *plan, bool with_lists)
@@ -232,7 +234,7 @@ void txfi_plan_submit(txf_streamer *streamer, txf_plan *plan, bool with_lists)
         params->texel_size[pool][0] = 1.0F / (float)extent.width;
         params->texel_size[pool][1] = 1.0F / (float)extent.height;
     }
-    params->texture_limit = streamer->texture_limit;
+    params->texture_limit = streamer->has_pools ? streamer->texture_limit : 0;
     params->entry_shift = streamer->entries.shift;
     params->time_ms = streamer->now.ms;
     params->fade_per_ms = 1.0F / (float)TXFI_MAX(streamer->desc.fade_ms, 1);
@@ -240,6 +242,7 @@ void txfi_plan_submit(txf_streamer *streamer, txf_plan *plan, bool with_lists)
     streamer->stats.frame_uploads = streamer->stats.frame_upload_bytes = 0;
     if (with_lists)
         send_lists(streamer, plan);
+    txfi_whole_plan(streamer, plan);
     if (streamer->planner.dirty_cells > 0)
         txfi_disturb(streamer);
     streamer->desc.backend.submit(streamer->desc.backend.user, plan);

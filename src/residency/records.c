@@ -26,8 +26,7 @@ static uint32_t flag_if(uint32_t condition, uint32_t flag)
     return condition ? flag : 0;
 }
 
-// Formats with fewer channels sample as zero in the others, and as opaque.
-static uint32_t sampled_mean(const txfi_texture *texture)
+uint32_t txfi_sampled_mean(const txfi_texture *texture)
 {
     uint32_t zeros = txf_format_is_signed((txf_format)texture->format) ? TXFI_MEAN_GREY : 0xff000000U;
     switch (txf_format_pool((txf_format)texture->format)) {
@@ -62,7 +61,7 @@ static texture_record describe_texture(const txf_streamer *streamer, uint32_t id
                  flag_if(first->state & TXFI_MEAN_KNOWN, TXFI_TEXTURE_MEAN_FINAL) |
                  (uint32_t)texture->format << TXFI_TEXTURE_FORMAT_SHIFT,
         .finest_level = (float)txfi_finest_level(streamer, texture),
-        .mean = sampled_mean(texture) ^ TXFI_MEAN_GREY,
+        .mean = txfi_sampled_mean(texture) ^ TXFI_MEAN_GREY,
         .base_level = texture->base_level,
     };
     uint32_t slot = texture->base_slot;

@@ -4,6 +4,9 @@
 
 #include "residency/state.h"
 
+// Formats with fewer channels sample as zero in the others, and as opaque.
+uint32_t txfi_sampled_mean(const txfi_texture *texture);
+
 // These write TXFI_TEXTURE_CELLS and TXFI_PAGE_CELLS cells.
 void txfi_record_of_texture(const txf_streamer *streamer, uint32_t id, uint8_t *out);
 void txfi_record_of_entry(const txf_streamer *streamer, uint32_t place, uint8_t *out);

@@ -49,7 +49,8 @@ typedef struct txfi_texture {
     uint8_t state;
     uint8_t flags : 4, format : 4;
     uint8_t plane : 4, plane_count : 4;
-    uint8_t scale;        // Of the plane.
+    uint8_t scale : 6;    // Of the plane.
+    uint8_t whole : 2;    // Its txf_texture_kind. Unless that is 0, it has no page records.
     uint8_t finest_asked; // By the host.
     uint8_t base_level;
     uint8_t failures, error;
@@ -140,6 +141,7 @@ typedef struct txfi_job {
     uint32_t wanted_pages;
     txfi_lane lane; // As it started.
     bool open;      // Not submitted yet, so it takes more pages.
+    txf_texture_kind kind;
     bool described; // Its size, failure and message have been taken in.
 } txfi_job;
 
@@ -157,7 +159,7 @@ typedef struct txfi_planner {
     uint32_t max_copies, max_cells;
 
     txf_gpu_copy *copies; // Base pages from the front, the others from the back.
-    uint32_t base_copies, page_copies, bytes;
+    uint32_t base_copies, page_copies, image_pages, bytes;
     txf_gpu_move *moves;
     uint32_t move_count;
     uint32_t retiring[TXF_POOL_COUNT]; // Slots that the GPU's tables may still name.
@@ -179,7 +181,8 @@ struct txf_streamer {
     txf_gpu_layout layout;
     txf_gpu_layout target; // Differs while a new budget takes effect.
     txf_gpu_mapping mapping;
-    bool allocated, resizing;
+    bool allocated, resizing, levels_go_first;
+    bool has_pools; // Otherwise the GPU has no tables to keep, and no feedback.
     uint64_t frame, retired;
     txfi_stamp now;
     uint32_t lapse_ticks;        // A want lasts at least this many readbacks.
@@ -197,7 +200,8 @@ struct txf_streamer {
     txfi_planner planner;
     txfi_scheduler *scheduler;
     struct txfi_feedback *feedback;
-    struct txfi_asks *asks; // NULL until the host makes one, as are the pins.
+    struct txfi_levels *levels; // NULL if there are no whole-level textures.
+    struct txfi_asks *asks;     // NULL until the host makes one, as are the pins.
     struct txfi_pins *pins;
     float bias;
     uint16_t updates;          // It wraps.
@@ -238,6 +242,14 @@ struct txf_streamer {
 static inline bool txfi_is_due(const txf_streamer *streamer, uint32_t retry_ms)
 {
     return retry_ms - streamer->now.ms - 1 >= (uint32_t)TXFI_FIRST_RETRY_MS << TXFI_RETRY_DOUBLINGS;
+}
+
+// Counts a failure, and returns when to try again.
+static inline uint32_t txfi_back_off(const txf_streamer *streamer, uint8_t *failures)
+{
+    uint32_t doublings = *failures < TXFI_RETRY_DOUBLINGS ? *failures : TXFI_RETRY_DOUBLINGS;
+    *failures = (uint8_t)(*failures + (*failures < UINT8_MAX));
+    return streamer->now.ms + ((uint32_t)TXFI_FIRST_RETRY_MS << doublings);
 }
 
 static inline void txfi_base_seen(const txf_streamer *streamer, txfi_texture *texture)

@@ -119,6 +119,7 @@ size_t txf_stats_format(const txf_stats *stats, txf_stats_style style, char *tex
         FIELD(stats, gpu_bytes),
         FIELD(stats, pool_bytes),
         FIELD(stats, resident_bytes),
+        FIELD(stats, image_bytes),
         FIELD(stats, frame_uploads),
         FIELD(stats, frame_upload_bytes),
         FIELD(stats, uploads),
@@ -129,6 +130,7 @@ size_t txf_stats_format(const txf_stats *stats, txf_stats_style style, char *tex
         FIELD(stats, failures),
         FIELD(stats, evictions),
         FIELD(stats, moves),
+        FIELD(stats, swaps),
     };
     writer out = {.capacity = capacity};
     out.text = text;

@@ -1,5 +1,6 @@
 // Answers to a host's questions: what is resident, and why a texture is not sharp.
 #include "base/numbers.h"
+#include "levels/levels.h"
 #include "residency/pages.h"
 #include "residency/textures.h"
 
@@ -29,6 +30,11 @@ txf_result txf_texture_query(const txf_streamer *streamer, txf_texture texture, 
     out->finest_level = txfi_finest_level(streamer, found);
     out->mean = found->mean;
     out->error = (txf_result)found->error;
+    out->flags = found->flags;
+    if (found->whole) {
+        txfi_whole_query(streamer, texture.id, out);
+        return TXF_OK;
+    }
 
     if (found->root ? root->state & TXFI_RESIDENT : found->base_slot != TXFI_NO_SLOT)
         out->resident_level = (uint32_t)found->base_level - root->top_tier;
@@ -67,6 +73,7 @@ const char *txf_sharpness_text(txf_sharpness sharpness)
 void txf_streamer_stats(const txf_streamer *streamer, txf_stats *out)
 {
     *out = streamer->stats;
+    txfi_whole_add_stats(streamer, out);
     out->frame = streamer->frame;
     out->blank = out->textures - out->tiers[0].resident;
     out->warm_up_remaining = streamer->warm_size > 0 ? out->textures - streamer->warm_count : 0;

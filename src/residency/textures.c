@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "levels/levels.h"
 #include "residency/jobs.h"
 #include "residency/pages.h"
 #include "residency/placement.h"
@@ -102,6 +103,8 @@ static void set_shape(txf_streamer *streamer, uint32_t id, uint32_t width, uint3
         texture[plane].flags = flags & (plane == 0 ? ALL_FLAGS : TXF_TEXTURE_WRAP) & ALL_FLAGS;
         texture[plane].base_level = (uint8_t)txf_level_fitting(width, height, streamer->desc.base_size);
     }
+    if (texture->whole)
+        txfi_whole_describe(streamer, id);
 }
 
 void txfi_texture_learn_size(txf_streamer *streamer, uint32_t id, uint32_t width, uint32_t height, uint32_t flags)
@@ -143,7 +146,10 @@ void txfi_texture_start_afresh(txf_streamer *streamer, uint32_t id)
 {
     txfi_texture *texture = &streamer->textures[id];
     txfi_texture_cancel_loads(streamer, id);
-    txfi_texture_clear_pages(streamer, id);
+    if (texture->whole)
+        txfi_whole_clear(streamer, id);
+    else
+        txfi_texture_clear_pages(streamer, id);
     txfi_texture_forget_history(streamer, id);
     set_shape(streamer, id, 0, 0, host_flags(texture));
     texture->state &= (uint8_t)~TXFI_SOURCE_PREMULTIPLIES;
@@ -163,12 +169,14 @@ static txf_result check_desc(const txf_streamer *streamer, const txf_texture_des
 {
     if (!desc->source || !desc->source->step || (desc->width == 0) != (desc->height == 0) ||
         (desc->flags & ~(uint32_t)ALL_FLAGS) || !is_priority(desc->priority) || desc->plane_count > TXF_MAX_PLANES ||
-        desc->planes[0].scale != 0)
+        desc->planes[0].scale != 0 || (uint32_t)desc->kind > TXF_WHOLE_LEVELS_AS_STORED)
         return TXF_ERROR_ARGUMENT;
     for (uint32_t plane = 0; plane < plane_count_of(desc); plane++) {
         if ((uint32_t)desc->planes[plane].format >= TXF_FORMAT_COUNT || desc->planes[plane].scale >= TXF_MAX_LEVELS)
             return TXF_ERROR_ARGUMENT;
-        if (streamer->layout.pools[txf_format_pool(desc->planes[plane].format)].layers == 0)
+        txf_pool pool = txf_format_pool(desc->planes[plane].format);
+        if (desc->kind == TXF_PAGED ? streamer->layout.pools[pool].layers == 0
+                                    : !streamer->levels || !(streamer->desc.backend.limits.pools >> pool & 1))
             return TXF_ERROR_UNSUPPORTED;
     }
     bool too_large = desc->width > TXF_MAX_SIZE || desc->height > TXF_MAX_SIZE;
@@ -212,10 +220,11 @@ txf_result txf_texture_add(txf_streamer *streamer, const txf_texture_desc *desc,
             .format = desc->planes[plane].format & 15U,
             .plane = plane & 15U,
             .plane_count = planes & 15U,
-            .scale = (uint8_t)desc->planes[plane].scale,
+            .scale = desc->planes[plane].scale & 63U,
+            .whole = desc->kind & 3U,
             .finest_asked = finest_asked(desc),
         };
-        pool_of(streamer, &texture[plane])->textures++;
+        pool_of(streamer, &texture[plane])->textures += desc->kind == TXF_PAGED;
     }
     set_shape(streamer, id, desc->width, desc->height, desc->flags);
     if (!as_zeros)
@@ -235,7 +244,7 @@ txf_result txf_texture_remove(txf_streamer *streamer, txf_texture texture)
     txfi_texture_leave_source(streamer, texture.id);
     for (uint32_t plane = 0; plane < planes->plane_count; plane++) {
         planes[plane].state = 0;
-        pool_of(streamer, &planes[plane])->textures--;
+        pool_of(streamer, &planes[plane])->textures -= !planes->whole;
     }
     append_ids(streamer, &streamer->removed_ids[planes->plane_count - 1], (txfi_id_list){texture.id, texture.id});
     streamer->stats.textures--;
@@ -244,7 +253,7 @@ txf_result txf_texture_remove(txf_streamer *streamer, txf_texture texture)
 
 static bool has_same_planes(const txfi_texture *texture, const txf_texture_desc *desc)
 {
-    bool same = texture->plane_count == plane_count_of(desc);
+    bool same = texture->plane_count == plane_count_of(desc) && texture->whole == desc->kind;
     for (uint32_t plane = 0; same && plane < texture->plane_count; plane++)
         same = texture[plane].format == desc->planes[plane].format && texture[plane].scale == desc->planes[plane].scale;
     return same;
@@ -262,19 +271,23 @@ txf_result txf_texture_replace(txf_streamer *streamer, txf_texture texture, cons
     bool same_shape = desc->width == 0 ? desc->flags == host_flags(planes)
                                        : desc->width == planes->width && desc->height == planes->height &&
                                              desc->flags == planes->flags;
-    if (same_shape && finest_asked(desc) == planes->finest_asked) {
+    same_shape &= finest_asked(desc) == planes->finest_asked;
+    for (uint32_t plane = 0; plane < planes->plane_count; plane++)
+        planes[plane].finest_asked = finest_asked(desc);
+    planes->mean = desc->mean ? desc->mean : planes->mean;
+    if (same_shape) {
         txf_texture_invalidate(streamer, texture, NULL);
     } else {
         txfi_texture_start_afresh(streamer, texture.id);
         set_shape(streamer, texture.id, desc->width, desc->height, desc->flags);
     }
-    planes->mean = desc->mean ? desc->mean : planes->mean;
-    if (desc->source != planes->source || desc->key != planes->key)
+    if (desc->source != planes->source || desc->key != planes->key) {
+        if (planes->whole)
+            txfi_whole_restart(streamer, texture.id);
         txfi_texture_leave_source(streamer, texture.id);
+    }
     planes->source = desc->source;
     planes->key = desc->key;
-    for (uint32_t plane = 0; plane < planes->plane_count; plane++)
-        planes[plane].finest_asked = finest_asked(desc);
     return txf_texture_set_priority(streamer, texture, desc->priority);
 }
 

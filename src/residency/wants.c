@@ -73,10 +73,10 @@ static void see(txf_streamer *streamer, uint32_t record, float samples)
     page->seen = streamer->now;
 }
 
-// The id of the texture's first plane, or TXF_NONE.
+// The id of the texture's first plane, or TXF_NONE if it has no pages.
 static uint32_t first_plane(const txf_streamer *streamer, uint32_t id)
 {
-    if (id >= streamer->texture_limit || !(streamer->textures[id].state & TXFI_LIVE))
+    if (id >= streamer->texture_limit || !(streamer->textures[id].state & TXFI_LIVE) || streamer->textures[id].whole)
         return TXF_NONE;
     return id - streamer->textures[id].plane;
 }

@@ -1,6 +1,7 @@
 #include "residency/warm_up.h"
 
 #include "base/numbers.h"
+#include "levels/levels.h"
 #include "residency/jobs.h"
 #include "residency/pages.h"
 
@@ -113,16 +114,22 @@ static outcome warm_levels(txf_streamer *streamer, uint32_t id)
     return overall;
 }
 
+static outcome warm_texture(txf_streamer *streamer, uint32_t id)
+{
+    if (streamer->textures[id].whole)
+        return txfi_whole_warm(streamer, id) ? COMPLETE : UNDER_WAY;
+    uint32_t root = txfi_root_obtain(streamer, id, TXFI_FOR_DETAIL);
+    outcome result = root ? warm_page(streamer, root) : LOADS_RAN_OUT;
+    return result == COMPLETE ? warm_levels(streamer, id) : result;
+}
+
 // False when no more can start this frame.
 static bool visit(txf_streamer *streamer, uint32_t id)
 {
     txfi_texture *texture = &streamer->textures[id];
     if ((texture->state & (TXFI_LIVE | TXFI_WARM)) != TXFI_LIVE || texture->plane > 0 || texture->job)
         return true;
-    uint32_t root = txfi_root_obtain(streamer, id, TXFI_FOR_DETAIL);
-    outcome result = root ? warm_page(streamer, root) : LOADS_RAN_OUT;
-    if (result == COMPLETE)
-        result = warm_levels(streamer, id);
+    outcome result = warm_texture(streamer, id);
     if (result == COMPLETE || result == GIVEN_UP) {
         texture->state |= TXFI_WARM;
         streamer->warm_count++;

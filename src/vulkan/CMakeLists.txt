@@ -1,4 +1,4 @@
-txf_add_library(texflow-vulkan descriptors.c device.c materials.c passes.c resources.c)
+txf_add_library(texflow-vulkan descriptors.c device.c images.c materials.c passes.c resources.c)
 target_link_libraries(texflow-vulkan PUBLIC Vulkan::Headers)
 
 txf_add_shader(texflow-vulkan scatter_pages.comp NAME scatter_128_bits

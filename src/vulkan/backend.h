@@ -7,7 +7,8 @@
 // clang-format off
 #define TXFI_DEVICE_FUNCTIONS(X) \
     X(AllocateDescriptorSets) X(AllocateMemory) X(BindBufferMemory) X(BindImageMemory) X(CmdBindDescriptorSets) \
-    X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdCopyBufferToImage) X(CmdCopyImage) X(CmdDispatch) X(CmdFillBuffer) \
+    X(CmdBindPipeline) X(CmdClearColorImage) \
+    X(CmdCopyBuffer) X(CmdCopyBufferToImage) X(CmdCopyImage) X(CmdDispatch) X(CmdFillBuffer) \
     X(CmdPipelineBarrier2) X(CmdPushConstants) X(CmdUpdateBuffer) X(CreateBuffer) X(CreateComputePipelines) \
     X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateImage) X(CreateImageView) X(CreatePipelineLayout) \
     X(CreateSampler) X(CreateShaderModule) X(DestroyBuffer) X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) \
@@ -96,6 +97,7 @@ struct txf_vulkan {
     uint64_t old_frame;          // 0 until the frame that copies them is planned.
     bool buffers_are_new, images_are_new;
     txf_plan plan;
+    struct txfi_vulkan_images *whole; // NULL unless there are whole-level textures.
 };
 
 static inline uint32_t txfi_scatter_pipeline(uint32_t pool)
@@ -103,6 +105,14 @@ static inline uint32_t txfi_scatter_pipeline(uint32_t pool)
     if (pool == TXF_POOL_RGBA8)
         return TXFI_PIPELINE_32_BITS;
     return txf_pool_block_bytes((txf_pool)pool) == 8 ? TXFI_PIPELINE_64_BITS : TXFI_PIPELINE_128_BITS;
+}
+
+static inline bool txfi_layout_has_pools(const txf_gpu_layout *layout)
+{
+    uint32_t layers = 0;
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
+        layers += layout->pools[pool].layers;
+    return layers > 0;
 }
 
 // device.c
@@ -116,6 +126,20 @@ VkDeviceSize txfi_buffer_bytes(const txf_gpu_layout *layout, txfi_buffer_kind ki
 // Destroy it even if this fails.
 VkResult txfi_create_buffer(const txf_vulkan *vulkan, const VkBufferCreateInfo *info, bool mapped, txfi_buffer *buffer);
 void txfi_destroy_buffer(const txf_vulkan *vulkan, txfi_buffer *buffer);
+VkFormat txfi_vulkan_format(txf_format format);
+VkResult txfi_allocate_block(const txf_vulkan *vulkan, const VkMemoryRequirements *needs, bool mapped, bool is_image,
+                             txf_vulkan_block *out);
+void txfi_release_block(const txf_vulkan *vulkan, txf_vulkan_block *block);
+VkMemoryRequirements txfi_image_needs(const txf_vulkan *vulkan, const VkImageCreateInfo *info);
+
+// images.c
+const txf_backend_images *txfi_vulkan_images_functions(void);
+// The device memory that txfi_vulkan_images_create takes.
+VkDeviceSize txfi_vulkan_images_bytes(const txf_vulkan *vulkan);
+// For the `layout`. Call txfi_vulkan_images_destroy even if it fails.
+VkResult txfi_vulkan_images_create(txf_vulkan *vulkan);
+void txfi_vulkan_images_destroy(txf_vulkan *vulkan);
+void txfi_vulkan_images_record(txf_vulkan *vulkan, VkCommandBuffer commands);
 
 // descriptors.c
 VkResult txfi_create_layouts(txf_vulkan *vulkan);

@@ -198,6 +198,10 @@ void txf_vulkan_record_uploads(txf_vulkan *vulkan, VkCommandBuffer commands)
     const txf_plan *plan = &vulkan->plan;
     if (plan->frame == 0)
         return;
+    if (vulkan->whole)
+        txfi_vulkan_images_record(vulkan, commands);
+    if (!txfi_layout_has_pools(&vulkan->layout))
+        return;
     if (!vulkan->desc.host_barriers)
         barrier(vulkan, commands, shared_scope(vulkan), own_scope());
     if (vulkan->buffers_are_new)

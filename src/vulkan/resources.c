@@ -14,6 +14,11 @@ static const VkFormat view_formats[TXF_FORMAT_COUNT] = {
     [TXF_FORMAT_BC6H] = VK_FORMAT_BC6H_UFLOAT_BLOCK,       [TXF_FORMAT_BC6H_SIGNED] = VK_FORMAT_BC6H_SFLOAT_BLOCK,
 };
 
+VkFormat txfi_vulkan_format(txf_format format)
+{
+    return view_formats[format];
+}
+
 // The aliases are formats that every device can store to.
 static const struct {
     VkFormat image, alias;
@@ -71,6 +76,15 @@ static VkBufferCreateInfo buffer_info(const txf_gpu_layout *layout, txfi_buffer_
     };
 }
 
+VkMemoryRequirements txfi_image_needs(const txf_vulkan *vulkan, const VkImageCreateInfo *info)
+{
+    VkMemoryRequirements2 needs = {.sType = VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
+    VkDeviceImageMemoryRequirements query = {.sType = VK_STRUCTURE_TYPE_DEVICE_IMAGE_MEMORY_REQUIREMENTS,
+                                             .pCreateInfo = info};
+    vulkan->vk.GetDeviceImageMemoryRequirements(vulkan->desc.device, &query, &needs);
+    return needs.memoryRequirements;
+}
+
 static uint64_t measure(void *user, const txf_gpu_layout *layout)
 {
     const txf_vulkan *vulkan = user;
@@ -87,12 +101,9 @@ static uint64_t measure(void *user, const txf_gpu_layout *layout)
         if (layout->pools[pool].layers == 0)
             continue;
         VkImageCreateInfo info = txfi_pool_image_info(vulkan, (txf_pool)pool, layout->pools[pool]);
-        VkDeviceImageMemoryRequirements query = {.sType = VK_STRUCTURE_TYPE_DEVICE_IMAGE_MEMORY_REQUIREMENTS,
-                                                 .pCreateInfo = &info};
-        vulkan->vk.GetDeviceImageMemoryRequirements(vulkan->desc.device, &query, &needs);
-        bytes += needs.memoryRequirements.size;
+        bytes += txfi_image_needs(vulkan, &info).size;
     }
-    return bytes;
+    return bytes + (layout->image_count > 0 ? txfi_vulkan_images_bytes(vulkan) : 0);
 }
 
 // Vulkan lists the types with fewer properties first, so the first match is never host-visible device memory,
@@ -106,7 +117,7 @@ static uint32_t find_memory_type(const txf_vulkan *vulkan, uint32_t allowed, VkM
     return TXF_NONE;
 }
 
-static void release_block(const txf_vulkan *vulkan, txf_vulkan_block *block)
+void txfi_release_block(const txf_vulkan *vulkan, txf_vulkan_block *block)
 {
     const txf_vulkan_desc *desc = &vulkan->desc;
     if (block->memory && desc->memory.allocate)
@@ -116,8 +127,8 @@ static void release_block(const txf_vulkan *vulkan, txf_vulkan_block *block)
     *block = (txf_vulkan_block){0};
 }
 
-static VkResult allocate_block(const txf_vulkan *vulkan, const VkMemoryRequirements *needs, bool mapped, bool is_image,
-                               txf_vulkan_block *out)
+VkResult txfi_allocate_block(const txf_vulkan *vulkan, const VkMemoryRequirements *needs, bool mapped, bool is_image,
+                             txf_vulkan_block *out)
 {
     const txf_vulkan_desc *desc = &vulkan->desc;
     VkMemoryPropertyFlags required =
@@ -154,7 +165,7 @@ VkResult txfi_create_buffer(const txf_vulkan *vulkan, const VkBufferCreateInfo *
     vulkan->vk.GetBufferMemoryRequirements(vulkan->desc.device, buffer->handle, &needs);
     // The streamer reads and writes mapped memory in units of 16 bytes.
     needs.alignment = TXFI_MAX(needs.alignment, 16);
-    result = allocate_block(vulkan, &needs, mapped, false, &buffer->block);
+    result = txfi_allocate_block(vulkan, &needs, mapped, false, &buffer->block);
     if (result != VK_SUCCESS)
         return result;
     return vulkan->vk.BindBufferMemory(vulkan->desc.device, buffer->handle, buffer->block.memory, buffer->block.offset);
@@ -164,7 +175,7 @@ void txfi_destroy_buffer(const txf_vulkan *vulkan, txfi_buffer *buffer)
 {
     vulkan->vk.DestroyBuffer(vulkan->desc.device, buffer->handle, vulkan->desc.callbacks);
     buffer->handle = VK_NULL_HANDLE;
-    release_block(vulkan, &buffer->block);
+    txfi_release_block(vulkan, &buffer->block);
 }
 
 static VkResult create_buffer(txf_vulkan *vulkan, txfi_buffer_kind kind)
@@ -200,7 +211,7 @@ static VkResult create_image(const txf_vulkan *vulkan, txf_pool pool, txfi_pool_
         return result;
     VkMemoryRequirements needs;
     vulkan->vk.GetImageMemoryRequirements(vulkan->desc.device, image->handle, &needs);
-    result = allocate_block(vulkan, &needs, false, true, &image->block);
+    result = txfi_allocate_block(vulkan, &needs, false, true, &image->block);
     if (result == VK_SUCCESS)
         result =
             vulkan->vk.BindImageMemory(vulkan->desc.device, image->handle, image->block.memory, image->block.offset);
@@ -221,7 +232,7 @@ static void destroy_images(const txf_vulkan *vulkan, txfi_pool_images *images)
         for (uint32_t layer = 0; layer < image->extent.layers; layer++)
             vulkan->vk.DestroyImageView(desc->device, image->layers[layer], desc->callbacks);
         vulkan->vk.DestroyImage(desc->device, image->handle, desc->callbacks);
-        release_block(vulkan, &image->block);
+        txfi_release_block(vulkan, &image->block);
     }
     *images = (txfi_pool_images){0};
 }
@@ -250,6 +261,7 @@ static VkResult create_images(const txf_vulkan *vulkan, const txf_gpu_layout *la
 static void release(void *user)
 {
     txf_vulkan *vulkan = user;
+    txfi_vulkan_images_destroy(vulkan);
     destroy_images(vulkan, &vulkan->images);
     destroy_images(vulkan, &vulkan->old_images);
     for (uint32_t kind = 0; kind < TXFI_BUFFER_COUNT; kind++)
@@ -260,14 +272,16 @@ static void release(void *user)
 static txf_result allocate(void *user, const txf_gpu_layout *layout, txf_gpu_mapping *mapping)
 {
     txf_vulkan *vulkan = user;
-    if (vulkan->images.descriptors)
+    if (vulkan->buffers[TXFI_BUFFER_STAGING].handle)
         return TXF_ERROR_ARGUMENT;
     vulkan->layout = *layout;
-    VkResult result = txfi_create_pipelines(vulkan);
+    VkResult result = txfi_layout_has_pools(layout) ? txfi_create_pipelines(vulkan) : VK_SUCCESS;
     for (uint32_t kind = 0; kind < TXFI_BUFFER_COUNT && result == VK_SUCCESS; kind++)
         result = create_buffer(vulkan, (txfi_buffer_kind)kind);
-    if (result == VK_SUCCESS)
+    if (result == VK_SUCCESS && txfi_layout_has_pools(layout))
         result = create_images(vulkan, layout, &vulkan->images);
+    if (result == VK_SUCCESS && layout->image_count > 0)
+        result = txfi_vulkan_images_create(vulkan);
     if (result != VK_SUCCESS) {
         release(vulkan);
         return txfi_vulkan_result(result);
@@ -317,5 +331,6 @@ txf_backend txf_vulkan_backend(txf_vulkan *vulkan)
         .release = release,
         .user = vulkan,
         .limits = vulkan->limits,
+        .images = txfi_vulkan_images_functions(),
     };
 }

@@ -1,4 +1,4 @@
-add_library(test-world STATIC fake_gpu.c world.c)
+add_library(test-world STATIC fake_gpu.c fake_images.c world.c)
 target_include_directories(test-world PUBLIC ${PROJECT_SOURCE_DIR}/shaders)
 target_link_libraries(test-world PUBLIC test-support)
 

@@ -1,6 +1,7 @@
 #include "fake_gpu.h"
 
 #include "base/numbers.h"
+#include "fake_images.h"
 #include "support/test.h"
 
 #include <stdlib.h>
@@ -42,6 +43,8 @@ static txf_result allocate(void *user, const txf_gpu_layout *layout, txf_gpu_map
     gpu->wants = malloc(layout->want_capacity * sizeof *gpu->wants);
     memset(gpu->cells + layout->texture_cells * 4, 0xff, (size_t)layout->page_cells * TXF_CELL_BYTES);
     memset(gpu->wants, 0xff, layout->want_capacity * sizeof *gpu->wants);
+    if (layout->image_count > 0)
+        fake_images_create(gpu);
     *mapping = (txf_gpu_mapping){gpu->staging, gpu->readbacks};
     return TXF_OK;
 }
@@ -72,6 +75,8 @@ static void submit(void *user, const txf_plan *plan)
     for (uint32_t i = 0; i < plan->move_count; i++)
         frame->moves[i] = plan->moves[i];
     memcpy(frame->extents, gpu->layout.pools, sizeof frame->extents);
+    if (gpu->images)
+        fake_images_submit(gpu, plan);
     hash_bytes(gpu, &plan->params, sizeof plan->params);
     hash_bytes(gpu, frame->moves, plan->move_count * sizeof(txf_gpu_move));
     hash_bytes(gpu, gpu->staging + plan->base_copies.offset, plan->base_copies.count * sizeof(txf_gpu_copy));
@@ -84,6 +89,8 @@ static void release(void *user)
     fake_gpu *gpu = user;
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
         free(gpu->blocks[pool]);
+    if (gpu->images)
+        fake_images_destroy(gpu);
     free(gpu->cells);
     free(gpu->last_cells);
     free(gpu->staging);
@@ -94,8 +101,14 @@ static void release(void *user)
 
 txf_backend fake_gpu_backend(fake_gpu *gpu)
 {
-    return (txf_backend){measure, allocate, resize, submit, release, gpu, {16384, 1U << 27, (1U << TXF_POOL_COUNT) - 1},
-                         NULL};
+    return (txf_backend){measure,
+                         allocate,
+                         resize,
+                         submit,
+                         release,
+                         gpu,
+                         {16384, 1U << 27, (1U << TXF_POOL_COUNT) - 1},
+                         &fake_image_functions};
 }
 
 void fake_gpu_draw(fake_gpu *gpu, fake_want want)
@@ -159,6 +172,7 @@ static void carry_out(fake_gpu *gpu, const fake_frame *frame)
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++)
         resize_pool(gpu, pool, frame->extents[pool]);
     uint32_t bytes = copy_pages(gpu, plan, plan->base_copies) + copy_pages(gpu, plan, plan->page_copies);
+    bytes += gpu->images ? fake_images_carry_out(gpu, plan) : 0;
     gpu->most_upload_bytes = TXFI_MAX(gpu->most_upload_bytes, bytes);
     for (const txf_gpu_move *move = frame->moves; move < frame->moves + plan->move_count; move++) {
         for (uint32_t i = 0; i < (uint32_t)move->width * move->height; i++) {

@@ -28,7 +28,8 @@ typedef struct fake_block {
     bool suspect;
 } fake_block;
 
-// A block of a page that shaders can reach. `x` and `y` are its first texel in the level.
+// A block of a page that shaders can reach. `x` and `y` are its first texel in the level. In an image, `level` is
+// TXF_NONE and the size is the level's own.
 typedef struct fake_sight {
     uint32_t id, width, height, level;
     int32_t x, y;
@@ -51,6 +52,7 @@ typedef struct fake_gpu {
     txf_gpu_want *wants;
     bool overflowed;
     txf_gpu_params params;
+    struct fake_images *images; // NULL unless there are whole-level textures.
 
     fake_frame queue[FAKE_QUEUE];
     uint64_t submitted, retired;

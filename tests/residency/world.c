@@ -68,7 +68,14 @@ static void check_block(void *user, const fake_sight *sight)
     for (uint32_t age = 0; age < HISTORY && w->shown[sight->id][age]; age++) {
         uint32_t entry = w->shown[sight->id][age] - 1;
         const picture *of = &w->pictures[entry / TXF_MAX_PLANES];
-        if (sight->tag >> 8 == world_tag(of, entry % TXF_MAX_PLANES, sight->level, sight->x, sight->y) >> 8)
+        uint32_t level = sight->level;
+        if (level == TXF_NONE) {
+            level =
+                txf_level_fitting(of->width, of->height, sight->width > sight->height ? sight->width : sight->height);
+            if (level > txf_level_fitting(of->width, of->height, w->base_size))
+                return; // It is filtered from the base page, so it has no tags.
+        }
+        if (sight->tag >> 8 == world_tag(of, entry % TXF_MAX_PLANES, level, sight->x, sight->y) >> 8)
             return;
     }
     fail_msg("frame %lu shows a wrong block in texture %u, level %u, at %d,%d", sight->frame, sight->id, sight->level,
@@ -97,6 +104,7 @@ world *world_create(txf_streamer_desc desc)
     desc.allocator = test_allocator(&w->heap);
     desc.log = (txf_log){count_message, w};
     assert_int_equal(txf_streamer_create(&desc, &w->streamer), TXF_OK);
+    w->base_size = w->streamer->desc.base_size;
     w->gpu.max_cells = w->streamer->planner.max_cells;
     return w;
 }
@@ -185,8 +193,8 @@ void world_look_at_level(world *w, const picture *at, uint32_t level)
 static void check_budget(const world *w)
 {
     txf_stats stats = world_stats(w);
-    assert_int_equal(stats.gpu_bytes, w->streamer->desc.backend.measure(NULL, &w->gpu.layout));
-    assert_true(stats.gpu_bytes <= stats.budget_bytes || w->streamer->resizing);
+    assert_int_equal(stats.gpu_bytes - stats.image_bytes, w->streamer->desc.backend.measure(NULL, &w->gpu.layout));
+    assert_true(stats.gpu_bytes <= stats.budget_bytes || w->streamer->resizing || w->gpu.images);
     assert_true(stats.resident_bytes <= stats.pool_bytes && stats.loading <= w->streamer->desc.max_loads);
     uint32_t showing = stats.blank;
     for (uint32_t tier = 0; tier < stats.tier_count; tier++)

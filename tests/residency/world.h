@@ -25,7 +25,7 @@ typedef struct world {
     txf_streamer *streamer;
     txf_source source;
     picture pictures[WORLD_MAX_PICTURES];
-    uint32_t picture_count;
+    uint32_t picture_count, base_size;
     txf_load *waiting[WORLD_MAX_WAITING];
     uint32_t waiting_count;
 

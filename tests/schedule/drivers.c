@@ -73,7 +73,7 @@ static void spawn_and_hold(void *user, txf_job *job)
     h->held[h->jobs++] = job;
 }
 
-static host *start(uint32_t threads, void (*spawn)(void *, txf_job *))
+static host *start(uint32_t threads, void (*spawn)(void *, txf_job *), txf_texture_kind kind)
 {
     host *h = calloc(1, sizeof *h);
     h->gpu.check_block = accept_block;
@@ -81,6 +81,7 @@ static host *start(uint32_t threads, void (*spawn)(void *, txf_job *))
     txf_streamer_desc desc = {.struct_size = sizeof desc,
                               .backend = fake_gpu_backend(&h->gpu),
                               .budget_bytes = 16 << 20,
+                              .level_share = kind != TXF_PAGED,
                               .threads = threads,
                               .jobs = {spawn, h, MAX_JOBS},
                               .allocator = test_allocator(&h->heap)};
@@ -98,6 +99,7 @@ static host *start(uint32_t threads, void (*spawn)(void *, txf_job *))
         txf_texture_desc texture = h->inner[key];
         texture.source = &h->source;
         texture.key = key;
+        texture.kind = kind;
         assert_int_equal(txf_texture_add(h->streamer, &texture, &(txf_texture){0}), TXF_OK);
     }
     txf_streamer_warm_up(h->streamer, WIDTH);
@@ -114,9 +116,9 @@ static txf_stats update(host *h)
     return stats;
 }
 
-static uint64_t digest_with(driver how)
+static uint64_t digest_with(driver how, txf_texture_kind kind)
 {
-    host *h = start(how == SLICES ? TXF_NONE : 3, how == JOBS ? spawn_on_workers : NULL);
+    host *h = start(how == SLICES ? TXF_NONE : 3, how == JOBS ? spawn_on_workers : NULL, kind);
     txf_budget *budget = NULL;
     assert_int_equal(txf_budget_create(NULL, &budget), TXF_OK);
     assert_true(workers_start(&h->pool));
@@ -144,15 +146,17 @@ static uint64_t digest_with(driver how)
 static void all_three_drivers_give_the_same_pages(void **state)
 {
     (void)state;
-    uint64_t digest = digest_with(THREADS);
-    assert_int_equal(digest_with(SLICES), digest);
-    assert_int_equal(digest_with(JOBS), digest);
+    uint64_t digest = digest_with(THREADS, TXF_PAGED);
+    assert_int_equal(digest_with(SLICES, TXF_PAGED), digest);
+    assert_int_equal(digest_with(JOBS, TXF_PAGED), digest);
+    for (driver how = THREADS; how <= JOBS; how++)
+        assert_int_equal(digest_with(how, TXF_WHOLE_LEVELS), digest);
 }
 
 static void jobs_may_outlive_the_streamer(void **state)
 {
     (void)state;
-    host *h = start(0, spawn_and_hold);
+    host *h = start(0, spawn_and_hold, TXF_PAGED);
     assert_int_equal(h->jobs, 0);
     update(h);
     update(h);
@@ -171,7 +175,7 @@ static void the_streamer_may_go_while_jobs_run(void **state)
 {
     (void)state;
     for (long round = 0; round < 12; round++) {
-        host *h = start(0, spawn_on_workers);
+        host *h = start(0, spawn_on_workers, TXF_PAGED);
         assert_true(workers_start(&h->pool));
         update(h);
         nanosleep(&(struct timespec){.tv_nsec = round * 100000}, NULL);

@@ -1,0 +1,2 @@
+txf_add_test(levels-cases SOURCES cases.c gallery.c LIBRARIES test-world)
+txf_add_test(levels-random SOURCES random_runs.c gallery.c LIBRARIES test-world)
