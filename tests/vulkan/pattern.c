@@ -55,7 +55,8 @@ static txf_step make_pages(void *user, txf_load *load)
 txf_result pattern_add(txf_streamer *streamer, pattern *of)
 {
     static const txf_source source = {.step = make_pages};
-    txf_texture_desc desc = {.source = &source, .key = (uintptr_t)of, .flags = of->flags, .planes = {{of->format, 0}}};
+    txf_texture_desc desc = {
+        .source = &source, .key = (uintptr_t)of, .flags = of->flags, .planes = {{of->format, 0}}, .kind = of->kind};
     return txf_texture_add(streamer, &desc, &of->texture);
 }
 

@@ -11,6 +11,7 @@ typedef struct pattern {
     uint32_t mean;
     bool broken;
     txf_texture texture;
+    txf_texture_kind kind;
 } pattern;
 
 typedef struct colour {
