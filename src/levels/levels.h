@@ -3,6 +3,7 @@
 #define TXFI_LEVELS_H
 
 #include "demand/tiles.h"
+#include "residency/arrivals.h"
 
 // These do nothing for a streamer that has no `level_share`.
 txf_result txfi_whole_init(txf_streamer *streamer);
@@ -51,7 +52,7 @@ void txfi_whole_count(txfi_image_tally *tally, txfi_image_costs costs, int sign)
 // Whether they are sure of room, beside the base pages.
 bool txfi_whole_fit(const txf_streamer *streamer, const txfi_image_tally *tally);
 
-// For a load that is back and described. False if the rest of it must wait for a later frame.
-bool txfi_whole_take_in(txf_streamer *streamer, txfi_job *job);
+// For a load that is back and described.
+txfi_progress txfi_whole_take_in(txf_streamer *streamer, txfi_job *job);
 
 #endif

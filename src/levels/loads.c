@@ -316,8 +316,8 @@ static void upload(txf_streamer *streamer, uint32_t id, uint32_t image, const tx
     }
 }
 
-// All planes of one page. False if it must wait.
-static bool take_in_page(txf_streamer *streamer, const txfi_job *job, txf_page *first)
+// All planes of one page.
+static txfi_progress take_in_page(txf_streamer *streamer, const txfi_job *job, txf_page *first)
 {
     txfi_levels *levels = streamer->levels;
     uint32_t id = job->texture;
@@ -337,19 +337,19 @@ static bool take_in_page(txf_streamer *streamer, const txfi_job *job, txf_page *
             txfi_chain_fail(streamer, id, texture->width > 0 ? depth : 1, result, job->run.load.message);
         else
             txfi_whole_restart(streamer, id);
-        return true;
+        return TXFI_DONE;
     }
     if (levels->upload_count + TXF_MAX_PLANES * (1 + TXFI_MAX_TAIL_LEVELS) > TXF_MAX_IMAGE_UPLOADS ||
         !txfi_plan_can_upload(streamer, 0, bytes))
-        return false;
+        return TXFI_PLAN_IS_FULL;
     for (txf_page *page = first; page != end && depth == 1; page = page->next)
         texture[page->plane].mean = page->mean;
     result = chain->image ? TXF_OK : txfi_chain_grow_freely(streamer, id, 1);
     if (result == TXF_ERROR_AGAIN)
-        return false;
+        return TXFI_WAITS;
     if (result != TXF_OK) { // Now that its size is known, it asks for room as any other does.
         txfi_chain_resize(streamer, id, 0, TXFI_TO_GROW);
-        return true;
+        return TXFI_DONE;
     }
 
     for (txf_page *page = first; page != end; page = page->next) {
@@ -366,14 +366,15 @@ static bool take_in_page(txf_streamer *streamer, const txfi_job *job, txf_page *
     streamer->planner.bytes += bytes;
     if (--chain->awaited[depth] == 0)
         note_progress(streamer, id);
-    return true;
+    return TXFI_DONE;
 }
 
-bool txfi_whole_take_in(txf_streamer *streamer, txfi_job *job)
+txfi_progress txfi_whole_take_in(txf_streamer *streamer, txfi_job *job)
 {
-    for (txf_page *page = job->run.load.pages; page && !txf_load_cancelled(&job->run.load); page = page->next) {
-        if (page->plane == 0 && ((txfi_request *)page)->staging != TXF_NONE && !take_in_page(streamer, job, page))
-            return false;
+    txfi_progress made = TXFI_DONE;
+    for (txf_page *page = job->run.load.pages; page && made == TXFI_DONE; page = page->next) {
+        if (page->plane == 0 && ((txfi_request *)page)->staging != TXF_NONE && !txf_load_cancelled(&job->run.load))
+            made = take_in_page(streamer, job, page);
     }
-    return true;
+    return made;
 }

@@ -123,13 +123,11 @@ static void place_page(txf_streamer *streamer, const txfi_job *job, uint32_t rec
     txfi_page_settle(streamer, record);
 }
 
-typedef enum progress { DONE, WAITS, PLAN_IS_FULL } progress;
-
-static progress take_in_page(txf_streamer *streamer, const txfi_job *job, uint32_t record)
+static txfi_progress take_in_page(txf_streamer *streamer, const txfi_job *job, uint32_t record)
 {
     if (txf_load_cancelled(&job->run.load)) {
         give_up(streamer, record);
-        return DONE;
+        return TXFI_DONE;
     }
     txf_result result = job->run.load.result;
     uint32_t planes = 0;
@@ -145,48 +143,48 @@ static progress take_in_page(txf_streamer *streamer, const txfi_job *job, uint32
     if (result != TXF_OK) {
         txfi_record_failure(streamer, job->texture, result, job->run.load.message);
         fail_page(streamer, record);
-        return DONE;
+        return TXFI_DONE;
     }
     // Its copy must not meet a move in one plan.
     if (moved || !(streamer->pages[streamer->pages[record].parent].state & TXFI_RESIDENT))
-        return WAITS;
+        return TXFI_WAITS;
     if (!txfi_plan_can_upload(streamer, planes, bytes))
-        return PLAN_IS_FULL;
+        return TXFI_PLAN_IS_FULL;
     place_page(streamer, job, record);
-    return DONE;
+    return TXFI_DONE;
 }
 
-static progress take_in_job(txf_streamer *streamer, txfi_job *job)
+static txfi_progress take_in_job(txf_streamer *streamer, txfi_job *job)
 {
     if (!job->described)
         describe(streamer, job);
     if (job->kind != TXF_PAGED)
-        return txfi_whole_take_in(streamer, job) ? DONE : PLAN_IS_FULL;
-    progress overall = DONE;
-    for (txf_page *page = job->run.load.pages; page && overall != PLAN_IS_FULL; page = page->next) {
+        return txfi_whole_take_in(streamer, job);
+    txfi_progress overall = TXFI_DONE;
+    for (txf_page *page = job->run.load.pages; page && overall != TXFI_PLAN_IS_FULL; page = page->next) {
         uint32_t record = ((txfi_request *)page)->record;
         if (record && page->plane == 0) {
-            progress made = take_in_page(streamer, job, record);
-            overall = made != DONE ? made : overall;
+            txfi_progress made = take_in_page(streamer, job, record);
+            overall = made != TXFI_DONE ? made : overall;
         }
     }
     return overall;
 }
 
-// WAITS if a page may have waited for a parent that came after it.
-static progress take_in_jobs(txf_streamer *streamer, bool predicted_too)
+// TXFI_WAITS if a page may have waited for a parent that came after it.
+static txfi_progress take_in_jobs(txf_streamer *streamer, bool predicted_too)
 {
     txfi_load **link = &streamer->arrived;
-    progress made = DONE;
+    txfi_progress made = TXFI_DONE;
     bool waited = false;
     bool unblocked = false;
-    while (*link && made != PLAN_IS_FULL) {
+    while (*link && made != TXFI_PLAN_IS_FULL) {
         txfi_job *job = (txfi_job *)*link;
         bool takes = predicted_too || job->run.lane != TXFI_LANE_PREDICTED;
-        made = takes ? take_in_job(streamer, job) : WAITS;
-        waited |= takes && made == WAITS;
-        unblocked |= waited && made == DONE;
-        if (made != DONE) {
+        made = takes ? take_in_job(streamer, job) : TXFI_WAITS;
+        waited |= takes && made == TXFI_WAITS;
+        unblocked |= waited && made == TXFI_DONE;
+        if (made != TXFI_DONE) {
             link = &job->run.next;
             continue;
         }
@@ -198,18 +196,18 @@ static progress take_in_jobs(txf_streamer *streamer, bool predicted_too)
     while (*link)
         link = &(*link)->next;
     streamer->arrived_end = link;
-    if (made == PLAN_IS_FULL)
-        return PLAN_IS_FULL;
-    return unblocked ? WAITS : DONE;
+    if (made == TXFI_PLAN_IS_FULL)
+        return TXFI_PLAN_IS_FULL;
+    return unblocked ? TXFI_WAITS : TXFI_DONE;
 }
 
 void txfi_arrivals_take_in(txf_streamer *streamer)
 {
     *streamer->arrived_end = txfi_scheduler_collect(streamer->scheduler);
     // Predictions get the uploads that the view leaves.
-    progress made = WAITS;
-    while (made == WAITS)
+    txfi_progress made = TXFI_WAITS;
+    while (made == TXFI_WAITS)
         made = take_in_jobs(streamer, false);
-    for (bool more = made == DONE && streamer->predicted_loads > 0; more;)
-        more = take_in_jobs(streamer, true) == WAITS;
+    for (bool more = made == TXFI_DONE && streamer->predicted_loads > 0; more;)
+        more = take_in_jobs(streamer, true) == TXFI_WAITS;
 }

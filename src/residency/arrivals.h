@@ -4,6 +4,8 @@
 
 #include "residency/state.h"
 
+typedef enum txfi_progress { TXFI_DONE, TXFI_WAITS, TXFI_PLAN_IS_FULL } txfi_progress;
+
 // As many as this frame's plan can carry, in the order in which they finished.
 void txfi_arrivals_take_in(txf_streamer *streamer);
 // Counts it, and logs it if it is the texture's first. `message` may be empty.

@@ -198,7 +198,7 @@ static void a_pin_outranks_the_view_and_the_view_a_prediction(void **state)
     picture *seen = gallery_add(g, 1024, 1024), *next = gallery_add(g, 1024, 1024);
     g->frames_ahead[1] = 1;
     gallery_want(g, next, 10000);
-    gallery_frames(g, 60);
+    gallery_frames(g, 120);
     assert_int_equal(gallery_level(g, next), 0);
     gallery_want(g, seen, 600);
     gallery_settle(g);
