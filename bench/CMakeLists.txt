@@ -33,7 +33,7 @@ target_link_libraries(texflow-bench PRIVATE texflow-bake ZLIB::ZLIB)
 target_sources(texflow-bench PRIVATE demand.c demand_corridor.c frame.c null_gpu.c)
 target_include_directories(texflow-bench PRIVATE ${PROJECT_SOURCE_DIR}/shaders)
 
-target_sources(texflow-bench PRIVATE gpu.c gpu_sample.c gpu_upload.c ../tests/support/rig.c)
+target_sources(texflow-bench PRIVATE gpu.c gpu_levels.c gpu_sample.c gpu_upload.c ../tests/support/rig.c)
 txf_add_shader(texflow-bench gpu_sample.vert)
 foreach(stage frag comp)
     txf_add_shader(texflow-bench gpu_sample.${stage} NAME plain.${stage} DEFINES STREAMED=0 TAPS=1)

@@ -19,5 +19,6 @@ bool bench_gpu(bench *run)
     host_device_destroy(&gpu);
     bool sampled = bench_gpu_sample(run);
     bool uploaded = bench_gpu_upload(run);
+    uploaded &= bench_gpu_levels(run);
     return bench_gpu_wall(run) && sampled && uploaded;
 }

@@ -9,6 +9,7 @@
 // For textures whose base pages are put, and of which nothing finer is in view. Its loads fail.
 extern const txf_source bench_no_source;
 
+bool bench_gpu_levels(bench *run);
 bool bench_gpu_sample(bench *run);
 bool bench_gpu_upload(bench *run);
 bool bench_gpu_wall(bench *run);

@@ -28,7 +28,8 @@ static bool run_frame(sweep *s, uint32_t frame, uint32_t sample)
 {
     rig *test = &s->rig;
     for (uint32_t i = 0; i < IN_VIEW; i++)
-        txf_texture_want_width(test->streamer, s->textures[(4 * frame + i) % TEXTURES], 16 * SIDE / (float)(i + 1), NULL);
+        txf_texture_want_width(test->streamer, s->textures[(4 * frame + i) % TEXTURES], 16 * SIDE / (float)(i + 1),
+                               NULL);
     double start = bench_seconds();
     if (!rig_update(test))
         return false;
@@ -70,7 +71,9 @@ bool bench_gpu_levels(bench *run)
     (void)snprintf(note, sizeof note, "%.1f swaps and %.1f MiB a frame", (double)(after.swaps - before.swaps) / frames,
                    (double)(after.upload_bytes - before.upload_bytes) / frames / (1 << 20));
     bench_note(run, "gpu.levels", note);
-    bench_report(run, (bench_row){"gpu.levels_cpu_p99_ms", bench_quantile(s.cpu_ms, frames, 0.99), "ms", "median", bench_quantile(s.cpu_ms, frames, 0.5)});
-    bench_report(run, (bench_row){"gpu.levels_gpu_p99_ms", bench_quantile(s.gpu_ms, frames, 0.99), "ms", "median", bench_quantile(s.gpu_ms, frames, 0.5)});
+    bench_report(run, (bench_row){"gpu.levels_cpu_p99_ms", bench_quantile(s.cpu_ms, frames, 0.99), "ms", "median",
+                                  bench_quantile(s.cpu_ms, frames, 0.5)});
+    bench_report(run, (bench_row){"gpu.levels_gpu_p99_ms", bench_quantile(s.gpu_ms, frames, 0.99), "ms", "median",
+                                  bench_quantile(s.gpu_ms, frames, 0.5)});
     return true;
 }

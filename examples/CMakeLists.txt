@@ -23,6 +23,11 @@ target_link_libraries(terrain PRIVATE terrain-tiles texflow-host PkgConfig::GLFW
 txf_add_shader(terrain terrain/terrain.vert)
 txf_add_shader(terrain terrain/terrain.frag)
 
+add_executable(levels levels/levels.c)
+target_link_libraries(levels PRIVATE texflow::bake texflow-host PkgConfig::PNG m)
+txf_add_shader(levels levels/picture.vert)
+txf_add_shader(levels levels/picture.frag)
+
 add_executable(jobs jobs/jobs.c jobs/workers.c)
 target_link_libraries(jobs PRIVATE texflow texflow-host Threads::Threads)
 

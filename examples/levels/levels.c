@@ -54,7 +54,8 @@ static bool start_streaming(corridor *c, char **paths, uint32_t path_count)
                                   .backend = txf_vulkan_backend(c->vulkan),
                                   .budget_bytes = 16 << 20,
                                   .level_share = 1};
-    if (txf_streamer_create(&streamer, &c->streamer) != TXF_OK || txf_survey_create(c->streamer, &c->survey) != TXF_OK ||
+    if (txf_streamer_create(&streamer, &c->streamer) != TXF_OK ||
+        txf_survey_create(c->streamer, &c->survey) != TXF_OK ||
         txf_images_create(&(txf_images_desc){.struct_size = sizeof(txf_images_desc)}, &c->images) != TXF_OK)
         return false;
     for (uint32_t i = 0; i < PICTURES; i++) {
@@ -70,7 +71,12 @@ static bool start_streaming(corridor *c, char **paths, uint32_t path_count)
 static bool survey(corridor *c, float eye_z)
 {
     const picture *first = c->pictures;
-    txf_view view = {.eye = {0, 0, eye_z}, .forward = {0, 0, 1}, .up = {0, 1, 0}, .fov_y = (float)M_PI / 2, .width = WIDTH, .height = HEIGHT};
+    txf_view view = {.eye = {0, 0, eye_z},
+                     .forward = {0, 0, 1},
+                     .up = {0, 1, 0},
+                     .fov_y = (float)M_PI / 2,
+                     .width = WIDTH,
+                     .height = HEIGHT};
     txf_drawables drawables = {.count = PICTURES,
                                .x = {&first->x, sizeof *first},
                                .y = {&first->y, sizeof *first},
@@ -88,7 +94,8 @@ static void bind_changed_views(const corridor *c)
     uint32_t count = 0;
     const uint32_t *ids = txf_streamer_changed_views(c->streamer, &count);
     for (uint32_t i = 0; i < count; i++) {
-        VkDescriptorImageInfo image = {c->sampler, txf_vulkan_view(c->vulkan, ids[i]), VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL};
+        VkDescriptorImageInfo image = {c->sampler, txf_vulkan_view(c->vulkan, ids[i]),
+                                       VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL};
         VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                       .dstSet = c->pictures[ids[i]].set,
                                       .descriptorCount = 1,
@@ -145,14 +152,17 @@ static bool make_sets(corridor *c)
                                    .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
                                    .addressModeV = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
                                    .maxLod = VK_LOD_CLAMP_NONE};
-    VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_FRAGMENT_BIT, NULL};
-    VkDescriptorSetLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, NULL, 0, 1, &binding};
+    VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1,
+                                            VK_SHADER_STAGE_FRAGMENT_BIT, NULL};
+    VkDescriptorSetLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, NULL, 0, 1,
+                                              &binding};
     VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, PICTURES};
     VkDescriptorPoolCreateInfo pool = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, NULL, 0, PICTURES, 1, &size};
     bool made = host_check(vkCreateSampler(device, &sampler, NULL, &c->sampler), "make a sampler") &&
                 host_check(vkCreateDescriptorSetLayout(device, &layout, NULL, &c->set_layout), "make a set layout") &&
                 host_check(vkCreateDescriptorPool(device, &pool, NULL, &c->sets), "make a descriptor pool");
-    VkDescriptorSetAllocateInfo set = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, c->sets, 1, &c->set_layout};
+    VkDescriptorSetAllocateInfo set = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, c->sets, 1,
+                                       &c->set_layout};
     for (uint32_t i = 0; made && i < PICTURES; i++)
         made = host_check(vkAllocateDescriptorSets(device, &set, &c->pictures[i].set), "make a descriptor set");
     return made;
@@ -160,7 +170,8 @@ static bool make_sets(corridor *c)
 
 static bool make_renderer(corridor *c)
 {
-    host_image_desc target = {WIDTH, HEIGHT, 1, VK_FORMAT_R8G8B8A8_SRGB, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
+    host_image_desc target = {WIDTH, HEIGHT, 1, VK_FORMAT_R8G8B8A8_SRGB,
+                              VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
     if (!make_sets(c))
         return false;
     host_pipeline_desc pipeline = {.vertex = HOST_SHADER(vertex_code),
@@ -169,7 +180,8 @@ static bool make_renderer(corridor *c)
                                    .shared_layout = c->set_layout,
                                    .push_bytes = 4 * sizeof(float)};
     return host_frames_create(&c->gpu, 1, &c->frames) && host_image_create(&c->gpu, &target, &c->target) &&
-           host_buffer_create(&c->gpu, WIDTH * HEIGHT * 4, VK_BUFFER_USAGE_TRANSFER_DST_BIT, HOST_MEMORY_MAPPED, &c->readback) &&
+           host_buffer_create(&c->gpu, WIDTH * HEIGHT * 4, VK_BUFFER_USAGE_TRANSFER_DST_BIT, HOST_MEMORY_MAPPED,
+                              &c->readback) &&
            host_pipeline_create(&c->gpu, &pipeline, &c->pipeline);
 }
 

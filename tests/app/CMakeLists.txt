@@ -21,8 +21,9 @@ txf_add_test(examples SOURCES examples.c LIBRARIES test-sandbox terrain-tiles te
 add_dependencies(test-render texflow-command)
 add_dependencies(test-window texflow-command)
 target_compile_definitions(test-examples PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+    LEVELS_PROGRAM="$<TARGET_FILE:levels>"
     JOBS_PROGRAM="$<TARGET_FILE:jobs>" PLAIN_PROGRAM="$<TARGET_FILE:plain>" STREAMED_PROGRAM="$<TARGET_FILE:streamed>")
-add_dependencies(test-examples jobs texflow-command plain streamed terrain paint-pictures)
+add_dependencies(test-examples jobs levels texflow-command plain streamed terrain paint-pictures)
 
 txf_add_test(thumbs SOURCES thumbs.c LIBRARIES test-sandbox texflow-cli)
 add_dependencies(test-thumbs texflow-command)

@@ -55,6 +55,27 @@ static void test_streaming_adds_few_lines(void **state)
     assert_in_range(lines_added(MINIMAL "plain.frag", MINIMAL "streamed.frag"), 1, 3);
 }
 
+// Its stripes are pure black and white only in the finest levels.
+static void test_levels_shows_near_pictures_sharp(void **state)
+{
+    (void)state;
+    bitmap source = bitmap_make(256, 256);
+    for (uint32_t i = 0; i < 256 * 256; i++)
+        source.pixels[i] = i / 256 / 16 % 2 ? 0xffffffffU : 0xff000000U;
+    bitmap_write("in.png", source);
+    expect_silence(VALIDATED(LEVELS_PROGRAM, "out.png", "in.png"));
+    bitmap frame = bitmap_read("out.png");
+    uint32_t black = 0, white = 0;
+    for (uint32_t y = 100; y < 260; y++) {
+        black += colour_distance(frame.pixels[y * 640 + 60], 0xff000000U) < 8;
+        white += colour_distance(frame.pixels[y * 640 + 60], 0xffffffffU) < 8;
+    }
+    assert_in_range(black, 55, 90);
+    assert_in_range(white, 55, 90);
+    free(frame.pixels);
+    free(source.pixels);
+}
+
 static void test_terrain_shows_sky_over_detailed_ground(void **state)
 {
     (void)state;
@@ -144,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_minimal_shows_a_picture_at_its_true_pixels),
         SANDBOX_TEST(test_streaming_adds_few_lines),
+        SANDBOX_TEST(test_levels_shows_near_pictures_sharp),
         SANDBOX_TEST(test_terrain_shows_sky_over_detailed_ground),
         cmocka_unit_test(test_terrain_abandons_tiles_that_nobody_wants),
         SANDBOX_TEST(test_jobs_loads_every_page),
