@@ -8,6 +8,9 @@
 
 #include <vips/vips.h>
 
+// Where libvips keeps the date, as text that starts as in EXIF.
+#define META_TAKEN "exif-ifd2-DateTimeOriginal"
+
 // The first frame or page, at the size of a START note, or at its own if `order` is NULL. Its rows are to be read in
 // order. NULL on failure, with the cause in libvips' error buffer.
 VipsImage *load_picture(int file, txfi_helper_format format, const txfi_note *order);
@@ -23,10 +26,13 @@ typedef struct tiff_plan {
 } tiff_plan;
 
 tiff_plan tiff_examine(int file);
+// As from txfi_exif_date. libvips reads no EXIF data from TIFF.
+int64_t tiff_date(int file);
 
 typedef struct raw_preview {
     bool is_raw;
     uint32_t orientation; // As in EXIF.
+    int64_t taken;        // As from txfi_exif_date.
     int jpeg;             // A descriptor, or negative.
     VipsImage *bitmap;    // The preview of a camera that stores it uncompressed, or NULL.
 } raw_preview;

@@ -2,6 +2,7 @@
 #include "helper.h"
 
 #include "base/numbers.h"
+#include "images/date.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -112,6 +113,10 @@ txfi_note load_describe(VipsImage *picture, txfi_helper_format format, const voi
     // libheif has already turned the picture, as the container says. Its EXIF data only repeats that.
     if (format != TXFI_HELPER_HEIC && format != TXFI_HELPER_AVIF)
         note.orientation = (uint32_t)vips_image_get_orientation(picture);
+
+    const char *taken = NULL;
+    if (vips_image_get_typeof(picture, META_TAKEN) && vips_image_get_string(picture, META_TAKEN, &taken) == 0)
+        note.taken = txfi_exif_date(taken);
 
     // TIFF is read in strips or tiles, and the rest whole.
     const uint32_t tiff_rows = 1024;

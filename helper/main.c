@@ -55,8 +55,8 @@ static void send_failure(int file)
         send_fault(TXF_ERROR_CORRUPT, vips_error_buffer());
 }
 
-// Takes `picture`, which may be NULL.
-static void serve_picture(int file, txfi_helper_format format, VipsImage *picture)
+// Takes `picture`, which may be NULL. `taken` is its date, unless that is 0.
+static void serve_picture(int file, txfi_helper_format format, VipsImage *picture, int64_t taken)
 {
     if (!picture) {
         send_fault(TXF_ERROR_CORRUPT, vips_error_buffer());
@@ -64,6 +64,7 @@ static void serve_picture(int file, txfi_helper_format format, VipsImage *pictur
     }
     const void *profile = NULL;
     txfi_note header = load_describe(picture, format, &profile);
+    header.taken = taken != 0 ? taken : header.taken;
     txfi_note_send(SOCKET, header, -1);
     send_bytes(SOCKET, profile, header.bytes);
     int none = -1;
@@ -84,17 +85,19 @@ static void serve(int file, txfi_helper_format format)
     if (format == TXFI_HELPER_RAW || format == TXFI_HELPER_TIFF)
         raw = raw_find_preview(file);
     if (raw.jpeg >= 0) {
-        txfi_note_send(SOCKET, (txfi_note){.kind = TXFI_NOTE_JPEG, .orientation = raw.orientation}, raw.jpeg);
+        txfi_note_send(SOCKET, (txfi_note){.kind = TXFI_NOTE_JPEG, .orientation = raw.orientation, .taken = raw.taken},
+                       raw.jpeg);
         close(raw.jpeg);
     } else if (raw.bitmap) {
         vips_image_set_int(raw.bitmap, VIPS_META_ORIENTATION, (int)raw.orientation);
-        serve_picture(file, TXFI_HELPER_RAW, raw.bitmap);
+        serve_picture(file, TXFI_HELPER_RAW, raw.bitmap, raw.taken);
     } else if (raw.is_raw || format == TXFI_HELPER_RAW) {
         send_fault(TXF_ERROR_UNSUPPORTED, "LibRaw finds no preview in this camera RAW file");
     } else if (!load_is_possible(format)) {
         send_fault(TXF_ERROR_UNSUPPORTED, "the codec for this format is not installed in libvips");
     } else {
-        serve_picture(file, format, load_picture(file, format, NULL));
+        int64_t taken = format == TXFI_HELPER_TIFF ? tiff_date(file) : 0; // First, as it moves the file's offset.
+        serve_picture(file, format, load_picture(file, format, NULL), taken);
     }
 }
 

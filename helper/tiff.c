@@ -1,6 +1,8 @@
 // What libvips gets wrong in a TIFF file, put right with libtiff.
 #include "helper.h"
 
+#include "images/date.h"
+
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -132,4 +134,18 @@ tiff_plan tiff_examine(int file)
     else
         TIFFClose(tiff);
     return plan;
+}
+
+int64_t tiff_date(int file)
+{
+    TIFF *tiff = open_tiff(file);
+    if (!tiff)
+        return 0;
+    toff_t directory = 0;
+    const char *text = NULL;
+    bool dated = TIFFGetField(tiff, TIFFTAG_EXIFIFD, &directory) && TIFFReadEXIFDirectory(tiff, directory) &&
+                 TIFFGetField(tiff, EXIFTAG_DATETIMEORIGINAL, &text) && text;
+    int64_t date = dated ? txfi_exif_date(text) : 0;
+    TIFFClose(tiff);
+    return date;
 }

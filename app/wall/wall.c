@@ -268,7 +268,7 @@ txf_catalog_image wall_picture_at(const wall *scene, uint32_t place)
 {
     if (place < scene->packs->places)
         return (txf_catalog_image){
-            {.name = shelf_name(scene->packs, place, !scene->watched)}, place, scene->packs->textures[place]};
+            .file.name = shelf_name(scene->packs, place, !scene->watched), .place = place, .texture = scene->packs->textures[place]};
     return txf_catalog_get(scene->found.catalog, wall_index_at(scene, place));
 }
 

@@ -89,19 +89,38 @@ typedef struct txf_catalog_stats {
     uint32_t failed;     ///< and those of them that it could not read. The log has the causes.
     uint64_t loads;      ///< That have ended.
     uint64_t steps;      ///< Grows with each file found, step and read. If it stops while work remains, a share hangs.
+    bool learnt;         ///< txf_catalog_learn, or `fill`, has been through every image.
+    /// These grow whenever a name or a place changes, and whenever an image's facts do.
+    uint64_t place_changes, fact_changes;
 } txf_catalog_stats;
 
 /// Any thread.
 TXF_API void txf_catalog_get_stats(txf_catalog *catalog, txf_catalog_stats *out);
 
+/// What is learnt of an image with its base page, and cached with that. All zero until then, and if it cannot be read.
+typedef struct txf_image_facts {
+    uint32_t width, height; ///< Upright.
+    uint32_t mean;          ///< As in txf_page.
+    uint32_t bytes;         ///< Of the file, up to UINT32_MAX.
+    int64_t date;           ///< Seconds from 1970 until the file was last written, in UTC,
+    bool taken;             ///< or with this, until the picture was taken, on the camera's clock.
+} txf_image_facts;
+
+/// After the scan, reads every image whose facts are not known, on `threads` threads, and then sets `learnt`.
+/// Later calls do nothing.
+TXF_API txf_result txf_catalog_learn(txf_catalog *catalog);
+
 typedef struct txf_catalog_image {
     txf_image_file file; ///< Both strings are NULL if no image has this index.
     uint32_t place;      ///< TXF_NONE until it has one.
     txf_texture texture; ///< Null until txf_catalog_update has added it.
+    txf_image_facts facts;
 } txf_catalog_image;
 
 /// Any thread.
 TXF_API txf_catalog_image txf_catalog_get(txf_catalog *catalog, uint32_t index);
+/// The images at `count` places, for sorting or laying out many. Any thread.
+TXF_API void txf_catalog_get_places(txf_catalog *catalog, uint32_t first, uint32_t count, txf_catalog_image *out);
 /// The index of the image at a place, or TXF_NONE. Any thread.
 TXF_API uint32_t txf_catalog_index_at(txf_catalog *catalog, uint32_t place);
 

@@ -20,35 +20,62 @@ static txf_catalog_desc with_defaults(const txf_catalog_desc *given)
 }
 
 // Puts it at the front of the chain.
-static void prepare_task(txf_catalog *catalog, txfi_task *task, txf_step (*step)(void *, txf_load *), txfi_lane lane,
-                         txfi_load **chain)
+static void prepare_task(txf_catalog *catalog, txfi_scheduler *scheduler, txfi_task *task,
+                         txf_step (*step)(void *, txf_load *), txfi_lane lane, txfi_load **chain)
 {
     task->source = (txf_source){.step = step, .user = catalog};
     task->run.source = &task->source;
     task->run.base_size = TXF_BASE_SIZE;
-    task->run.scheduler = catalog->scheduler;
+    task->run.scheduler = scheduler;
     task->run.lane = lane;
     task->run.next = *chain;
     *chain = &task->run;
 }
 
+static uint32_t filler_threads(const txf_catalog *catalog)
+{
+    return catalog->desc.threads != TXF_NONE ? catalog->desc.threads : 0;
+}
+
+static txf_result start_fillers(txf_catalog *catalog, txfi_scheduler *scheduler)
+{
+    uint32_t count = TXFI_MAX(filler_threads(catalog), 1U);
+    catalog->fillers = txfi_allocate_zeroed(&catalog->allocator, count, sizeof *catalog->fillers);
+    if (!catalog->fillers)
+        return TXF_ERROR_MEMORY;
+    txfi_load *chain = NULL;
+    for (uint32_t i = 0; i < count; i++)
+        prepare_task(catalog, scheduler, &catalog->fillers[i].task, txfi_filler_step, TXFI_LANE_WARM_UP, &chain);
+    // Under the lock, so that the survey either ends first or wakes them.
+    pthread_mutex_lock(&catalog->lock);
+    catalog->fillers_left = catalog->filler_count = count;
+    txfi_scheduler_submit(scheduler, chain);
+    pthread_mutex_unlock(&catalog->lock);
+    return TXF_OK;
+}
+
 // With threads, each task has one, so a scan that hangs holds up nothing else.
 static txf_result start_tasks(txf_catalog *catalog)
 {
-    bool threaded = catalog->desc.threads != TXF_NONE;
-    uint32_t fillers = !catalog->desc.fill ? 0 : threaded ? catalog->desc.threads : 1;
-    catalog->fillers = txfi_allocate_zeroed(&catalog->allocator, fillers, sizeof *catalog->fillers);
-    const txfi_scheduler_desc desc = {.threads = threaded ? 2 + fillers : 0, .allocator = catalog->allocator};
-    if (!catalog->fillers || txfi_scheduler_create(&desc, &catalog->scheduler) != TXF_OK)
+    uint32_t threads = catalog->desc.threads == TXF_NONE ? 0 : 2 + (catalog->desc.fill ? filler_threads(catalog) : 0);
+    const txfi_scheduler_desc desc = {.threads = threads, .allocator = catalog->allocator};
+    if (txfi_scheduler_create(&desc, &catalog->scheduler) != TXF_OK)
         return TXF_ERROR_MEMORY;
-    catalog->fillers_left = catalog->filler_count = fillers;
     txfi_load *chain = NULL;
-    for (uint32_t i = 0; i < fillers; i++)
-        prepare_task(catalog, &catalog->fillers[i].task, txfi_filler_step, TXFI_LANE_WARM_UP, &chain);
-    prepare_task(catalog, &catalog->surveyor, txfi_survey_step, TXFI_LANE_DETAIL, &chain);
-    prepare_task(catalog, &catalog->keeper, txfi_keeper_step, TXFI_LANE_BLANK, &chain);
+    prepare_task(catalog, catalog->scheduler, &catalog->surveyor, txfi_survey_step, TXFI_LANE_DETAIL, &chain);
+    prepare_task(catalog, catalog->scheduler, &catalog->keeper, txfi_keeper_step, TXFI_LANE_BLANK, &chain);
     txfi_scheduler_submit(catalog->scheduler, chain);
-    return TXF_OK;
+    return catalog->desc.fill ? start_fillers(catalog, catalog->scheduler) : TXF_OK;
+}
+
+txf_result txf_catalog_learn(txf_catalog *catalog)
+{
+    if (catalog->fillers)
+        return TXF_OK;
+    const txfi_scheduler_desc desc = {.threads = filler_threads(catalog), .allocator = catalog->allocator};
+    if (desc.threads > 0 && !catalog->learners && txfi_scheduler_create(&desc, &catalog->learners) != TXF_OK)
+        return TXF_ERROR_MEMORY;
+    return start_fillers(catalog, catalog->learners ? catalog->learners : catalog->scheduler);
 }
 
 txf_result txf_catalog_create(const txf_catalog_desc *desc, txf_catalog **out)
@@ -95,6 +122,15 @@ txf_result txf_catalog_create(const txf_catalog_desc *desc, txf_catalog **out)
     return TXF_OK;
 }
 
+// The survey must not wake them once they have gone.
+static void stop_learners(txf_catalog *catalog)
+{
+    pthread_mutex_lock(&catalog->lock);
+    catalog->filler_count = 0;
+    pthread_mutex_unlock(&catalog->lock);
+    txfi_scheduler_destroy(catalog->learners);
+}
+
 void txf_catalog_destroy(txf_catalog *catalog)
 {
     if (!catalog)
@@ -104,6 +140,9 @@ void txf_catalog_destroy(txf_catalog *catalog)
         txfi_scheduler_hurry(&catalog->keeper.run, TXFI_LANE_CANCELLED);
         for (uint32_t i = 0; i < catalog->filler_count; i++)
             txfi_scheduler_hurry(&catalog->fillers[i].task.run, TXFI_LANE_CANCELLED);
+        // Learners wake the keeper, so they go first.
+        if (catalog->learners)
+            stop_learners(catalog);
         txfi_scheduler_destroy(catalog->scheduler);
         txf_catalog_save(catalog);
     }
@@ -129,15 +168,35 @@ txf_backlog txf_catalog_work_for(txf_catalog *catalog, txf_budget *budget)
     return txfi_scheduler_work_for(catalog->scheduler, budget);
 }
 
+// Under the lock.
+static txf_catalog_image image_at(const txf_catalog *catalog, uint32_t index)
+{
+    const txfi_entry *entry = index < catalog->index_count ? txfi_entry_at(catalog, index) : NULL;
+    if (!entry || !txfi_entry_is_live(entry))
+        return (txf_catalog_image){.place = TXF_NONE};
+    const txfi_facts *facts = &entry->facts;
+    txf_catalog_image image = {
+        .file = {entry->path, entry->path + entry->name_start}, .place = entry->place, .texture = entry->texture};
+    if (facts->width > 0)
+        image.facts = (txf_image_facts){facts->width, facts->height,          facts->mean,
+                                        facts->bytes, txfi_facts_date(facts), facts->taken};
+    return image;
+}
+
 txf_catalog_image txf_catalog_get(txf_catalog *catalog, uint32_t index)
 {
-    txf_catalog_image image = {.place = TXF_NONE};
     pthread_mutex_lock(&catalog->lock);
-    const txfi_entry *entry = index < catalog->index_count ? txfi_entry_at(catalog, index) : NULL;
-    if (entry && txfi_entry_is_live(entry))
-        image = (txf_catalog_image){{entry->path, entry->path + entry->name_start}, entry->place, entry->texture};
+    txf_catalog_image image = image_at(catalog, index);
     pthread_mutex_unlock(&catalog->lock);
     return image;
+}
+
+void txf_catalog_get_places(txf_catalog *catalog, uint32_t first, uint32_t count, txf_catalog_image *out)
+{
+    pthread_mutex_lock(&catalog->lock);
+    for (uint32_t i = 0; i < count; i++)
+        out[i] = image_at(catalog, txfi_listing_index_at(catalog, first + i));
+    pthread_mutex_unlock(&catalog->lock);
 }
 
 uint32_t txf_catalog_index_at(txf_catalog *catalog, uint32_t place)

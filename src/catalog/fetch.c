@@ -31,8 +31,9 @@ typedef struct fetch {
     uint64_t first_stamp; // The entry's, when this began.
     uint16_t state;       // The same.
     txfi_identity file;
-    bool hashed; // So no record has its stamp.
-    bool fresh;  // It has only just changed.
+    txfi_facts facts; // Those of the file itself, until its miniature is served.
+    bool hashed;      // So no record has its stamp.
+    bool fresh;       // It has only just changed.
 
     txfi_extraction member; // Used in place of `reading` if it has an entry.
     txf_step next_step;
@@ -74,6 +75,7 @@ static fetch *begin(txf_catalog *catalog, txf_load *load)
     pthread_mutex_lock(&catalog->lock);
     const txfi_entry *entry = txfi_entry_at(catalog, (uint32_t)load->key);
     self->file = entry->file;
+    self->facts = entry->facts;
     self->state = entry->state;
     self->path = entry->path;
     self->image.decoded = entry->state & TXFI_ENTRY_DECODED;
@@ -167,6 +169,9 @@ static bool identify(fetch *self, bool check)
     txfi_identity file = {.stamp = member->entry ? member->version : self->reading.version};
     txf_result result = txfi_records_recognise(self->catalog->records, &file);
     self->fresh = member->entry ? member->fresh : txfi_file_is_fresh(&self->reading);
+    self->facts = (txfi_facts){
+        .bytes = (uint32_t)TXFI_MIN(member->entry ? member->entry->size : self->reading.size, (uint64_t)UINT32_MAX)};
+    txfi_facts_set_date(&self->facts, member->entry ? member->entry->modified : self->reading.modified);
     if (result == TXF_OK) {
         self->file = file;
         self->phase = SEEKING_MINIATURE;
@@ -287,11 +292,26 @@ static void tell_listing(fetch *self, const txfi_base *base)
             entry->state |= TXFI_ENTRY_CHECKED | (self->fresh ? TXFI_ENTRY_FRESH : 0);
         }
         entry->file = self->file;
+        if (entry->facts.width == 0) {
+            entry->facts = self->facts;
+            catalog->stats.fact_changes++;
+        }
         self->first_stamp = self->file.stamp;
         if (base)
             txfi_listing_set_base(catalog, index, base);
     }
     pthread_mutex_unlock(&catalog->lock);
+}
+
+static void learn_facts(txfi_facts *facts, const txfi_miniature *miniature, uint32_t mean)
+{
+    facts->width = miniature->width & 0xffffffU;
+    facts->height = miniature->height & 0xffffffU;
+    facts->flags = miniature->flags & 0x7fU;
+    facts->mean = mean;
+    facts->taken = miniature->taken != 0;
+    if (facts->taken)
+        txfi_facts_set_date(facts, miniature->taken);
 }
 
 // `moved` says that the listing's base page, if it has one, points at another record.
@@ -304,17 +324,15 @@ static void serve_miniature(fetch *self, bool moved)
         note_change(self);
         return;
     }
-    txfi_base base = {.file = self->file,
-                      .width = miniature->width & 0xffffffU,
-                      .height = miniature->height,
-                      .flags = miniature->flags & 0xffU};
+    txfi_base base = {.file = self->file};
     txf_page made = {.level = txf_level_fitting(load->width, load->height, TXF_BASE_SIZE), .data = base.page};
     made.rect = txf_page_rect(load->width, load->height, made.level, 0, 0);
     // A damaged picture has no base page in the listing, so that each run loads it and reports it.
     bool wanted = (moved || !(self->state & TXFI_ENTRY_HAS_BASE)) && !self->fresh && miniature->damage.result == TXF_OK;
-    if (wanted)
+    if (wanted || self->facts.width == 0) {
         txfi_miniature_write(miniature, srgb, &made);
-    base.mean = made.mean;
+        learn_facts(&self->facts, miniature, made.mean);
+    }
     for (txf_page *page = load->pages; page; page = page->next) {
         if (wanted && page->level == made.level && page->format == made.format) {
             memcpy(page->data, base.page, txf_format_bytes(made.format, made.rect.width, made.rect.height));
@@ -422,6 +440,7 @@ static void keep_miniature(fetch *self)
     miniature->height = self->load->height;
     miniature->flags = self->load->flags & TXF_TEXTURE_PREMULTIPLIED;
     miniature->damage = self->errand.damage;
+    miniature->taken = self->errand.taken;
     uint8_t bytes[TXFI_MINIATURE_BYTES];
     size_t size = txfi_miniature_pack(miniature, bytes);
     if (!txfi_miniature_unpack(bytes, size, miniature)) {

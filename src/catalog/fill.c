@@ -1,4 +1,5 @@
 // Filling the cache with no streamer: each filler makes the loads that one would, a page at a time.
+// Without `fill`, fillers only learn: they load the base page of each image whose facts are not known.
 #include "base/log.h"
 #include "catalog/listing.h"
 #include "catalog/miniature.h"
@@ -35,8 +36,15 @@ static bool take_image(txf_catalog *catalog, txfi_filler *filler)
 {
     txf_load *load = &filler->task.run.load;
     load->key = next_image(catalog);
+    for (uint32_t known = 1; !catalog->desc.fill && txf_catalog_get(catalog, (uint32_t)load->key).facts.width > 0;
+         known++) {
+        if (known == TXFI_CHUNK)
+            return true; // Enough for a step.
+        load->key = next_image(catalog);
+    }
     load->width = load->height = load->flags = 0;
-    load->wanted_size = catalog->desc.cached_size / 2 + 1; // So that one pass makes the levels that follow.
+    // So that one pass makes the levels that follow.
+    load->wanted_size = catalog->desc.fill ? catalog->desc.cached_size / 2 + 1 : TXF_BASE_SIZE;
     ask_for(filler, 0, 0, 0);
     return load->key != TXF_NONE;
 }
@@ -63,7 +71,7 @@ static txf_step retire(txf_catalog *catalog)
 {
     if (--catalog->fillers_left == 0) {
         pthread_mutex_lock(&catalog->lock);
-        catalog->stats.finished = true;
+        catalog->stats.finished = catalog->stats.learnt = true;
         pthread_mutex_unlock(&catalog->lock);
         txfi_catalog_notify(catalog);
     }
@@ -79,10 +87,15 @@ static txf_step fill_on(txf_catalog *catalog, txf_load *load)
         return TXF_STEP_WAIT;
     if (!filler->busy && !take_image(catalog, filler))
         return retire(catalog);
+    if (!filler->busy)
+        return TXF_STEP_MORE;
     txf_step step = txfi_fetch_step_checked(catalog, load);
     if (step != TXF_STEP_DONE || txf_load_cancelled(load))
         return step;
 
+    filler->busy = false;
+    if (!catalog->desc.fill) // A failure is the streamer's to report.
+        return TXF_STEP_MORE;
     bool failed = load->result != TXF_OK;
     if (failed || (load->message[0] && filler->page.level >= txfi_miniature_level(load->width, load->height)))
         txfi_log(&catalog->log, failed ? TXF_MESSAGE_LOAD_FAILED : TXF_MESSAGE_DAMAGED, "%s", load->message);

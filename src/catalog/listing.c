@@ -43,6 +43,7 @@ bool txfi_listing_place(txf_catalog *catalog, uint32_t index, uint32_t place)
     txfi_entry *entry = txfi_entry_at(catalog, index);
     uint32_t *there = &(*shelf)->indices[place % TXFI_CHUNK];
     (*shelf)->to_show |= *there != index + 1;
+    catalog->stats.place_changes += *there != index + 1;
     *there = index + 1;
     txfi_chunk *chunk = txfi_chunk_of(catalog, index);
     chunk->to_show |= entry->place == TXF_NONE;
@@ -63,6 +64,7 @@ void txfi_listing_remove(txf_catalog *catalog, uint32_t index)
     txfi_entry *entry = txfi_entry_at(catalog, index);
     txfi_chunk *chunk = txfi_chunk_of(catalog, index);
     entry->state |= TXFI_ENTRY_GONE;
+    catalog->stats.place_changes++;
     catalog->leaving += entry->texture.generation != 0;
     chunk->names_changed = chunk->to_show = true;
     txfi_listing_touch(catalog, entry->place);
@@ -76,6 +78,8 @@ void txfi_listing_forget(txf_catalog *catalog, uint32_t index)
     if (chunk->bases)
         chunk->bases[index % TXFI_CHUNK] = (txfi_base){0};
     entry->file = (txfi_identity){0};
+    entry->facts = (txfi_facts){0};
+    catalog->stats.fact_changes++;
     entry->state &= (uint16_t) ~(TXFI_ENTRY_HAS_BASE | TXFI_ENTRY_CHECKED);
 }
 
@@ -96,6 +100,7 @@ void txfi_listing_set_base(txf_catalog *catalog, uint32_t index, const txfi_base
         return;
     chunk->bases[index % TXFI_CHUNK] = *base;
     chunk->bases[index % TXFI_CHUNK].path_hash = txfi_entry_hash(catalog, entry);
+    chunk->bases[index % TXFI_CHUNK].facts = entry->facts;
     chunk->bases_changed = true;
     entry->state |= TXFI_ENTRY_HAS_BASE;
 }

@@ -15,7 +15,7 @@
 #include <jpeglib.h>
 
 enum {
-    SCAN_BYTES = 348, // With the rest that is kept for an image, this comes to about 520.
+    SCAN_BYTES = 348, // With the rest that is kept for an image, this comes to about 535.
     FIRST_STEP = 12,
     FINEST_STEP = 2,
     COARSEST_STEP = 255,
@@ -27,6 +27,7 @@ enum {
 // Then come the cause of the damage, and the texels.
 typedef struct header {
     uint32_t width, height;
+    uint8_t taken[8];
     uint8_t planes; // With a step of 0, the texels are as they are.
     uint8_t step, flags, cause_length;
 } header;
@@ -173,6 +174,7 @@ size_t txfi_miniature_pack(const txfi_miniature *miniature, uint8_t out[TXFI_MIN
 {
     txf_rect extent = extent_of(miniature);
     header head = {.width = miniature->width, .height = miniature->height, .flags = (uint8_t)miniature->flags};
+    memcpy(head.taken, &miniature->taken, sizeof head.taken);
     head.cause_length = miniature->damage.result != TXF_OK ? (uint8_t)strlen(miniature->damage.cause) : 0;
     uint8_t file[FILE_BYTES];
     size_t row_bytes = (size_t)4 * extent.width, size = row_bytes * extent.height;
@@ -237,6 +239,7 @@ bool txfi_miniature_unpack(const uint8_t *bytes, size_t size, txfi_miniature *ou
         return false;
     out->width = head.width;
     out->height = head.height;
+    memcpy(&out->taken, head.taken, sizeof head.taken);
     out->flags = head.flags & TXF_TEXTURE_PREMULTIPLIED;
     out->damage.result = TXF_OK;
     if (head.cause_length > 0)

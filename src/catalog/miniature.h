@@ -16,6 +16,7 @@ enum { TXFI_MINIATURE_BYTES = 1024 };
 typedef struct txfi_miniature {
     uint32_t width, height; // Of level 0.
     uint32_t flags;         // TXF_TEXTURE_PREMULTIPLIED or 0.
+    int64_t taken;          // As in txfi_header.
     txfi_fault damage;
     uint8_t texels[TXF_MINIATURE_SIZE * TXFI_GATHER_STRIDE]; // Premultiplied sRGB. Its edges repeat to whole blocks.
 } txfi_miniature;

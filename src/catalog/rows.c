@@ -121,15 +121,18 @@ txf_result txfi_rows_read_names(txf_catalog *catalog, txfi_counts counts)
 static void merge_base(const txf_catalog *catalog, const txfi_chunk *chunk, txfi_entry *entry, const txfi_base *held,
                        txfi_base *stored)
 {
-    if (held && held->width > 0)
+    if (held && held->facts.width > 0)
         *stored = *held;
-    else if (stored->width == 0 || !txfi_entry_is_live(entry) || stored->path_hash != txfi_entry_hash(catalog, entry) ||
+    else if (stored->facts.width == 0 || !txfi_entry_is_live(entry) ||
+             stored->path_hash != txfi_entry_hash(catalog, entry) ||
              (chunk->recalled && stored->file.stamp != entry->file.stamp))
         *stored = (txfi_base){0};
-    else if (!chunk->recalled)
+    else if (!chunk->recalled) {
         entry->file = stored->file;
+        entry->facts = stored->facts;
+    }
     entry->state &= (uint16_t)~TXFI_ENTRY_HAS_BASE;
-    entry->state |= stored->width > 0 ? TXFI_ENTRY_HAS_BASE : 0;
+    entry->state |= stored->facts.width > 0 ? TXFI_ENTRY_HAS_BASE : 0;
 }
 
 txf_result txfi_rows_read_bases(txf_catalog *catalog, uint32_t number)
@@ -152,6 +155,7 @@ txf_result txfi_rows_read_bases(txf_catalog *catalog, uint32_t number)
         txfi_release(&catalog->allocator, chunk->bases);
         chunk->bases = bases;
     }
+    catalog->stats.fact_changes += !chunk->recalled;
     chunk->recalled = chunk->merged = true;
     pthread_mutex_unlock(&catalog->lock);
     return TXF_OK;
@@ -227,7 +231,7 @@ txf_result txfi_rows_write_bases(txf_catalog *catalog, uint32_t number)
     pthread_mutex_lock(&catalog->lock);
     txfi_chunk *chunk = catalog->chunks[number];
     uint32_t size = chunk->bases ? txfi_chunk_size(catalog, number) : 0;
-    while (size > 0 && chunk->bases[size - 1].width == 0)
+    while (size > 0 && chunk->bases[size - 1].facts.width == 0)
         size--;
     txfi_buffer row = size > 0 ? copy_of(catalog, chunk->bases, size * sizeof *chunk->bases) : copy_of(catalog, "", 1);
     // Base pages stay in memory until they are safe, for a second streamer would look for them.

@@ -9,8 +9,9 @@ static bool has_texture(const txfi_entry *entry)
 
 static txf_result put_base(const txf_catalog_target *target, txfi_entry *entry, const txfi_base *base)
 {
-    if (base && base->width > 0 && target->format == TXF_FORMAT_BC7_SRGB) {
-        const txf_base_page page = {base->width, base->height, base->flags, base->mean, base->page};
+    if (base && base->facts.width > 0 && target->format == TXF_FORMAT_BC7_SRGB) {
+        const txf_base_page page = {base->facts.width, base->facts.height, base->facts.flags, base->facts.mean,
+                                    base->page};
         if (txf_texture_put_base(target->streamer, entry->texture, &page) == TXF_ERROR_AGAIN)
             return TXF_ERROR_AGAIN;
     }
@@ -23,8 +24,10 @@ static txf_result show_entry(txf_catalog *catalog, const txf_catalog_target *tar
 {
     txfi_entry *entry = txfi_entry_at(catalog, index);
     if (!has_texture(entry)) {
+        // On a second streamer, a picture shows its colour at once, whatever the format.
+        uint32_t mean = entry->facts.width > 0 && entry->facts.flags == 0 ? entry->facts.mean : target->mean;
         const txf_texture_desc desc = {
-            .source = &catalog->source, .key = index, .mean = target->mean, .planes[0].format = target->format};
+            .source = &catalog->source, .key = index, .mean = mean, .planes[0].format = target->format};
         txf_result result = txf_texture_add(target->streamer, &desc, &entry->texture);
         if (result != TXF_OK)
             return result;

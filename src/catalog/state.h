@@ -23,21 +23,30 @@ enum txfi_entry_state {
     TXFI_ENTRY_FRESH = 1 << 8, // Its stamp was too young to be saved.
 };
 
+// txf_image_facts, packed.
+typedef struct txfi_facts {
+    uint32_t width : 24; // 0 until the picture has been read.
+    uint32_t flags : 7;  // Of its base page.
+    uint32_t taken : 1;
+    uint32_t height : 24, date_high : 8;
+    uint32_t date_low;
+    uint32_t mean, bytes;
+} txfi_facts;
+
 typedef struct txfi_entry {
     const char *path; // NULL if no image has this index.
     txfi_identity file;
     txf_texture texture;
     uint32_t root, place;
     uint16_t name_start, state;
+    txfi_facts facts; // Of the file with that identity.
 } txfi_entry;
 
 // An image's base page, as it is stored.
 typedef struct txfi_base {
     txfi_identity file;
-    uint32_t path_hash; // Two processes may have given one index to different files.
-    uint32_t mean;
-    uint32_t width : 24, flags : 8; // A width of 0: there is none.
-    uint32_t height;
+    uint32_t path_hash;                          // Two processes may have given one index to different files.
+    txfi_facts facts;                            // A width of 0: there is none.
     uint8_t page[TXF_BASE_SIZE * TXF_BASE_SIZE]; // BC7.
 } txfi_base;
 
@@ -73,6 +82,7 @@ struct txf_catalog {
     txfi_blocks *blocks;
     txfi_records *records;
     txfi_scheduler *scheduler;
+    txfi_scheduler *learners; // The threads of txf_catalog_learn. NULL until then, and with no threads.
     txf_scan *scan;
     const txf_words *roots;
     int64_t list_id;      // Of the first block of the listing.

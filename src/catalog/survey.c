@@ -211,6 +211,7 @@ static void place_on(txfi_survey *survey)
         const txfi_named *file = &files->items[survey->next];
         txfi_entry *entry = txfi_entry_at(catalog, file->tag);
         txfi_chunk_of(catalog, file->tag)->names_changed |= entry->name_start != file->name_start;
+        catalog->stats.place_changes += entry->name_start != file->name_start;
         entry->name_start = (uint16_t)file->name_start;
         entry->state |= TXFI_ENTRY_PLACED;
         if (!txfi_listing_place(catalog, file->tag, survey->next))
@@ -291,11 +292,11 @@ static txf_step finish(txfi_survey *survey)
     stats->scan.result = survey->result != TXF_OK ? survey->result : stats->scan.result;
     stats->scan.images = stats->scan.result == TXF_OK ? stats->scan.images : 0;
     stats->listed = stats->scanned = true;
-    stats->finished = catalog->filler_count == 0;
+    stats->finished = !catalog->desc.fill;
     catalog->surveyed = true;
-    pthread_mutex_unlock(&catalog->lock);
     for (uint32_t i = 0; i < catalog->filler_count; i++)
         txf_load_wake(&catalog->fillers[i].task.run.load);
+    pthread_mutex_unlock(&catalog->lock);
     txfi_catalog_notify(catalog);
     return TXF_STEP_DONE;
 }

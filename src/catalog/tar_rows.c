@@ -15,7 +15,7 @@ typedef struct note {
     uint32_t kind; // A txfi_tar_entry_kind, or one of the above.
     uint32_t result;
     uint64_t offset, size;
-    int64_t modified_ns;
+    int64_t modified; // An entry's in seconds, and the archive's in nanoseconds.
     uint64_t gzip;
 } note;
 
@@ -53,7 +53,11 @@ static void add_note(txfi_tar_rows *rows, const txfi_listed_tar *tar, note head,
 void txfi_tar_rows_add_entry(txfi_tar_rows *rows, const txfi_listed_tar *tar, const txfi_tar_entry *entry)
 {
     add_note(rows, tar,
-             (note){.kind = entry->kind, .result = entry->result, .offset = entry->offset, .size = entry->size},
+             (note){.kind = entry->kind,
+                    .result = entry->result,
+                    .offset = entry->offset,
+                    .size = entry->size,
+                    .modified = entry->modified},
              (const char *[TEXTS]){entry->name, entry->link, entry->result != TXF_OK ? entry->cause : NULL});
 }
 
@@ -95,7 +99,7 @@ void txfi_tar_rows_end(txfi_tar_rows *rows, const txfi_listed_tar *tar)
 static txf_result take_note(txfi_listed_tar *tar, note head, const char *const texts[TEXTS])
 {
     if (head.kind == NOTE_END) {
-        tar->archive.stamp = (txfi_archive_stamp){head.size, head.modified_ns};
+        tar->archive.stamp = (txfi_archive_stamp){head.size, head.modified};
         tar->archive.gzip = head.gzip != 0;
         tar->doubtful_from = head.offset;
         if (head.result != TXF_OK)
@@ -108,8 +112,8 @@ static txf_result take_note(txfi_listed_tar *tar, note head, const char *const t
     } else if (head.kind < TXFI_ENTRY_OTHER && strlen(texts[NAME]) <= TXFI_TAR_MAX_NAME &&
                strlen(texts[LINK]) <= TXFI_TAR_MAX_NAME) {
         const char *cause = *texts[CAUSE] ? txfi_strings_copy(&tar->strings, tar->members.allocator, texts[CAUSE]) : "";
-        const txfi_tar_entry entry = {(txfi_tar_entry_kind)head.kind, texts[NAME], texts[LINK], head.offset, head.size,
-                                      (txf_result)head.result,        cause};
+        const txfi_tar_entry entry = {(txfi_tar_entry_kind)head.kind, texts[NAME], texts[LINK],  head.offset, head.size,
+                                      (txf_result)head.result,        cause,       head.modified};
         result = cause ? txfi_members_add(&tar->members, &entry) : TXF_ERROR_MEMORY;
     }
     return result == TXF_OK ? TXF_ERROR_AGAIN : result;

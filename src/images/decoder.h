@@ -32,6 +32,7 @@ typedef struct txfi_header {
     txfi_layout layout;
     bool grey, alpha;
     uint32_t orientation;    // As in EXIF. 0 if the file has none.
+    int64_t taken;           // As from txfi_exif_date.
     txfi_colour_tags colour; // Its profile lives until `start`.
     txfi_bytes preview;      // An embedded thumbnail, as a file of its own. Empty if there is none.
     uint32_t max_shift;      // It can decode at 1 / 2^shift of the size, for any shift up to this.

@@ -36,6 +36,7 @@ txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault)
         file->size = (uint64_t)status.st_size;
         file->version = version_of(&status);
         file->changed = status.st_ctim;
+        file->modified = status.st_mtim.tv_sec;
         return TXF_OK;
     }
     txfi_file_close(file);

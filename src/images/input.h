@@ -29,6 +29,7 @@ typedef struct txfi_file {
     uint64_t size;
     uint64_t version; // Differs once the file is written to or replaced. Never 0.
     struct timespec changed;
+    int64_t modified;             // Seconds from 1970.
     atomic_uint_least64_t *reads; // Counts them, unless it is NULL.
 } txfi_file;
 

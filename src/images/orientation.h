@@ -2,7 +2,7 @@
 #ifndef TXFI_ORIENTATION_H
 #define TXFI_ORIENTATION_H
 
-#include "images/input.h"
+#include "images/decoder.h"
 
 // What starts an EXIF block, before its TIFF header.
 #define TXFI_EXIF_PREFIX "Exif\0"
@@ -12,9 +12,9 @@ typedef struct txfi_orientation {
     bool flip_x, flip_y; // The stored axis runs against the upright one that it lies along.
 } txfi_orientation;
 
-// The tag's value in an EXIF block, from 1 to 8, or 0 if there is none that can be read. If `thumbnail` is not NULL,
-// and the block has one, it is set to that part of the block.
-uint32_t txfi_exif_read(const uint8_t *block, size_t size, txfi_bytes *thumbnail);
+// Sets the header's `orientation` and `taken` from an EXIF block, where it has them. With `lasting`, the block outlives
+// the header, whose `preview` may then point into it.
+void txfi_exif_read(const uint8_t *block, size_t size, bool lasting, txfi_header *header);
 
 // `value` is from 0 to 8.
 txfi_orientation txfi_orientation_of(uint32_t value);

@@ -58,12 +58,15 @@ static txf_result open_inner(txfi_picture *picture)
     txfi_decoder *decoder = &picture->decoder;
     const char *format = decoder->format;
     uint32_t orientation = decoder->header.orientation;
+    int64_t taken = decoder->header.taken;
     picture->codec->close(decoder);
     picture->codec = &txfi_jpeg_codec;
     decoder->state = NULL;
     txfi_reader_start(&decoder->reader, txfi_file_input(&decoder->inner));
     txf_result result = picture->codec->open(decoder);
     decoder->format = format;
+    if (decoder->header.taken == 0)
+        decoder->header.taken = taken;
     if (orientation > 1)
         decoder->header.orientation = orientation;
     return result;

@@ -103,7 +103,7 @@ static txf_result read_orientation(txfi_decoder *decoder, const uint8_t *tiff, s
         return txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     memcpy(block, TXFI_EXIF_PREFIX, sizeof TXFI_EXIF_PREFIX);
     memcpy(block + sizeof TXFI_EXIF_PREFIX, tiff, size);
-    decoder->header.orientation = txfi_exif_read(block, sizeof TXFI_EXIF_PREFIX + size, NULL);
+    txfi_exif_read(block, sizeof TXFI_EXIF_PREFIX + size, false, &decoder->header);
     txfi_release(decoder->allocator, block);
     return TXF_OK;
 }

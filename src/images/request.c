@@ -206,6 +206,7 @@ static bool adopt_size(request *self, const txfi_job *job)
         return false;
     }
     image->version = job->file.version;
+    self->errand->taken = job->picture.decoder.header.taken;
     self->content = content_of(self);
     size_plain_page(self);
     return true;

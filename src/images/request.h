@@ -20,7 +20,8 @@ typedef struct txfi_errand {
     uint32_t (*plain_level)(uint32_t width, uint32_t height);
     uint8_t *texels;
     bool thrifty;      // Nothing else will be asked of the file.
-    txfi_fault damage; // Set by the request.
+    txfi_fault damage; // Set by the request,
+    int64_t taken;     // as is this, from the header.
 } txfi_errand;
 
 typedef struct txfi_image_request txfi_image_request;

@@ -199,7 +199,8 @@ txfi_tar_block txfi_tar_parse(txfi_tar *tar, const uint8_t *block, txfi_tar_entr
         return found;
     header from;
     memcpy(&from, block, sizeof from);
-    *entry = (txfi_tar_entry){.size = parse_size(&from)};
+    uint64_t modified = parse_digits(from.modified, sizeof from.modified, 8);
+    *entry = (txfi_tar_entry){.size = parse_size(&from), .modified = modified < MAX_SIZE ? (int64_t)modified : 0};
     tar->type = from.type;
     if (from.type != 0 && strchr("LKxXg", from.type)) {
         tar->spent = false;

@@ -21,6 +21,7 @@ typedef struct txfi_tar_entry {
     uint64_t offset, size; // Of a file's bytes, in the inflated archive.
     txf_result result;     // Unless this is TXF_OK it cannot be read,
     const char *cause;     // and this static phrase says why.
+    int64_t modified;      // Seconds from 1970.
 } txfi_tar_entry;
 
 typedef struct txfi_tar_text {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 // What a level needs, besides the other things that are kept for an image, to stay within 537 bytes.
-enum { MOST_BYTES = 360 };
+enum { MOST_BYTES = 368 };
 
 // `level` is the picture's level of that name.
 static size_t pack(test_image level, uint32_t width, uint32_t height, bool alpha, uint8_t *bytes)

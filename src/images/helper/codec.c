@@ -172,6 +172,7 @@ static txf_result describe(txfi_decoder *decoder, helper_state *state)
         dismiss(decoder, state, true);
         decoder->format = names[TXFI_HELPER_RAW][0];
         decoder->header.orientation = note->orientation;
+        decoder->header.taken = note->taken;
         off_t size = lseek(state->received, 0, SEEK_END);
         decoder->inner =
             (txfi_file){.descriptor = state->received, .size = size > 0 ? (uint64_t)size : 0, .version = 1};
@@ -197,6 +198,7 @@ static txf_result describe(txfi_decoder *decoder, helper_state *state)
         .grey = note->grey,
         .alpha = note->alpha,
         .orientation = note->orientation,
+        .taken = note->taken,
         .colour = state->named,
         .max_shift = note->max_shift,
         .margin = {0, 1, 1, 1}, // Its shrinking is not in linear light, and may be half a pixel out at the far edge.

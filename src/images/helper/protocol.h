@@ -14,7 +14,7 @@
 #include <sys/types.h>
 
 // Raised with any change here, so that a helper of another version is noticed.
-#define TXFI_PROTOCOL_VERSION 0x74786601U
+#define TXFI_PROTOCOL_VERSION 0x74786602U
 #define TXFI_MAX_PROFILE_BYTES (16U << 20)
 
 typedef enum txfi_helper_format {
@@ -43,9 +43,10 @@ typedef struct txfi_note {
     uint32_t version, kind;
     uint32_t format; // OPEN, HEADER.
     uint32_t bytes;  // HEADER, ROWS: how many follow.
-    // HEADER, as in txfi_header. JPEG has only `orientation`, and START only the size of the rows.
+    // HEADER, as in txfi_header. JPEG has only `orientation` and `taken`, and START only the size of the rows.
     uint32_t width, height, layout, grey, alpha, orientation, max_shift;
     uint64_t memory, least_memory;
+    int64_t taken;
     double scale; // START.
     // FAULT.
     uint32_t result;

@@ -176,7 +176,7 @@ static txf_result describe(txfi_decoder *decoder, jpeg_state *state)
     header->least_memory = first_scan_is_enough(jpeg) ? band : header->memory;
     for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker && header->orientation == 0; marker = marker->next)
         if (marker->marker == JPEG_APP0 + 1)
-            header->orientation = txfi_exif_read(marker->data, marker->data_length, &header->preview);
+            txfi_exif_read(marker->data, marker->data_length, true, header);
     unsigned profile_size = 0;
     if (jpeg_read_icc_profile(jpeg, &state->profile, &profile_size))
         header->colour = (txfi_colour_tags){.profile = state->profile, .profile_size = profile_size};
