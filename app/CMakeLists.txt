@@ -10,19 +10,25 @@ add_library(texflow-cli STATIC
     cli/collection.c cli/folder.c cli/interrupt.c cli/message.c cli/options.c cli/output.c cli/parse.c
     cli/png_writer.c cli/report.c)
 target_include_directories(texflow-cli PUBLIC .)
+find_library(CSV_LIBRARY csv REQUIRED)
+target_sources(texflow-cli PRIVATE cli/table.c)
+target_link_libraries(texflow-cli PRIVATE ${CSV_LIBRARY})
 target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads m)
 
 add_subdirectory(containers)
 include(material/gpu.cmake)
 
-# The wall's geometry and its pass, which the benchmark times too.
-add_library(texflow-wall-pass STATIC wall/camera.c wall/layout.c vulkan/wall_pass.c)
-target_include_directories(texflow-wall-pass PUBLIC .)
-target_link_libraries(texflow-wall-pass PUBLIC texflow-host texflow-vulkan m)
+add_subdirectory(layout)
+
+# The wall's pass, which the benchmark times too.
+add_library(texflow-wall-pass STATIC vulkan/wall_pass.c)
+target_link_libraries(texflow-wall-pass PUBLIC texflow-layout texflow-host texflow-vulkan)
+txf_add_shader(texflow-wall-pass wall/splat.comp)
 txf_add_shader(texflow-wall-pass wall/wall.comp)
 
 add_library(texflow-wall STATIC
-    wall/conclude.c wall/navigate.c wall/record.c wall/shelf.c wall/wall.c vulkan/canvas.c vulkan/renderer.c window.c)
+    wall/arrange.c wall/browse.c wall/conclude.c wall/navigate.c wall/present.c
+    wall/record.c wall/shelf.c wall/wall.c vulkan/canvas.c vulkan/renderer.c window.c)
 target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow-wall-pass texflow-bake PkgConfig::GLFW)
 
 add_subdirectory(stage)
@@ -32,9 +38,8 @@ add_executable(texflow-command main.c cache.c controls.c index.c list.c render.c
 target_link_libraries(texflow-command PRIVATE texflow-scene texflow-wall PkgConfig::XXHASH Threads::Threads)
 set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-find_library(CSV_LIBRARY csv REQUIRED)
 add_library(texflow-manifest STATIC pack/manifest.c)
-target_link_libraries(texflow-manifest PUBLIC texflow-cli PRIVATE ${CSV_LIBRARY})
+target_link_libraries(texflow-manifest PUBLIC texflow-cli)
 target_sources(texflow-command PRIVATE pack.c)
 target_link_libraries(texflow-command PRIVATE texflow-manifest)
 

@@ -1,6 +1,8 @@
 #include "controls.h"
 
 #include "cli/message.h"
+#include "wall/arrange.h"
+#include "wall/browse.h"
 #include "wall/navigate.h"
 
 #include <inttypes.h>
@@ -45,14 +47,14 @@ static void on_motion(GLFWwindow *window, double x, double y)
     point at = to_pixels(input, x, y);
     if (input->dragging)
         navigate_pan(input->scene, (point){at.x - input->pointer.x, at.y - input->pointer.y});
-    input->pointer = at;
+    input->scene->pointer = input->pointer = at;
 }
 
 static void on_crossing(GLFWwindow *window, int entered)
 {
     controls *input = glfwGetWindowUserPointer(window);
     if (!entered && !input->dragging)
-        input->pointer = (point){-1, -1};
+        input->scene->pointer = input->pointer = (point){-1, -1};
 }
 
 static void on_button(GLFWwindow *window, int button, int action, int modifiers)
@@ -82,6 +84,18 @@ static void on_wheel(GLFWwindow *window, double across, double up)
         navigate_zoom(input->scene, attention(input), pow(wheel_step, up));
 }
 
+static void rearrange(controls *input, int key)
+{
+    wall *scene = input->scene;
+    arrangement_choice choice = scene->choice;
+    if (key == GLFW_KEY_F2)
+        choice.layout = arrange_offers(scene, choice.layout + 1) ? (choice.layout + 1) % LAYOUT_KINDS : LAYOUT_GRID;
+    if (key == GLFW_KEY_F3)
+        choice.sort = (choice.sort + 1) % SORT_KEYS;
+    choice.reverse ^= key == GLFW_KEY_F4;
+    scene->broken |= !arrange_choose(scene, &choice, attention(input));
+}
+
 static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers)
 {
     (void)scancode;
@@ -94,6 +108,9 @@ static void on_key(GLFWwindow *window, int key, int scancode, int action, int mo
     case GLFW_KEY_RIGHT: navigate_pan(scene, (point){-step, 0}); break;
     case GLFW_KEY_UP: navigate_pan(scene, (point){0, step}); break;
     case GLFW_KEY_DOWN: navigate_pan(scene, (point){0, -step}); break;
+    case GLFW_KEY_F2:
+    case GLFW_KEY_F3:
+    case GLFW_KEY_F4: rearrange(input, key); break;
     case GLFW_KEY_HOME:
     case GLFW_KEY_ESCAPE: scene->aim = AIM_WHOLE; break;
     case GLFW_KEY_ENTER:
@@ -143,7 +160,7 @@ void controls_attach(controls *input, GLFWwindow *window, wall *scene)
 void controls_update_title(controls *input)
 {
     const wall *scene = input->scene;
-    uint32_t index = navigate_pick(scene, attention(input));
+    uint32_t index = browse_pick(scene, attention(input));
     char name[sizeof input->title - 128] = "";
     char size_text[32] = "";
     const char *found = wall_picture_at(scene, index).file.name;

@@ -13,6 +13,7 @@
     "  double click, Enter   fit the picture under the pointer, and go back\n"                                         \
     "  1                     true size\n"                                                                              \
     "  0, Home, Escape       the whole wall\n"                                                                         \
+    "  F2, F3, F4            the next layout, the next sort, and the other way round\n"                                \
     "  Q                     quit\n"
 
 typedef struct controls {

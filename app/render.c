@@ -2,7 +2,7 @@
 #include "cli/message.h"
 #include "commands.h"
 #include "scene/dispatch.h"
-#include "wall/wall.h"
+#include "wall/arrange.h"
 
 #include <semaphore.h>
 #include <time.h>
@@ -37,6 +37,12 @@ static bool run_frame(job *work, frame_kind kind)
     return wall_frame(&work->scene, kind, work->time_ns) && work->scene.output->api->finish(work->scene.output);
 }
 
+// The catalog is still finding the pictures, or what the layout needs to know of them.
+static bool is_busy(const wall *scene)
+{
+    return !scene->found.stats.finished || !arrange_is_final(scene);
+}
+
 static void wait_for_news(job *work, uint64_t until_ns)
 {
     const struct timespec until = {(time_t)(until_ns / NS_PER_SECOND), (long)(until_ns % NS_PER_SECOND)};
@@ -52,7 +58,7 @@ static void run_loads(job *work, uint64_t frame_ns)
     if (scene->given->threads == TXF_NONE && wall_work(scene, LOAD_SHARE * frame_ns))
         return;
     if (scene->stats.loading == 0) {
-        if (scene->given->threads != TXF_NONE && wall_settled(scene) && !scene->found.stats.finished)
+        if (scene->given->threads != TXF_NONE && wall_settled(scene) && is_busy(scene))
             wait_for_news(work, clock_ns() + SCAN_WAIT_NS);
         return;
     }
@@ -77,7 +83,7 @@ static bool run_until_ready(job *work)
         // A GPU draws the first frame in full, to be timed. On a CPU that would cost as much as all the others.
         if (!run_frame(work, scene->frames == 0 && !scene->output->software ? FRAME_SHOWN : FRAME_UNSEEN))
             return false;
-        bool waiting = scene->stats.loading > 0 || !scene->found.stats.finished;
+        bool waiting = scene->stats.loading > 0 || is_busy(scene);
         if (waiting || scene->stats.frame_uploads > 0)
             last_busy = scene->frames;
         if (!waiting || scene->stats.frame_uploads > 0)

@@ -3,6 +3,7 @@
 #include "controls.h"
 #include "scene/dispatch.h"
 #include "stage/pilot.h"
+#include "wall/arrange.h"
 #include "window.h"
 
 #include <math.h>
@@ -29,8 +30,8 @@ static double time_to_frame(viewer *app, bool ready)
     wall *scene = &app->scene;
     if (app->input.exposed || wall_moved(scene) || (ready && app->pace.held < scene->given->hold))
         return 0;
-    return window_pace_wait(&app->pace, &scene->stats, scene->still, ready, scene->output->software,
-                            app->load_finished);
+    return fmin(arrange_wait(scene), window_pace_wait(&app->pace, &scene->stats, scene->still, ready,
+                                                      scene->output->software, app->load_finished));
 }
 
 static bool run_frame(viewer *app, bool ready)

@@ -21,7 +21,7 @@ find_package(PNG REQUIRED)
 target_sources(texflow-bench PRIVATE bake.c)
 target_link_libraries(texflow-bench PRIVATE texflow-bake PNG::PNG)
 
-target_sources(texflow-bench PRIVATE gpu_wall.c)
+target_sources(texflow-bench PRIVATE gpu_wall.c library.c viewer.c)
 target_link_libraries(texflow-bench PRIVATE texflow-wall-pass)
 txf_add_shader(texflow-bench gpu_wall_quads.vert)
 txf_add_shader(texflow-bench gpu_wall_quads.frag)

@@ -13,5 +13,7 @@ bool bench_gpu_levels(bench *run);
 bool bench_gpu_sample(bench *run);
 bool bench_gpu_upload(bench *run);
 bool bench_gpu_wall(bench *run);
+// The part of the group `viewer` that draws.
+bool bench_viewer_flight(bench *run);
 
 #endif

@@ -14,7 +14,8 @@ void main()
 {
     id = uint(gl_InstanceIndex);
     uv = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1);
-    ivec2 cell = ivec2(gl_InstanceIndex % view.grid.x, gl_InstanceIndex / view.grid.x) - view.anchor;
-    vec2 pixel = view.anchor_at + vec2(cell) * view.pitch + (uv - 0.5) * picture_size(id);
+    ivec2 cell = ivec2(gl_InstanceIndex % view.grid.x, gl_InstanceIndex / view.grid.x) * WALL_UNIT;
+    vec2 size = picture_size(id, vec2((1.0 - GAP) * view.pitch));
+    vec2 pixel = view.anchor_at + centre_of(cell, cell + WALL_UNIT) + (uv - 0.5) * size;
     gl_Position = vec4(pixel / vec2(view.frame) * 2.0 - 1.0, 0.0, 1.0);
 }

@@ -167,6 +167,17 @@ static bool read_choice(const command_option *option, const char *text, void *me
     return false;
 }
 
+static bool read_sort(const command_option *option, const char *text, void *member)
+{
+    return read_choice(option, strcmp(text, "color") == 0 ? "colour" : text, member);
+}
+
+// It may be empty, as a script's variable may.
+static bool read_filter(const command_option *option, const char *text, void *member)
+{
+    return read_text(option, text, member) || *text == '\0';
+}
+
 #define INTO(member, reader) .offset = offsetof(settings, member), .read = (reader)
 
 static const command_option option_json = {
@@ -262,6 +273,36 @@ const command_option option_focus = {
     .value = "NAME",
     .help = "Centre this image, as large as fits",
     INTO(focus, read_text),
+};
+const command_option option_layout = {
+    .name = "layout",
+    .value = "grid|rows|folders|positions", // In the order of layout_kind.
+    .help = "How the pictures are laid out (default: grid, or positions if there are any)",
+    INTO(layout, read_choice),
+};
+const command_option option_sort = {
+    .name = "sort",
+    .value = "name|date|size|colour", // In the order of sort_key.
+    .help = "Their order; a date is that of EXIF, or else the file's",
+    .fallback = "name",
+    INTO(sort, read_sort),
+};
+const command_option option_reverse = {
+    .name = "reverse",
+    .help = "Sort the other way: the newest or largest first",
+    INTO(reverse, read_flag),
+};
+const command_option option_filter = {
+    .name = "filter",
+    .value = "WORDS",
+    .help = "Show only the pictures whose names hold all of these, whatever their case and accents",
+    INTO(filter, read_filter),
+};
+const command_option option_positions = {
+    .name = "positions",
+    .value = "FILE.csv",
+    .help = "Put each picture at its coordinates, from a table with the columns name, x and y",
+    INTO(positions, read_text),
 };
 const command_option option_region = {
     .name = "region",

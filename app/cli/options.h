@@ -41,6 +41,9 @@ typedef struct settings {
     uint32_t level;
     const char *record;
     struct opened_pack *opened; // The one path, if it has been looked into. Whoever takes it zeroes it.
+    uint32_t layout, sort;      // As `backend`.
+    bool reverse;
+    const char *filter, *positions;
     given_point eye, target;
     float fov;             // Degrees.
     uint32_t demand, show; // As `backend`.
@@ -78,6 +81,7 @@ extern const command_option option_demand, option_eye, option_fov, option_show, 
 extern const command_option option_at, option_bits, option_blend, option_clamp, option_compare, option_fast, option_gpu,
     option_lod, option_map, option_material_output, option_psnr, option_quality, option_seed, option_tile, option_time,
     option_weight;
+extern const command_option option_filter, option_layout, option_positions, option_reverse, option_sort;
 
 typedef struct command {
     const char *name;      // One word, or two.

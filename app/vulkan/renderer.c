@@ -37,7 +37,7 @@ static renderer *open_output(const settings *given, struct GLFWwindow *window)
     bool software = output->target.software;
     // A CPU decodes a block for every texel that it fetches, which is too slow for a window.
     txf_format format = software && window ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_BC7_SRGB;
-    output->pass = (wall_pass){.gpu = gpu, .vulkan = output->target.vulkan, .format = format, .exact = !window};
+    output->pass = (wall_pass){.gpu = gpu, .vulkan = output->target.vulkan};
     output->common = (renderer){
         .api = &vulkan_renderer,
         .backend = txf_vulkan_backend(output->target.vulkan),
@@ -49,31 +49,20 @@ static renderer *open_output(const settings *given, struct GLFWwindow *window)
     return &output->common;
 }
 
-static bool reserve(renderer *common, uint32_t places)
-{
-    ((vulkan_output *)common)->pass.formats = common->formats;
-    ((vulkan_output *)common)->pass.looks = common->looks;
-    return wall_pass_reserve(&((vulkan_output *)common)->pass, places);
-}
-
-static void place(void *common, uint32_t first, uint32_t count, const uint32_t *ids)
-{
-    wall_pass_place(&((vulkan_output *)common)->pass, first, count, ids);
-}
-
 static bool begin(renderer *common, txf_frame *frame)
 {
     return canvas_begin(&((vulkan_output *)common)->target, frame);
 }
 
-static bool draw(renderer *common, wall_view view, frame_kind kind, bool *again)
+static bool draw(renderer *common, const wall_drawing *drawing, frame_kind kind, bool *again)
 {
+    wall_drawing frame = *drawing;
     vulkan_output *output = (vulkan_output *)common;
     canvas *target = &output->target;
-    if (!canvas_start_drawing(target, kind, (frame_size){(uint32_t)view.frame[0], (uint32_t)view.frame[1]}))
+    if (!canvas_start_drawing(target, kind, (frame_size){(uint32_t)frame.view.frame[0], (uint32_t)frame.view.frame[1]}))
         return false;
-    view.swap_red = target->swap_red;
-    bool drawn = wall_pass_record(&output->pass, target->frames.commands, &view, kind != FRAME_UNSEEN) &&
+    frame.view.swap_red = target->swap_red;
+    bool drawn = wall_pass_record(&output->pass, target->frames.commands, &frame) &&
                  canvas_submit(target, kind, &output->pass.image, again);
     common->pixels = target->saved.mapped;
     return drawn;
@@ -84,5 +73,4 @@ static bool finish(renderer *common)
     return host_frames_finish(&((vulkan_output *)common)->target.frames);
 }
 
-const renderer_api vulkan_renderer = {
-    canvas_prepare_window, open_output, close_output, reserve, place, begin, draw, finish};
+const renderer_api vulkan_renderer = {canvas_prepare_window, open_output, close_output, begin, draw, finish};

@@ -1,144 +1,136 @@
 #include "vulkan/wall_pass.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static const uint32_t wall_code[] =
 #include "wall.comp.spv.h"
     ;
+static const uint32_t splat_code[] =
+#include "splat.comp.spv.h"
+    ;
 
-enum { GROUP_WIDTH = 16, GROUP_HEIGHT = 8, IDS_PER_UPDATE = 65536 / sizeof(uint32_t) };
+enum { WORD = sizeof(uint32_t), WORDS_PER_UPDATE = 65536 / WORD, CONSTANTS = sizeof(wall_variant) / WORD };
 
-// The pitch, in pixels, at which a picture has become one colour. It starts to blur at twice this.
-static const float mosaic_pitch = 2.5F;
-
-typedef struct wall_variant {
-    VkBool32 mosaic_only;
-    float mosaic_pitch;
-    VkBool32 draw;
-    uint32_t formats;
-    VkBool32 exact;
-    VkBool32 looks;
-} wall_variant;
-
-static bool create_pipeline(wall_pass *pass, wall_variant variant, host_pipeline *out)
+static void set_bindings(const wall_pass *pass, const host_pipeline *pipeline)
 {
-    static const VkSpecializationMapEntry entries[] = {
-        {0, offsetof(wall_variant, mosaic_only), sizeof(VkBool32)},
-        {1, offsetof(wall_variant, mosaic_pitch), sizeof(float)},
-        {2, offsetof(wall_variant, draw), sizeof(VkBool32)},
-        {3, offsetof(wall_variant, formats), sizeof(uint32_t)},
-        {4, offsetof(wall_variant, exact), sizeof(VkBool32)},
-        {5, offsetof(wall_variant, looks), sizeof(VkBool32)},
-    };
-    const host_pipeline_desc desc = {
-        .compute = HOST_SHADER(wall_code),
-        .shared_layout = txf_vulkan_set_layout(pass->vulkan),
-        .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
-        .binding_count = 2,
-        .push_bytes = sizeof(wall_view),
-        .specialization = &(VkSpecializationInfo){sizeof entries / sizeof *entries, entries, sizeof variant, &variant},
-    };
-    if (!host_pipeline_create(pass->gpu, &desc, out))
-        return false;
-    host_pipeline_set_image(pass->gpu, out, 0, &pass->image, VK_NULL_HANDLE);
-    host_pipeline_set_buffer(pass->gpu, out, 1, &pass->table);
-    return true;
+    host_pipeline_set_image(pass->gpu, pipeline, 0, &pass->image, VK_NULL_HANDLE);
+    for (uint32_t i = 0; i < WALL_BUFFERS; i++)
+        host_pipeline_set_buffer(pass->gpu, pipeline, 1 + i, &pass->buffers[i]);
 }
 
-static bool resize(wall_pass *pass, uint32_t width, uint32_t height)
+// NULL on failure.
+static const host_pipeline *pipeline_for(wall_pass *pass, const wall_variant *variant, bool splat)
 {
-    if (pass->image.image)
-        vkDeviceWaitIdle(pass->gpu->device);
-    host_image_destroy(pass->gpu, &pass->image);
-    const host_image_desc desc = {
-        .width = width,
-        .height = height,
+    host_pipeline *pipeline =
+        &pass->pipelines[variant->mode + WALL_MODES * (splat ? 4 : 2 * variant->draw + variant->mosaic_only)];
+    if (pipeline->pipeline)
+        return pipeline;
+    VkSpecializationMapEntry entries[CONSTANTS];
+    for (uint32_t i = 0; i < CONSTANTS; i++)
+        entries[i] = (VkSpecializationMapEntry){i, i * WORD, WORD};
+    const host_pipeline_desc desc = {
+        .compute = splat ? HOST_SHADER(splat_code) : HOST_SHADER(wall_code),
+        .shared_layout = txf_vulkan_set_layout(pass->vulkan),
+        .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                     VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
+        .binding_count = 1 + WALL_BUFFERS,
+        .push_bytes = sizeof(wall_view),
+        .specialization = &(VkSpecializationInfo){CONSTANTS, entries, sizeof *variant, variant},
+    };
+    if (!host_pipeline_create(pass->gpu, &desc, pipeline))
+        return NULL;
+    set_bindings(pass, pipeline);
+    return pipeline;
+}
+
+static bool resize(wall_pass *pass, const wall_drawing *drawing)
+{
+    const host_image_desc image = {
+        .width = (uint32_t)drawing->view.frame[0],
+        .height = (uint32_t)drawing->view.frame[1],
         .format = VK_FORMAT_R8G8B8A8_UNORM,
         .usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
     };
-    if (!host_image_create(pass->gpu, &desc, &pass->image))
-        return false;
-    for (int i = 0; i < 4; i++) {
-        if (pass->pipelines[i / 2][i % 2].pipeline)
-            host_pipeline_set_image(pass->gpu, &pass->pipelines[i / 2][i % 2], 0, &pass->image, VK_NULL_HANDLE);
-    }
-    return true;
-}
-
-bool wall_pass_reserve(wall_pass *pass, uint32_t places)
-{
-    if (pass->table.buffer)
+    bool reshaped = pass->image.width != image.width || pass->image.height != image.height, changed = reshaped;
+    // The splats take room only once they are used.
+    size_t splats = wall_splats(drawing) ? wall_splat_words(&drawing->view) : reshaped ? 1 : pass->words[BUFFER_SPLATS];
+    const size_t words[WALL_BUFFERS] = {drawing->ids.room, drawing->table.room, splats};
+    for (int i = 0; i < WALL_BUFFERS; i++)
+        changed |= words[i] != pass->words[i];
+    if (!changed)
+        return true;
+    if (words[BUFFER_SPLATS] * WORD > pass->gpu->properties.limits.maxStorageBufferRange)
+        return host_check(VK_ERROR_OUT_OF_DEVICE_MEMORY, "draw overlapping pictures in so large a frame");
+    if (pass->image.image)
         vkDeviceWaitIdle(pass->gpu->device);
-    host_buffer_destroy(pass->gpu, &pass->table);
-    free(pass->ids);
-    size_t bytes = places * sizeof *pass->ids;
-    pass->ids = malloc(bytes);
-    pass->changed_from = 0;
-    pass->changed_to = pass->places = pass->ids ? places : 0;
-    if (!pass->ids)
-        return host_check(VK_ERROR_OUT_OF_HOST_MEMORY, "make the wall's table");
-    memset(pass->ids, 0xff, bytes);
-    if (!host_buffer_create(pass->gpu, bytes, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
-                            HOST_MEMORY_DEVICE, &pass->table))
+    if (reshaped)
+        host_image_destroy(pass->gpu, &pass->image);
+    if (reshaped && !host_image_create(pass->gpu, &image, &pass->image))
         return false;
-    for (int i = 0; i < 4; i++) {
-        if (pass->pipelines[i / 2][i % 2].pipeline)
-            host_pipeline_set_buffer(pass->gpu, &pass->pipelines[i / 2][i % 2], 1, &pass->table);
+    for (int i = 0; i < WALL_BUFFERS; i++) {
+        if (words[i] == pass->words[i])
+            continue;
+        host_buffer_destroy(pass->gpu, &pass->buffers[i]);
+        if (!host_buffer_create(pass->gpu, words[i] * WORD,
+                                VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+                                HOST_MEMORY_DEVICE, &pass->buffers[i]))
+            return false;
+        pass->words[i] = words[i];
     }
+    for (int i = 0; i < WALL_PIPELINES; i++)
+        if (pass->pipelines[i].pipeline)
+            set_bindings(pass, &pass->pipelines[i]);
     return true;
 }
 
-void wall_pass_place(wall_pass *pass, uint32_t first, uint32_t count, const uint32_t *ids)
+static void record_changes(VkCommandBuffer commands, const host_buffer *buffer, const wall_words *from)
 {
-    for (uint32_t place = first; place - first < count && place < pass->places; place++) {
-        pass->ids[place] = ids ? ids[place - first] : place;
-        pass->changed_from = place < pass->changed_from ? place : pass->changed_from;
-        pass->changed_to = place < pass->changed_to ? pass->changed_to : place + 1;
+    for (size_t first = from->changed_from; first < from->changed_to; first += WORDS_PER_UPDATE) {
+        size_t count = from->changed_to - first < WORDS_PER_UPDATE ? from->changed_to - first : WORDS_PER_UPDATE;
+        vkCmdUpdateBuffer(commands, buffer->buffer, first * WORD, count * WORD, from->words + first);
     }
 }
 
-static void record_table(wall_pass *pass, VkCommandBuffer commands)
+static void record_transfers(const wall_pass *pass, VkCommandBuffer commands, const wall_drawing *drawing)
 {
-    if (pass->changed_from >= pass->changed_to)
+    if (!wall_splats(drawing) && drawing->ids.changed_from >= drawing->ids.changed_to &&
+        drawing->table.changed_from >= drawing->table.changed_to)
         return;
     host_barrier(commands);
-    for (uint32_t first = pass->changed_from; first < pass->changed_to; first += IDS_PER_UPDATE) {
-        uint32_t count = pass->changed_to - first < IDS_PER_UPDATE ? pass->changed_to - first : IDS_PER_UPDATE;
-        vkCmdUpdateBuffer(commands, pass->table.buffer, first * sizeof *pass->ids, count * sizeof *pass->ids,
-                          pass->ids + first);
-    }
+    record_changes(commands, &pass->buffers[BUFFER_IDS], &drawing->ids);
+    record_changes(commands, &pass->buffers[BUFFER_TABLE], &drawing->table);
+    if (wall_splats(drawing))
+        vkCmdFillBuffer(commands, pass->buffers[BUFFER_SPLATS].buffer, 0, VK_WHOLE_SIZE, 0);
     host_barrier(commands);
-    pass->changed_from = UINT32_MAX;
-    pass->changed_to = 0;
 }
 
-bool wall_pass_record(wall_pass *pass, VkCommandBuffer commands, const wall_view *view, bool draw)
+bool wall_pass_record(wall_pass *pass, VkCommandBuffer commands, const wall_drawing *drawing)
 {
-    uint32_t width = (uint32_t)view->frame[0];
-    uint32_t height = (uint32_t)view->frame[1];
-    if ((pass->image.width != width || pass->image.height != height) && !resize(pass, width, height))
+    const wall_view *view = &drawing->view;
+    const host_pipeline *shading = resize(pass, drawing) ? pipeline_for(pass, &drawing->variant, false) : NULL;
+    if (!shading)
         return false;
-    bool mosaic = view->pitch <= mosaic_pitch;
-    host_pipeline *pipeline = &pass->pipelines[draw][mosaic];
-    if (!pipeline->pipeline &&
-        !create_pipeline(pass,
-                         (wall_variant){mosaic, mosaic_pitch, draw, pass->formats ? pass->formats : 1U << pass->format,
-                                        pass->exact, pass->looks},
-                         pipeline))
-        return false;
-    record_table(pass, commands);
+    record_transfers(pass, commands, drawing);
     host_image_reset(commands, &pass->image);
-    host_pipeline_bind(commands, pipeline, txf_vulkan_set(pass->vulkan), view);
-    vkCmdDispatch(commands, (width + GROUP_WIDTH - 1) / GROUP_WIDTH, (height + GROUP_HEIGHT - 1) / GROUP_HEIGHT, 1);
+    if (wall_splats(drawing)) {
+        const host_pipeline *splatting = pipeline_for(pass, &drawing->variant, true);
+        if (!splatting)
+            return false;
+        uint32_t groups[2];
+        wall_splat_groups(view, groups);
+        host_pipeline_bind(commands, splatting, txf_vulkan_set(pass->vulkan), view);
+        vkCmdDispatch(commands, groups[0], groups[1], 1);
+        host_barrier(commands);
+    }
+    host_pipeline_bind(commands, shading, txf_vulkan_set(pass->vulkan), view);
+    vkCmdDispatch(commands, (pass->image.width + WALL_GROUP_WIDTH - 1) / WALL_GROUP_WIDTH,
+                  (pass->image.height + WALL_GROUP_HEIGHT - 1) / WALL_GROUP_HEIGHT, 1);
     return true;
 }
 
 void wall_pass_destroy(wall_pass *pass)
 {
-    for (int i = 0; i < 4; i++)
-        host_pipeline_destroy(pass->gpu, &pass->pipelines[i / 2][i % 2]);
+    for (int i = 0; i < WALL_PIPELINES; i++)
+        host_pipeline_destroy(pass->gpu, &pass->pipelines[i]);
     host_image_destroy(pass->gpu, &pass->image);
-    host_buffer_destroy(pass->gpu, &pass->table);
-    free(pass->ids);
+    for (int i = 0; i < WALL_BUFFERS; i++)
+        host_buffer_destroy(pass->gpu, &pass->buffers[i]);
 }

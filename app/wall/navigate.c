@@ -1,22 +1,18 @@
 #include "wall/navigate.h"
 
+#include "wall/browse.h"
+
 #include <math.h>
 
 static const double largest_texel = 64; // Pixels.
 
-uint32_t navigate_pick(const wall *scene, point pixel)
-{
-    return layout_pick(&scene->grid, camera_to_wall(&scene->eye, pixel));
-}
-
 // Where the picture at `pixel` is, and the scale at which its texels are pixels. False if that is not known.
 static bool measure(const wall *scene, point pixel, rectangle *place, double *true_scale)
 {
-    uint32_t index = navigate_pick(scene, pixel);
+    uint32_t index = browse_pick(scene, pixel);
     frame_size size = index == TXF_NONE ? (frame_size){0} : wall_picture_size(scene, index);
-    if (size.width == 0)
+    if (size.width == 0 || !browse_rectangle(scene, index, place))
         return false;
-    *place = layout_picture(&scene->grid, index, size.width, size.height);
     *true_scale = size.width / place->width;
     return true;
 }
@@ -25,14 +21,14 @@ void navigate_pan(wall *scene, point pixels)
 {
     scene->aim = AIM_FREE;
     camera_pan(&scene->eye, pixels);
-    camera_confine(&scene->eye, layout_bounds(&scene->grid));
+    camera_confine(&scene->eye, scene->arranged.now.bounds);
 }
 
 void navigate_zoom(wall *scene, point pixel, double factor)
 {
     camera *eye = &scene->eye;
     camera whole = *eye;
-    camera_fit(&whole, layout_bounds(&scene->grid));
+    camera_fit(&whole, scene->arranged.now.bounds);
     double most = 4 * fmax(eye->width, eye->height);
     rectangle place;
     double true_scale = 0;
@@ -57,7 +53,7 @@ void navigate_true_size(wall *scene, point pixel)
 
 void navigate_toggle_picture(wall *scene, point pixel)
 {
-    uint32_t index = wall_index_at(scene, navigate_pick(scene, pixel));
+    uint32_t index = wall_index_at(scene, browse_pick(scene, pixel));
     scene->aimed_by_name = false;
     if (index == TXF_NONE || (scene->aim == AIM_PICTURE && scene->focus == index && scene->region.width == 0)) {
         scene->aim = AIM_WHOLE;

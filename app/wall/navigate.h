@@ -4,9 +4,6 @@
 
 #include "wall/wall.h"
 
-// The picture at `pixel`, or TXF_NONE.
-uint32_t navigate_pick(const wall *scene, point pixel);
-
 void navigate_pan(wall *scene, point pixels);
 
 // Zooms about `pixel`: out to half of the whole wall's size, and in until a texel is plain to see.

@@ -3,7 +3,7 @@
 #define RENDERER_H
 
 #include "cli/options.h"
-#include "wall/layout.h"
+#include "layout/drawing.h"
 
 struct GLFWwindow;
 
@@ -33,8 +33,6 @@ typedef struct renderer {
     const char *device;
     bool software;          // Frames take their time from the decoders.
     txf_format format;      // What the pictures are to be stored as.
-    uint32_t formats;       // A bit for each that is drawn. The wall sets it, before `reserve`.
-    bool looks;             // So is this: whether any place has a wall_look.
     uint32_t largest_frame; // Its longest side.
     const uint8_t *pixels;  // R, G, B, A of the last saved frame, once it has finished.
 } renderer;
@@ -46,14 +44,10 @@ typedef struct renderer_api {
     renderer *(*open)(const settings *given, struct GLFWwindow *window);
     // Destroy the streamer first. False if validation was on and found a fault.
     bool (*close)(renderer *output);
-    // Makes the table of each place's texture id, with none in it. No frame is in flight.
-    bool (*reserve)(renderer *output, uint32_t places);
-    // Sets some of it, from the next frame on. Places that it lacks are ignored.
-    void (*place)(void *output, uint32_t first, uint32_t count, const uint32_t *ids);
     // Sets the frame's `index` and `retired`. Update the streamer next, then call `draw`.
     bool (*begin)(renderer *output, txf_frame *frame);
     // `*again` is set if the frame was to be shown and did not reach the window as it should.
-    bool (*draw)(renderer *output, wall_view view, frame_kind kind, bool *again);
+    bool (*draw)(renderer *output, const wall_drawing *drawing, frame_kind kind, bool *again);
     // Waits for every frame.
     bool (*finish)(renderer *output);
 } renderer_api;

@@ -97,6 +97,9 @@ void shelf_close(shelf *all)
     container_io_close(&all->io);
     free(all->images.paths.words);
     free(all->items);
+    for (uint32_t place = 0; all->paths && place < all->places; place++)
+        free(all->paths[place]);
+    free((void *)all->paths);
     free(all->textures);
     free(all);
 }
@@ -165,8 +168,9 @@ static bool at_hand(const shelved *item, uint32_t index)
 
 typedef enum adding { ADDED, FAILED, NO_ROOM, AWAITED } adding;
 
-static adding add_one(shelf *all, txf_streamer *streamer, renderer *output, uint32_t place)
+static adding add_one(shelf *all, const txf_catalog_target *target, uint32_t place)
 {
+    txf_streamer *streamer = target->streamer;
     uint32_t index = 0;
     shelved *item = item_at(all, place, &index);
     container *file = item->file;
@@ -191,7 +195,7 @@ static adding add_one(shelf *all, txf_streamer *streamer, renderer *output, uint
         }
         container_meaning meaning = file->kind->meaning ? file->kind->meaning(file, index) : MEANS_AS_STORED;
         uint32_t id = texture->id | (uint32_t)look_of(desc.planes[0].format, meaning) << LOOK_SHIFT;
-        output->api->place(output, place, 1, &id);
+        target->place(target->user, place, 1, &id);
     }
     // If this fails, so does the load that then asks for the page.
     uint8_t data[TXF_PACK_BASE_BYTES];
@@ -203,12 +207,12 @@ static adding add_one(shelf *all, txf_streamer *streamer, renderer *output, uint
     return txf_texture_put_base(streamer, *texture, &page) == TXF_ERROR_AGAIN ? NO_ROOM : ADDED;
 }
 
-void shelf_add(shelf *all, txf_streamer *streamer, renderer *output, uint32_t urgent, uint64_t end_ns, bool wait)
+void shelf_add(shelf *all, const txf_catalog_target *target, uint32_t urgent, uint64_t end_ns, bool wait)
 {
     if (urgent < all->places && urgent > all->added && all->textures[urgent].generation == 0)
-        add_one(all, streamer, output, urgent);
+        add_one(all, target, urgent);
     while (all->added < all->places) {
-        adding outcome = add_one(all, streamer, output, all->added);
+        adding outcome = add_one(all, target, all->added);
         if (outcome == NO_ROOM || (outcome == AWAITED && !wait))
             return;
         if (outcome == AWAITED && !container_io_poll(&all->io, 1))
@@ -233,6 +237,32 @@ const char *shelf_name(shelf *all, uint32_t place, bool wait)
     if (item->lost || (!wait && !at_hand(item, index)) || !item->file->kind->name(item->file, index, all->name))
         all->name[0] = '\0';
     return all->name;
+}
+
+bool shelf_read_names(shelf *all)
+{
+    if (all->paths)
+        return true;
+    all->paths = (char **)calloc((size_t)all->places + 1, sizeof *all->paths);
+    for (uint32_t place = 0, index = 0; all->paths && place < all->places; place++) {
+        char *path = NULL;
+        if (asprintf(&path, "%s/%s", item_at(all, place, &index)->file->name, shelf_name(all, place, true)) < 0)
+            return false;
+        all->paths[place] = path;
+    }
+    return all->paths != NULL;
+}
+
+txf_catalog_image shelf_picture(const shelf *all, const txf_streamer *streamer, uint32_t place)
+{
+    txf_catalog_image picture = {.place = place, .texture = all->textures[place]};
+    const char *path = all->paths ? all->paths[place] : NULL;
+    if (path)
+        picture.file = (txf_image_file){path, path + strlen(item_at(all, place, &(uint32_t){0})->file->name) + 1};
+    txf_texture_status status;
+    if (streamer && txf_texture_query(streamer, picture.texture, &status) == TXF_OK)
+        picture.facts = (txf_image_facts){.width = status.width, .height = status.height, .mean = status.mean};
+    return picture;
 }
 
 static uint32_t find_in(const shelved *item, const char *name)

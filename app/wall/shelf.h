@@ -6,6 +6,8 @@
 #include "containers/container.h"
 #include "wall/renderer.h"
 
+#include <texflow/catalog.h>
+
 // Added to a place on the shelf, to tell it from an index in the catalog.
 #define ON_SHELF (1U << 31)
 
@@ -26,6 +28,7 @@ typedef struct shelf {
     uint32_t unopened, failed; // Files, and textures that could not be described.
     uint32_t added;            // The places so far that are on the streamer.
     txf_texture *textures;     // For each place. Null until it is added.
+    char **paths;              // For each place: its file's, a slash and its name. NULL until shelf_read_names.
     char name[TXF_PACK_NAME_SIZE];
 } shelf;
 
@@ -38,12 +41,16 @@ void shelf_close(shelf *all);
 uint32_t shelf_share_pools(const shelf *all, uint32_t image_count, txf_format image_format, uint32_t *pool_shares);
 // Adds textures and their base pages, until `end_ns` or until the frame's uploads are used up. The one at `urgent`,
 // which may be TXF_NONE, goes first. With `wait`, it spends that time on waiting for a server too.
-void shelf_add(shelf *all, txf_streamer *streamer, renderer *output, uint32_t urgent, uint64_t end_ns, bool wait);
+void shelf_add(shelf *all, const txf_catalog_target *target, uint32_t urgent, uint64_t end_ns, bool wait);
 // Forgets the textures of a streamer that has been destroyed.
 void shelf_detach(shelf *all);
 
 // It lasts until the next call. Without `wait`, it is empty while a server has yet to send it.
 const char *shelf_name(shelf *all, uint32_t place, bool wait);
+// Reads every name, which may wait for a server. False, with no message, if memory runs out.
+bool shelf_read_names(shelf *all);
+// Its strings are NULL until the names have been read, and it has no date. Any thread, while the streamer rests.
+txf_catalog_image shelf_picture(const shelf *all, const txf_streamer *streamer, uint32_t place);
 // A place, or TXF_NONE. Where two files have the name, "FILE/NAME" tells them apart.
 uint32_t shelf_find(shelf *all, const char *name);
 // True, after a message, if `path` is one of its files.

@@ -2,6 +2,8 @@
 
 #include "cli/message.h"
 #include "cli/output.h"
+#include "wall/arrange.h"
+#include "wall/present.h"
 #include "wall/record.h"
 
 #include <inttypes.h>
@@ -11,6 +13,7 @@
 #include <unistd.h>
 
 #define MIB (UINT64_C(1) << 20)
+#define RESTORING_NS UINT64_C(1000000000)
 
 enum {
     // Most scans end at once. These waits, before and after the device is opened, spare them a false start.
@@ -28,16 +31,29 @@ enum {
 static const renderer_api *const renderers[] = {&vulkan_renderer};
 
 const command_option *const wall_options[] = {
-    &option_output,     &option_frame_size,  &option_focus,  &option_region,  &option_include, &option_exclude,
-    &option_background, &option_budget,      &option_hold,   &option_backend, &option_device,  &option_stats,
-    &option_validate,   &option_cache_limit, &option_record, &option_eye,     &option_target,  &option_fov,
-    &option_demand,     &option_show,        NULL,
+    &option_output,     &option_frame_size,
+    &option_focus,      &option_region,
+    &option_include,    &option_exclude,
+    &option_background, &option_budget,
+    &option_hold,       &option_backend,
+    &option_device,     &option_stats,
+    &option_validate,   &option_cache_limit,
+    &option_record,     &option_layout,
+    &option_sort,       &option_reverse,
+    &option_filter,     &option_positions,
+    &option_eye,        &option_target,
+    &option_fov,        &option_demand,
+    &option_show,       NULL,
 };
 
 const char *wall_check_settings(const settings *given)
 {
     if (given->paths.count == 0)
         return settings_need_paths(given);
+    if (given->layout == LAYOUT_POSITIONS + 1 && !given->positions)
+        return "--layout positions needs --positions, to say where each picture goes";
+    if (given->filter && strlen(given->filter) >= FILTER_BYTES)
+        return "--filter takes at most 1023 bytes";
     return given->region.width > 0 && !given->focus ? "--region needs --focus, to say of which image" : NULL;
 }
 
@@ -75,7 +91,6 @@ static bool find_focus(wall *scene)
     scene->focus = place != TXF_NONE ? ON_SHELF + place : txf_catalog_find(catalog, name);
     if (scene->focus == TXF_NONE && scene->scanned)
         scene->focus = txf_catalog_find_file(catalog, name);
-    scene->grid.columns = 0; // Has it laid out afresh.
     return scene->focus != TXF_NONE || !scene->scanned ||
            complain("no image is called %s. A name is the path below the folder, such as %s", name,
                     wall_picture_at(scene, 0).file.name);
@@ -111,7 +126,8 @@ bool wall_open(wall *scene, const settings *given, bool watched)
     };
     if (txf_budget_create(NULL, &scene->budget) != TXF_OK)
         return complain("out of memory");
-    if (!(scene->packs = shelf_open(given)))
+    memset(scene->prefetches, 0xff, sizeof scene->prefetches);
+    if (!arrange_open(scene) || !(scene->packs = shelf_open(given)))
         return false;
     const settings *images = &scene->packs->images;
     const txf_catalog_desc desc = {
@@ -148,10 +164,13 @@ static bool fit_streamer(wall *scene)
 {
     txf_streamer_desc *desc = &scene->desc;
     renderer *output = scene->output;
-    // A new streamer blanks the wall for a moment, so a window leaves room for what a long first scan may find.
+    // A new streamer stops the wall for a moment, so a window leaves room for what a long first scan may find.
     bool roomy = scene->watched && !scene->given->budget_mib && scene->packs->places == 0;
     uint32_t count = scene->found.stats.scan.images;
     uint32_t places = places_for(scene, roomy && !scene->listed && count < ROOMY_PLACES ? ROOMY_PLACES : count);
+    // Past that room, it grows in long strides, or each second of the scan would stop it again.
+    if (roomy && !scene->listed && count > desc->max_textures && desc->max_textures > 0)
+        places = places_for(scene, count + count / 4);
     if (places == desc->max_textures || (places < desc->max_textures && (roomy || !scene->scanned)))
         return true;
     if (!output->api->finish(output))
@@ -159,9 +178,12 @@ static bool fit_streamer(wall *scene)
     txf_streamer_destroy(scene->streamer);
     txf_catalog_detach(scene->found.catalog);
     shelf_detach(scene->packs);
-    output->formats = shelf_share_pools(scene->packs, count - scene->packs->places, output->format, desc->pool_shares);
-    output->looks = scene->packs->places > 0;
-    output->formats |= scene->packs->images.paths.count > 0 ? 1U << output->format : 0;
+    scene->formats = shelf_share_pools(scene->packs, count - scene->packs->places, output->format, desc->pool_shares);
+    scene->formats |= scene->packs->images.paths.count > 0 ? 1U << output->format : 0;
+    scene->restoring_until_ns = scene->watched && scene->frames > 0 ? clock_ns() + RESTORING_NS : 0;
+    scene->drawn = (wall_view){.pitch = scene->drawn.pitch};
+    if (!present_reserve(scene, places))
+        return false;
     uint64_t budget = budget_for(scene, places);
     desc->max_textures = places;
     desc->budget_bytes = budget > wall_table_bytes(scene) ? budget - wall_table_bytes(scene) : 1;
@@ -171,13 +193,13 @@ static bool fit_streamer(wall *scene)
                         txf_result_text(result));
     if (scene->watched)
         txf_streamer_warm_up(scene->streamer, TXF_BASE_SIZE);
-    return output->api->reserve(output, places);
+    return true;
 }
 
 static void place_images(void *user, uint32_t first, uint32_t count, const uint32_t *ids)
 {
-    const wall *scene = user;
-    scene->output->api->place(scene->output, scene->packs->places + first, count, ids);
+    wall *scene = user;
+    present_place(scene, scene->packs->places + first, count, ids);
 }
 
 static bool add_pictures(wall *scene)
@@ -192,7 +214,8 @@ static bool add_pictures(wall *scene)
     uint64_t end = clock_ns() + (scene->watched || scene->frames == 0 ? WATCHED_ADDING_NS : UNWATCHED_ADDING_NS);
     shelf *packs = scene->packs;
     container_io_poll(&packs->io, 0);
-    shelf_add(packs, scene->streamer, scene->output, wall_place_of(scene, scene->focus), end, !scene->watched);
+    const txf_catalog_target shelved_target = {.streamer = scene->streamer, .place = present_place, .user = scene};
+    shelf_add(packs, &shelved_target, wall_place_of(scene, scene->focus), end, !scene->watched);
     scene->found.others_pending = packs->added < packs->places;
     txf_result result = TXF_OK;
     for (bool more = true; more && result == TXF_OK && clock_ns() < end;)
@@ -235,6 +258,8 @@ int wall_close(wall *scene, int status)
     collection_leave(&scene->found, sound ? status : STATUS_FAILED);
     txf_streamer_destroy(scene->streamer);
     record_free(scene);
+    arrange_close(scene);
+    free(scene->ids);
     shelf_close(scene->packs);
     txf_budget_destroy(scene->budget);
     collection_close(&scene->found);
@@ -245,7 +270,7 @@ int wall_close(wall *scene, int status)
 
 uint64_t wall_table_bytes(const wall *scene)
 {
-    return scene->desc.max_textures * sizeof(uint32_t);
+    return (scene->id_words.room + scene->table_room) * sizeof(uint32_t);
 }
 
 uint32_t wall_index_at(const wall *scene, uint32_t place)
@@ -266,10 +291,11 @@ uint32_t wall_place_of(const wall *scene, uint32_t index)
 
 txf_catalog_image wall_picture_at(const wall *scene, uint32_t place)
 {
-    if (place < scene->packs->places)
-        return (txf_catalog_image){
-            .file.name = shelf_name(scene->packs, place, !scene->watched), .place = place, .texture = scene->packs->textures[place]};
-    return txf_catalog_get(scene->found.catalog, wall_index_at(scene, place));
+    if (place >= scene->packs->places)
+        return txf_catalog_get(scene->found.catalog, wall_index_at(scene, place));
+    txf_catalog_image picture = shelf_picture(scene->packs, scene->streamer, place);
+    picture.file = (txf_image_file){.name = shelf_name(scene->packs, place, !scene->watched)};
+    return picture;
 }
 
 txf_texture wall_texture_at(const wall *scene, uint32_t place)
@@ -294,43 +320,22 @@ frame_size wall_picture_size(const wall *scene, uint32_t place)
     return (frame_size){status.width, status.height};
 }
 
-static void aim_at_picture(wall *scene, uint32_t place)
+rectangle wall_picture_in(const wall *scene, const wall_layout *layout, uint32_t slot)
 {
-    camera *eye = &scene->eye;
-    frame_size size = wall_picture_size(scene, place);
-    if (size.width == 0) {
-        // Until its shape is known it fills the frame, so that no neighbour is decoded for nothing.
-        rectangle square = layout_picture(&scene->grid, place, 1, 1);
-        camera_fit(eye, square);
-        eye->scale = fmax(eye->width, eye->height) / square.width;
-        return;
-    }
-    rectangle shown = layout_picture(&scene->grid, place, size.width, size.height);
-    const txf_rect *region = &scene->region;
-    double texel = shown.width / size.width;
-    if (region->width > 0)
-        shown = (rectangle){shown.x + region->x * texel, shown.y + region->y * texel, region->width * texel,
-                            region->height * texel};
-    camera_fit(eye, shown);
+    frame_size size = wall_picture_size(scene, layout_place_at(layout, slot));
+    return layout_picture(layout, slot, size.width > 0 ? size.width : 1, size.width > 0 ? size.height : 1);
 }
 
-static wall_view present_view(wall *scene)
+// A new streamer starts with nothing, so the window is left as it is until the pictures are back.
+static bool is_restoring(wall *scene)
 {
-    uint32_t found = scene->found.stats.scan.images;
-    uint32_t count = found == 0 ? 1 : found < scene->desc.max_textures ? found : scene->desc.max_textures;
-    // Once the user has moved in, new pictures only add rows.
-    if (scene->aim == AIM_WHOLE || scene->grid.columns == 0)
-        scene->grid = layout_make(count, scene->eye.width, scene->eye.height);
-    scene->grid = (wall_layout){count, scene->grid.columns, (count - 1) / scene->grid.columns + 1};
-    uint32_t place = scene->aim == AIM_PICTURE ? wall_place_of(scene, scene->focus) : TXF_NONE;
-    if (place != TXF_NONE)
-        aim_at_picture(scene, place);
-    else if (scene->aim != AIM_FREE)
-        camera_fit(&scene->eye, layout_bounds(&scene->grid));
-    wall_view view = layout_view(&scene->grid, &scene->eye, scene->given->background);
-    if (scene->aim == AIM_PICTURE && scene->focus == TXF_NONE)
-        view.count = 0; // Nothing else is worth decoding.
-    return view;
+    bool back = scene->found.stats.shown && scene->stats.frame_uploads == 0 &&
+                (scene->drawn.pitch <= (float)WALL_MOSAIC_PITCH || txf_streamer_ready(scene->streamer, scene->still));
+    // Adding the textures takes a bounded time. Loads may not.
+    if (back || (scene->found.stats.shown && clock_ns() > scene->restoring_until_ns) ||
+        clock_ns() > scene->restoring_until_ns + 4 * RESTORING_NS)
+        scene->restoring_until_ns = 0;
+    return scene->restoring_until_ns != 0;
 }
 
 static bool was_drawn(const wall *scene, const wall_view *view)
@@ -346,17 +351,25 @@ bool wall_frame(wall *scene, frame_kind kind, uint64_t time_ns)
     if (!follow_scan(scene) || !fit_streamer(scene) || !output->api->begin(output, &frame) || !add_pictures(scene))
         return false;
     collection_refresh(&scene->found);
+    if (scene->broken || !arrange_follow(scene))
+        return false;
+    present_advance(scene, time_ns);
     txf_result result = txf_streamer_update(scene->streamer, &frame);
     if (result != TXF_OK)
         return complain("cannot go on streaming: %s", txf_result_text(result));
     txf_streamer_stats(scene->streamer, &scene->stats);
 
+    // The update may have brought the size of a framed picture.
+    if (!arrange_follow(scene))
+        return false;
     wall_view view = present_view(scene);
-    if (!was_drawn(scene, &view))
+    if (!was_drawn(scene, &view) || scene->table_changed)
         scene->still = frame.index;
     scene->drawn = view;
-    if (!output->api->draw(output, view, kind, &scene->again))
+    bool withheld = scene->restoring_until_ns != 0 && kind == FRAME_SHOWN && is_restoring(scene);
+    if (!present_draw(scene, withheld ? FRAME_UNSEEN : kind))
         return false;
+    scene->again |= withheld;
     bool completes = scene->complete_ms == 0 && scene->listed && scene->found.stats.shown &&
                      scene->stats.blank <= scene->stats.failed;
     if (scene->frames++ > 0 && !completes)
@@ -371,9 +384,10 @@ bool wall_moved(wall *scene)
 {
     collection_refresh(&scene->found);
     const txf_catalog_stats *stats = &scene->found.stats;
+    scene->broken = scene->broken || !arrange_follow(scene);
     wall_view view = present_view(scene);
-    return !was_drawn(scene, &view) || scene->again || !stats->shown || stats->scanned != scene->scanned ||
-           stats->scan.missing > 0;
+    return !was_drawn(scene, &view) || scene->broken || scene->table_changed || scene->trip.count > 0 || scene->again ||
+           !stats->shown || stats->scanned != scene->scanned || stats->scan.missing > 0;
 }
 
 bool wall_settled(wall *scene)
@@ -383,7 +397,7 @@ bool wall_settled(wall *scene)
 
 bool wall_ready(wall *scene)
 {
-    if (!wall_settled(scene) || !scene->found.stats.finished)
+    if (!wall_settled(scene) || !scene->found.stats.finished || !arrange_is_final(scene))
         return false;
     if (scene->ready_ms == 0)
         scene->ready_ms = elapsed_ms(scene);

@@ -3,33 +3,11 @@
 // The wall. Each pixel finds the cells that it touches and weighs their pictures by how much of it they cover,
 // so the cost follows the pixels and not the pictures. Without DRAW it only requests what it would draw.
 
-// wall_variant, in wall_pass.c. At MOSAIC_PITCH and below, each picture is drawn as its mean colour.
-layout(constant_id = 0) const bool MOSAIC_ONLY = false;
-layout(constant_id = 1) const float MOSAIC_PITCH = 2.5;
-layout(constant_id = 2) const bool DRAW = true;
-layout(constant_id = 3) const int FORMATS = 1;
-layout(constant_id = 4) const bool EXACT = false;
-layout(constant_id = 5) const bool LOOKS = false;
+#include "common.glsl"
 
-// wall_look, in renderer.h: that of the place being shaded.
-const uint LOOK_SHIFT = 28u, LOOK_STORED = 1u, LOOK_SIGNED = 2u, LOOK_GREY = 3u, LOOK_NORMALS = 4u, LOOK_STRAIGHT = 5u;
-uint look = 0u;
+layout(local_size_x = WALL_GROUP_WIDTH, local_size_y = WALL_GROUP_HEIGHT) in;
 
-#define TXF_FORMATS FORMATS
-#define TXF_EXACT EXACT
-#define TXF_WEIGH_ALPHA (LOOKS && look == LOOK_STRAIGHT)
-#include <texflow/texflow.glsl>
-
-#include "view.glsl"
-
-layout(local_size_x = 16, local_size_y = 8) in;
-
-layout(set = 1, binding = 0, rgba8) uniform writeonly image2D target;
-// The texture at each place.
-layout(set = 1, binding = 1) readonly buffer Places {
-    uint ids[];
-};
-const uint NO_TEXTURE = 0xffffffffu;
+layout(WALL_BINDING(0), rgba8) uniform writeonly image2D target;
 
 // An edge this near to a pixel's edge is on it. Rounding is far smaller, yet would show against black.
 const float SNAP = 1.0 / 128.0;
@@ -65,10 +43,13 @@ vec4 as_seen(vec4 colour)
     return vec4(mix(pow((value + 0.055) / 1.055, vec3(2.4)), value / 12.92, lessThan(value, vec3(0.04045))), 1.0);
 }
 
-// What the picture adds to the background, at `at` pixels from its centre.
-vec3 shade(uint id, vec2 at)
+// What the picture at a place adds to the background, at `at` pixels from the centre of its cell.
+vec3 shade(uint place, vec2 at, vec2 cell, vec2 room)
 {
-    vec2 size = picture_size(id);
+    uint id = texture_at(place);
+    if (id == NO_TEXTURE)
+        return vec3(0.0);
+    vec2 size = picture_size(id, room);
     vec2 inside = overlap(at, size);
     // A texture that repeats is shown once, so its far side must not come in at the edge.
     vec2 inset = LOOKS ? 0.5 / max(vec2(txf_size(id)), 1.0) : vec2(0.0);
@@ -77,12 +58,16 @@ vec3 shade(uint id, vec2 at)
     vec2 dy = vec2(0.0, 1.0 / size.y);
 
     // The gaps between tiny pictures would beat against the pixels, so each is spread evenly over its cell.
-    float mosaic = MOSAIC_ONLY ? 1.0 : smoothstep(-2.0 * MOSAIC_PITCH, -MOSAIC_PITCH, -view.pitch);
+    float mosaic = MOSAIC_ONLY ? 1.0 : smoothstep(-2.0 * WALL_MOSAIC_PITCH, -WALL_MOSAIC_PITCH, -view.pitch);
     vec2 snapped = clamp((inside - SNAP) / (1.0 - 2.0 * SNAP), 0.0, 1.0);
     inside = mix(snapped, inside, lessThan(size, vec2(1.0)));
     float sharp = inside.x * inside.y * (1.0 - mosaic);
-    vec2 share = overlap(at, vec2(view.pitch)) * size / view.pitch;
+    vec2 share = overlap(at, cell) * size / cell;
     float spread = share.x * share.y * mosaic;
+    if (MODE >= WALL_POINTS) { // A pixel has only the topmost picture.
+        sharp = 1.0;
+        spread = 0.0;
+    }
 
     if (sharp + spread <= 0.0)
         return vec3(0.0);
@@ -105,27 +90,100 @@ vec3 to_srgb(vec3 light)
     return mix(1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, light * 12.92, lessThanEqual(light, vec3(0.0031308)));
 }
 
+// These add up the cells from `low` to `high`, in whole coordinates. `at` is in pixels from the anchor.
+vec3 shade_cell(uint place, vec2 at, ivec2 corner, ivec2 opposite)
+{
+    vec2 cell = vec2(opposite - corner) * view.scale;
+    return shade(place, at - centre_of(corner, opposite), cell, cell - GAP * view.pitch);
+}
+
+vec3 shade_grid(vec2 at, ivec2 low, ivec2 high)
+{
+    ivec2 first = low / WALL_UNIT, last = min(high / WALL_UNIT, view.grid - 1);
+    vec3 light = vec3(0.0);
+    for (ivec2 cell = first; cell.y <= last.y && first.x <= last.x;) {
+        uint slot = uint(cell.y * view.grid.x + cell.x);
+        if (slot < view.count)
+            light += shade_cell(view.plain != 0u ? slot : table[slot], at, cell * WALL_UNIT, (cell + 1) * WALL_UNIT);
+        cell = cell.x < last.x ? ivec2(cell.x + 1, cell.y) : ivec2(first.x, cell.y + 1);
+    }
+    return light;
+}
+
+// Which of `count` equal parts of `extent` holds `at`.
+uint part_at(int at, int extent, uint count)
+{
+    return min(uint(float(at) / float(extent) * float(count)), count - 1u);
+}
+
+// `row` is where its words are.
+vec3 shade_row(uint row, ivec2 down, vec2 at, int low, int high)
+{
+    int left = int(table[row + 2u]), width = int(table[row + 3u]);
+    uint first = table[row + 4u], count = table[row + 5u];
+    vec3 light = vec3(0.0);
+    if (low - left >= width)
+        return light;
+    uint slot = first + table[view.count + (first + part_at(max(low - left, 0), width, count)) * WALL_EDGE_WORDS + 1u];
+    if (slot > first)
+        left = int(table[view.count + (slot - 1u) * WALL_EDGE_WORDS]);
+    // Threads pass over the cells before theirs first, so that they then shade together.
+    for (int right; slot + 1u < first + count && (right = int(table[view.count + slot * WALL_EDGE_WORDS])) <= low; slot++)
+        left = right;
+    for (; slot < first + count && left <= high; slot++) {
+        int right = int(table[view.count + slot * WALL_EDGE_WORDS]);
+        light += shade_cell(table[slot], at, ivec2(left, down.x), ivec2(right, down.y));
+        left = right;
+    }
+    return light;
+}
+
+vec3 shade_rows(vec2 at, ivec2 low, ivec2 high)
+{
+    uint rows_at = view.count * (1u + WALL_EDGE_WORDS), columns_at = rows_at + uint(view.grid.y) * WALL_ROW_WORDS;
+    ivec2 columns = view.grid.x > 1 ? ivec2(low.x, high.x) / view.column_pitch : ivec2(0);
+    vec3 light = vec3(0.0);
+    for (int column = columns.x; column <= min(columns.y, view.grid.x - 1); column++) {
+        uint words = columns_at + uint(column) * WALL_COLUMN_WORDS;
+        uint first = rows_at + table[words] * WALL_ROW_WORDS, count = table[words + 1u];
+        uint row = first + table[first + part_at(low.y, int(table[words + 2u]), count) * WALL_ROW_WORDS + 6u] * WALL_ROW_WORDS;
+        uint end = first + count * WALL_ROW_WORDS;
+        while (row < end && int(table[row + 1u]) <= low.y)
+            row += WALL_ROW_WORDS;
+        for (; row < end && int(table[row]) <= high.y; row += WALL_ROW_WORDS)
+            light += shade_row(row, ivec2(table[row], table[row + 1u]), at, low.x, high.x);
+    }
+    return light;
+}
+
+vec3 shade_cells(vec2 at)
+{
+    // Once a gap is a pixel wide, only the cell under the centre can matter.
+    float reach = GAP * view.pitch >= 1.0 ? 0.0 : 0.5;
+    ivec4 span = view.anchor.xyxy + ivec4(clamp(floor(vec4(at - reach, at + reach) / view.scale), -1.07e9, 1.07e9));
+    if (span.z < 0 || span.w < 0)
+        return vec3(0.0);
+    return MODE == WALL_GRID ? shade_grid(at, max(span.xy, 0), span.zw) : shade_rows(at, max(span.xy, 0), span.zw);
+}
+
+vec3 shade_topmost(ivec2 pixel, vec2 at)
+{
+    ivec2 block = view.frame + pixel / WALL_BLOCK;
+    uint depth = max(max(splats[splat_index(pixel)], splats[splat_index(block)]),
+                     max(splats[splat_index(ivec2(pixel.x, block.y))], splats[splat_index(ivec2(block.x, pixel.y))]));
+    if (depth == 0u)
+        return vec3(0.0);
+    sprite item = sprite_at(WALL_PLACE_MASK - (depth & WALL_PLACE_MASK));
+    return shade(item.place, at - item.centre, item.room, item.room);
+}
+
 void main()
 {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, view.frame)))
         return;
     vec2 at = vec2(pixel) + 0.5 - view.anchor_at;
-
-    // Cells are counted from the anchor. Once a gap is a pixel wide, only the cell under the centre can matter.
-    float reach = view.pitch - view.side >= 1.0 ? 0.0 : 0.5;
-    ivec2 first = max(ivec2(floor((at - reach) / view.pitch + 0.5)), -view.anchor);
-    ivec2 last = min(ivec2(floor((at + reach) / view.pitch + 0.5)), view.grid - 1 - view.anchor);
-
-    vec3 light = view.background.rgb;
-    for (ivec2 cell = first; cell.y <= last.y && first.x <= last.x;) {
-        uint place = uint((cell.y + view.anchor.y) * view.grid.x + cell.x + view.anchor.x);
-        uint id = place < view.count ? ids[place] : NO_TEXTURE;
-        look = id >> LOOK_SHIFT;
-        if (id != NO_TEXTURE)
-            light += shade(LOOKS ? id & ((1u << LOOK_SHIFT) - 1u) : id, at - vec2(cell) * view.pitch);
-        cell = cell.x < last.x ? ivec2(cell.x + 1, cell.y) : ivec2(first.x, cell.y + 1);
-    }
+    vec3 light = view.background.rgb + (MODE >= WALL_POINTS ? shade_topmost(pixel, at) : shade_cells(at));
     if (DRAW)
         imageStore(target, pixel, vec4(to_srgb(view.swap_red != 0u ? light.bgr : light), 1.0));
 }

@@ -4,6 +4,9 @@
 #define WALL_H
 
 #include "cli/collection.h"
+#include "layout/arrangement.h"
+#include "layout/flight.h"
+#include "layout/foresight.h"
 #include "wall/renderer.h"
 #include "wall/shelf.h"
 
@@ -15,6 +18,8 @@ typedef enum wall_aim {
     AIM_PICTURE,
     AIM_FREE, // The user has moved it.
 } wall_aim;
+
+enum { WALL_PREFETCHES = 8 };
 
 typedef struct wall {
     const settings *given;
@@ -30,12 +35,34 @@ typedef struct wall {
     bool listed, scanned;  // These have been dealt with.
     bool watched;          // Someone sees the frames as they come.
 
-    wall_layout grid;
+    arrangement_choice choice; // Change it with arrange_choose.
+    pictures all;
+    arrangement arranged;
+    flight trip;
+    point pointer; // Set it: when the layout changes by itself, the picture here stays. Outside the frame, the middle.
+    double shape;  // Of the frame that was laid out.
+    uint64_t place_changes, fact_changes; // Those that have been noticed,
+    bool outdated;                        // and whether the layout has yet to follow them,
+    uint64_t follow_at_ns;                // which it may from this time on.
+    bool reviewed;                        // The options have been checked against the final names.
+
     camera eye;
     wall_aim aim;
     bool aimed_by_name; // --focus still holds.
     uint32_t focus;     // For AIM_PICTURE: see wall_index_at. TXF_NONE until the scan has found it.
     txf_rect region;    // Of that picture. Empty for all of it.
+
+    foresight foresight;
+    uint32_t prefetches[WALL_PREFETCHES]; // As `focus`.
+
+    uint32_t *ids; // The texture at each place.
+    wall_words id_words;
+    size_t table_room; // In words, on the GPU.
+    bool table_changed;
+    uint32_t formats;            // A bit for each that is drawn.
+    uint64_t restoring_until_ns; // While a new streamer fills, the window keeps its last frame. 0 otherwise.
+    uint64_t frame_ns;           // The last frame's time.
+    bool broken;                 // The layout has failed, and said why.
 
     wall_view drawn; // The last frame's view,
     uint64_t still;  // and the first frame that had it.
@@ -81,10 +108,10 @@ bool wall_ready(wall *scene);
 // False if it ran out of work first.
 bool wall_work(wall *scene, uint64_t budget_ns);
 
-// The GPU memory of the table of places, which comes out of the budget.
+// The GPU memory of the tables of places and of the layout, which comes out of the budget.
 uint64_t wall_table_bytes(const wall *scene);
 
-// Its name is NULL if there is none.
+// Its name is NULL if there is none. A pack's texture has no path, no date, and a name that lasts until the next call.
 txf_catalog_image wall_picture_at(const wall *scene, uint32_t place);
 // Null until it has been added.
 txf_texture wall_texture_at(const wall *scene, uint32_t place);
@@ -95,6 +122,8 @@ uint32_t wall_place_of(const wall *scene, uint32_t index);
 bool wall_may_write(const wall *scene, const char *path);
 // Zero until it is known.
 frame_size wall_picture_size(const wall *scene, uint32_t place);
+// Where the picture in a slot is drawn. One of unknown size is a square.
+rectangle wall_picture_in(const wall *scene, const wall_layout *layout, uint32_t slot);
 
 // Ends the job: saves the frame if asked to, prints the report, and returns the exit status.
 int wall_conclude(wall *scene, uint64_t time_ns);

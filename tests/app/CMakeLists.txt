@@ -12,7 +12,8 @@ target_compile_definitions(test-sandbox INTERFACE
     TEXFLOW_PROGRAM="$<TARGET_FILE:texflow-command>"
     TERRAIN_PROGRAM="$<TARGET_FILE:terrain>" PAINT_PROGRAM="$<TARGET_FILE:paint-pictures>")
 
-txf_add_test(wall-geometry SOURCES geometry.c LIBRARIES texflow-wall-pass)
+txf_add_test(wall-geometry SOURCES geometry.c LIBRARIES texflow-layout)
+txf_add_test(arrangement SOURCES arrangement.c LIBRARIES texflow-layout)
 txf_add_test(wall-pass SOURCES wall_pass.c LIBRARIES texflow-wall-pass)
 txf_add_test(wall-names SOURCES names.c LIBRARIES texflow-cli)
 txf_add_test(render SOURCES render.c LIBRARIES test-sandbox texflow-cli PkgConfig::CJSON)

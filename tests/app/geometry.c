@@ -1,5 +1,5 @@
+#include "layout/layout.h"
 #include "support/test.h"
-#include "wall/layout.h"
 
 #include <math.h>
 
@@ -54,6 +54,13 @@ static double cell_pixels(uint32_t count, uint32_t columns, uint32_t width, uint
     return fmin((double)width / columns, height / ceil((double)count / columns));
 }
 
+static wall_layout plain_grid(uint32_t count, uint32_t width, uint32_t height)
+{
+    wall_layout grid = {.count = count, .places = count, .plain = true};
+    layout_grid(&grid, (double)width / height, 0);
+    return grid;
+}
+
 static void test_no_grid_shows_the_pictures_larger(void **state)
 {
     (void)state;
@@ -62,10 +69,11 @@ static void test_no_grid_shows_the_pictures_larger(void **state)
         uint32_t count = 1 + test_below(&seed, run % 2 ? 30 : 3000);
         uint32_t width = 1 + test_below(&seed, 4000);
         uint32_t height = 1 + test_below(&seed, 4000);
-        wall_layout grid = layout_make(count, width, height);
+        wall_layout grid = plain_grid(count, width, height);
         assert_in_range(count, grid.columns * (grid.rows - 1) + 1, grid.columns * grid.rows);
         for (uint32_t columns = 1; columns <= count; columns++)
-            assert_true(cell_pixels(count, columns, width, height) <= cell_pixels(count, grid.columns, width, height));
+            assert_true(cell_pixels(count, columns, width, height) <=
+                        cell_pixels(count, grid.columns, width, height) * (1 + 1e-12));
     }
 }
 
@@ -73,7 +81,7 @@ static void test_a_picture_keeps_its_shape_inside_its_cell(void **state)
 {
     (void)state;
     uint64_t seed = 3;
-    wall_layout grid = layout_make(1000000, 1920, 1080);
+    wall_layout grid = plain_grid(1000000, 1920, 1080);
     for (int run = 0; run < 1000; run++) {
         uint32_t index = run == 0 ? 999999 : test_below(&seed, 1000000);
         uint32_t width = 1 + test_below(&seed, 40000);

@@ -1,8 +1,11 @@
 // The wall's shader at its two extremes: pictures smaller than a pixel, and texels of the millionth picture.
 #include "vulkan/wall_pass.h"
+#include "layout/order.h"
+#include "layout/scatter.h"
 #include "support/test.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <texflow/texflow.h>
 
@@ -18,6 +21,9 @@ typedef struct rig {
     txf_streamer *streamer;
     wall_pass pass;
     wall_layout grid;
+    uint32_t ids[PICTURES];
+    uint16_t aspects[PICTURES];
+    bool changed;
 } rig;
 
 static uint32_t texel_at(uint64_t key, uint32_t level, int64_t x, int64_t y)
@@ -68,12 +74,34 @@ static int open_rig(void **state)
                                        .mean = texel_at(i, 1, 0, 0),
                                        .planes[0].format = TXF_FORMAT_RGBA8_SRGB};
         assert_int_equal(txf_texture_add(test.streamer, &desc, &(txf_texture){0}), TXF_OK);
+        test.ids[i] = i;
+        test.aspects[i] = (uint16_t)(ASPECT_ONE * desc.width / desc.height);
     }
-    test.pass = (wall_pass){.gpu = &test.gpu, .vulkan = test.vulkan, .format = TXF_FORMAT_RGBA8_SRGB};
-    assert_true(wall_pass_reserve(&test.pass, PICTURES));
-    wall_pass_place(&test.pass, 0, PICTURES, NULL);
-    test.grid = layout_make(PICTURES, SIDE, SIDE);
+    test.pass = (wall_pass){.gpu = &test.gpu, .vulkan = test.vulkan};
     return 0;
+}
+
+// As points, the pictures lie on a lattice.
+static void lay_out(rig *test, uint32_t mode)
+{
+    wall_layout *layout = &test->grid;
+    assert_true(layout_reserve(layout, PICTURES));
+    memcpy(layout->table, test->ids, sizeof test->ids);
+    layout->count = PICTURES;
+    test->changed = true;
+    if (mode == WALL_GRID) {
+        layout_grid(layout, 1, 0);
+    } else if (mode == WALL_ROWS) {
+        assert_true(layout_rows(layout, test->aspects, 1));
+    } else {
+        scatter map = {0};
+        point *points = calloc(PICTURES, sizeof *points);
+        for (uint32_t i = 0; points && i < PICTURES; i++)
+            points[i] = (point){i % 1000, -floor(i / 1000.0)};
+        assert_true(points && scatter_make(&map, points, PICTURES) && scatter_lay_out(&map, layout));
+        scatter_free(&map);
+        free(points);
+    }
 }
 
 static int close_rig(void **state)
@@ -82,6 +110,7 @@ static int close_rig(void **state)
     host_frames_destroy(&test->frames);
     txf_streamer_destroy(test->streamer);
     wall_pass_destroy(&test->pass);
+    layout_free(&test->grid);
     host_buffer_destroy(&test->gpu, &test->pixels);
     txf_vulkan_destroy(test->vulkan);
     host_device_destroy(&test->gpu);
@@ -92,14 +121,18 @@ static int close_rig(void **state)
 static const uint8_t *draw(rig *test, const camera *eye)
 {
     host_frames *frames = &test->frames;
-    const wall_view view = layout_view(&test->grid, eye, 0);
+    wall_drawing drawing = layout_drawing(&test->grid, layout_view(&test->grid, eye, 0));
+    drawing.variant.formats = 1U << TXF_FORMAT_RGBA8_SRGB;
     uint64_t since = frames->index + 1;
     while (!txf_streamer_ready(test->streamer, since)) {
         assert_true(host_frames_begin(frames) && frames->index < since + 1000);
         const txf_frame frame = {frames->index, frames->retired, frames->index * 16000000};
         assert_int_equal(txf_streamer_update(test->streamer, &frame), TXF_OK);
         txf_vulkan_record_uploads(test->vulkan, frames->commands);
-        assert_true(wall_pass_record(&test->pass, frames->commands, &view, true));
+        drawing.ids = (wall_words){test->ids, PICTURES, 0, test->changed ? PICTURES : 0};
+        drawing.table.changed_to *= test->changed;
+        test->changed = false;
+        assert_true(wall_pass_record(&test->pass, frames->commands, &drawing));
         txf_vulkan_record_feedback(test->vulkan, frames->commands);
         host_image_read(frames->commands, &test->pass.image, &test->pixels);
         assert_true(host_frames_submit(frames, VK_NULL_HANDLE, VK_NULL_HANDLE) && host_frames_finish(frames));
@@ -125,10 +158,14 @@ static void test_tiny_pictures_make_no_moire(void **state)
 {
     rig *test = *state;
     static const double pitches[] = {0.37, 0.98, 1.44, 2.03, 2.5};
-    for (size_t i = 0; i < sizeof pitches / sizeof *pitches; i++) {
-        const uint8_t *pixels = draw(test, &(camera){SIDE, SIDE, {200.3, 700.7}, pitches[i]});
-        for (int at = 0; at < SIDE * SIDE * 4; at += 4)
-            assert_true(fabs(to_linear(pixels[at]) - picture_area(test)) < 0.005);
+    for (uint32_t mode = WALL_GRID; mode <= WALL_ROWS; mode++) {
+        lay_out(test, mode);
+        rectangle cell = layout_cell(&test->grid, 0);
+        for (size_t i = 0; i < sizeof pitches / sizeof *pitches; i++) {
+            const uint8_t *pixels = draw(test, &(camera){SIDE, SIDE, {200.3, 700.7}, pitches[i]});
+            for (int at = 0; at < SIDE * SIDE * 4; at += 4)
+                assert_true(fabs(to_linear(pixels[at]) - picture_area(test) / (cell.width * cell.height)) < 0.005);
+        }
     }
 }
 
@@ -136,6 +173,7 @@ static void test_tiny_pictures_make_no_moire(void **state)
 static void test_a_tiny_picture_gives_the_same_light_as_it_moves(void **state)
 {
     rig *test = *state;
+    lay_out(test, WALL_GRID);
     uint64_t seed = 1;
     static const double pitches[] = {0.7, 1.44, 2.4, 3.5, 4.6, 7};
     for (size_t i = 0; i < 24; i++) {
@@ -150,9 +188,8 @@ static void test_a_tiny_picture_gives_the_same_light_as_it_moves(void **state)
     }
 }
 
-static void test_texels_of_the_last_of_a_million_are_exact(void **state)
+static void expect_exact_texels(rig *test)
 {
-    rig *test = *state;
     rectangle place = layout_picture(&test->grid, GIANT, GIANT_WIDTH, GIANT_HEIGHT);
     double texel = place.width / GIANT_WIDTH;
     // Into the far corner, a texel at a time, and one step past it.
@@ -167,6 +204,14 @@ static void test_texels_of_the_last_of_a_million_are_exact(void **state)
             double expected = x < GIANT_WIDTH && (x + top + at / SIDE) % 2 ? 1 : 0;
             assert_true(fabs(to_linear(pixels[4 * at]) - expected) <= (x < GIANT_WIDTH ? 0.02 : 0));
         }
+    }
+}
+
+static void test_texels_of_the_last_of_a_million_are_exact(void **state)
+{
+    for (uint32_t mode = WALL_GRID; mode <= WALL_POINTS; mode++) {
+        lay_out(*state, mode);
+        expect_exact_texels(*state);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "wall/camera.h"
+#include "layout/camera.h"
 
 #include <math.h>
 
@@ -44,4 +44,16 @@ void camera_confine(camera *view, rectangle bounds)
 {
     view->centre.x = confine(view->centre.x, bounds.x, bounds.width, view->width / view->scale);
     view->centre.y = confine(view->centre.y, bounds.y, bounds.height, view->height / view->scale);
+}
+
+rectangle camera_area(const camera *view)
+{
+    point corner = camera_to_wall(view, (point){0, 0});
+    return (rectangle){corner.x, corner.y, view->width / view->scale, view->height / view->scale};
+}
+
+rectangle camera_project(const camera *view, rectangle area)
+{
+    point corner = camera_to_frame(view, (point){area.x, area.y});
+    return (rectangle){corner.x, corner.y, area.width * view->scale, area.height * view->scale};
 }

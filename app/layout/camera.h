@@ -2,6 +2,7 @@
 #ifndef CAMERA_H
 #define CAMERA_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // On the wall or in the frame. Y grows downwards in both.
@@ -13,6 +14,11 @@ typedef struct rectangle {
     double x, y, width, height;
 } rectangle;
 
+static inline bool rectangles_touch(rectangle a, rectangle b)
+{
+    return a.x <= b.x + b.width && b.x < a.x + a.width && a.y <= b.y + b.height && b.y < a.y + a.height;
+}
+
 typedef struct camera {
     uint32_t width, height; // Of the frame.
     point centre;           // The place on the wall that is in the middle of the frame.
@@ -21,6 +27,10 @@ typedef struct camera {
 
 point camera_to_wall(const camera *view, point pixel);
 point camera_to_frame(const camera *view, point place);
+// The part of the wall that is in the frame.
+rectangle camera_area(const camera *view);
+// Where a part of the wall is in the frame.
+rectangle camera_project(const camera *view, rectangle area);
 
 // Centres `shown`, as large as fits.
 void camera_fit(camera *view, rectangle shown);

@@ -1,0 +1,252 @@
+// A folder's text is folded and searched once. The base names lie end to end, so that one search passes many.
+#include "layout/names.h"
+
+#include "cli/collection.h"
+#include "layout/list.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+enum { PART = 16384 }; // The places that a thread takes at a time.
+
+// What a folder's text says of a word.
+enum { FOLDER_HAS_WORD = 1, FOLDER_HAS_HEAD = 2 };
+
+typedef struct names_part {
+    folded text; // Each base name, and a slash after it.
+    uint32_t starts[PART + 1];
+    names_folder *runs; // Of neighbours in one folder.
+    size_t run_count, run_capacity;
+    bool failed;
+} names_part;
+
+typedef struct job {
+    name_index *index;
+    const pictures *all;
+    const char *tail; // Of a word: what follows its last slash, or all of it.
+    bool slashed;
+    const uint8_t *verdicts; // By folder.
+} job;
+
+static uint32_t part_count(const name_index *index)
+{
+    return (index->count + PART - 1) / PART;
+}
+
+static uint32_t part_size(const name_index *index, uint32_t number)
+{
+    return index->count - number * PART < PART ? index->count - number * PART : PART;
+}
+
+static bool same_folder(const names_folder *a, const names_folder *b)
+{
+    return a->length == b->length && memcmp(a->path, b->path, a->length) == 0;
+}
+
+// Until the runs are merged, `folder_of` counts those of the part.
+static void index_part(void *user, uint32_t number, bool caller)
+{
+    (void)caller;
+    const job *work = user;
+    names_part *part = &work->index->parts[number];
+    pictures_cursor cursor = {
+        .all = work->all, .next = number * PART, .end = number * PART + part_size(work->index, number)};
+    for (const txf_catalog_image *picture; !part->failed && (picture = pictures_next(&cursor));) {
+        const char *path = picture->file.path, *base = basename(path);
+        names_folder folder = {
+            .path = path, .length = (uint32_t)(base - path), .shown = (uint32_t)(picture->file.name - path)};
+        if (part->run_count == 0 || !same_folder(&folder, &part->runs[part->run_count - 1])) {
+            if ((part->failed = !LIST_RESERVE(&part->runs, &part->run_capacity, part->run_count + 1)))
+                break;
+            part->runs[part->run_count++] = folder;
+        }
+        work->index->folder_of[cursor.next - 1] = (uint32_t)part->run_count - 1;
+        part->failed = !fold_append(&part->text, base, strlen(base)) || !fold_append(&part->text, "/", 1);
+        part->starts[cursor.next - number * PART] = (uint32_t)part->text.size;
+    }
+}
+
+// `table` has each folder's number plus one, and is less than half full.
+static uint32_t number_folder(name_index *index, uint32_t *table, size_t slots, const names_folder *folder)
+{
+    size_t at = XXH3_64bits(folder->path, folder->length) % slots;
+    while (table[at] != 0 && !same_folder(folder, &index->folders[table[at] - 1]))
+        at = (at + 1) % slots;
+    if (table[at] == 0) {
+        index->folders[index->folder_count] = *folder;
+        table[at] = ++index->folder_count;
+    }
+    return table[at] - 1;
+}
+
+static bool merge_runs(name_index *index)
+{
+    size_t runs = 1;
+    for (uint32_t number = 0; number < part_count(index); number++) {
+        if (index->parts[number].failed)
+            return false;
+        runs += index->parts[number].run_count;
+    }
+    uint32_t *table = calloc(2 * runs, sizeof *table);
+    index->folders = table ? calloc(runs, sizeof *index->folders) : NULL;
+    for (uint32_t number = 0; index->folders && number < part_count(index); number++) {
+        names_part *part = &index->parts[number];
+        uint32_t *folder_of = index->folder_of + number * PART;
+        for (uint32_t i = 0, run = TXF_NONE, folder = 0; i < part_size(index, number); i++) {
+            if (folder_of[i] != run)
+                folder = number_folder(index, table, 2 * runs, &part->runs[run = folder_of[i]]);
+            folder_of[i] = folder;
+        }
+        free(part->runs);
+        part->runs = NULL;
+    }
+    free(table);
+    return index->folders != NULL;
+}
+
+// The length of the folders that all paths start with.
+static uint32_t common_length(const name_index *index)
+{
+    const names_folder *first = index->folders;
+    uint32_t common = first->length;
+    for (const names_folder *folder = first; folder < first + index->folder_count; folder++) {
+        uint32_t same = 0;
+        while (same < common && folder->path[same] == first->path[same])
+            same++;
+        common = same;
+    }
+    while (common > 0 && first->path[common - 1] != '/')
+        common--;
+    return common;
+}
+
+static bool fold_folders(name_index *index)
+{
+    uint32_t common = common_length(index);
+    folded *text = &index->folder_text;
+    for (names_folder *folder = index->folders; folder < index->folders + index->folder_count; folder++) {
+        folder->shown = folder->shown < common ? folder->shown : common;
+        folder->folded = text->size;
+        if (!fold_append(text, folder->path, folder->shown))
+            return false;
+        folder->folded_shown = text->size;
+        if (!fold_append(text, folder->path + folder->shown, folder->length - folder->shown))
+            return false;
+        text->size++; // Keeps the zero.
+    }
+    return true;
+}
+
+bool names_index(name_index *index, const pictures *all)
+{
+    names_free(index);
+    index->count = all->count;
+    index->folder_of = calloc((size_t)all->count + 1, sizeof *index->folder_of);
+    index->matches = malloc((size_t)all->count + 1);
+    index->parts = calloc((size_t)part_count(index) + 1, sizeof *index->parts);
+    if (!index->folder_of || !index->matches || !index->parts)
+        return false;
+    collection_for_each(all->given, part_count(index), index_part, &(job){.index = index, .all = all});
+    return merge_runs(index) && fold_folders(index);
+}
+
+static void match_part(void *user, uint32_t number, bool caller)
+{
+    (void)caller;
+    const job *work = user;
+    const names_part *part = &work->index->parts[number];
+    const uint32_t *folder_of = work->index->folder_of + number * PART;
+    uint8_t *matches = work->index->matches + number * PART;
+    const char *text = part->text.bytes, *tail = work->tail;
+    size_t length = strlen(tail);
+    size_t found = 0; // One more than where the word next is.
+    for (uint32_t i = 0, count = part_size(work->index, number); i < count; i++) {
+        uint8_t verdict = work->verdicts[folder_of[i]];
+        if (!matches[i] || (verdict & FOLDER_HAS_WORD))
+            continue;
+        if (work->slashed) {
+            matches[i] = verdict && strncmp(text + part->starts[i], tail, length) == 0;
+            continue;
+        }
+        if (found <= part->starts[i]) {
+            const char *hit = strstr(text + part->starts[i], tail);
+            found = hit ? (size_t)(hit - text) + 1 : SIZE_MAX;
+        }
+        matches[i] = found <= part->starts[i + 1];
+    }
+}
+
+static void match_word(name_index *index, const pictures *all, const char *word, uint8_t *verdicts)
+{
+    const char *tail = basename(word);
+    size_t head = (size_t)(tail - word);
+    for (uint32_t i = 0; i < index->folder_count; i++) {
+        const char *text =
+            index->folder_text.bytes + (head > 0 ? index->folders[i].folded : index->folders[i].folded_shown);
+        size_t length = head > 0 ? strlen(text) : 0;
+        bool has_head = head > 0 && length >= head && memcmp(text + length - head, word, head) == 0;
+        verdicts[i] = strstr(text, word) ? FOLDER_HAS_WORD : has_head ? FOLDER_HAS_HEAD : 0;
+    }
+    collection_for_each(all->given, part_count(index), match_part, &(job){index, all, tail, head > 0, verdicts});
+}
+
+// How much of a filter `matches` already answers: as one is typed, the words before its last. A word that gains a
+// slash looks further, so then nothing is settled.
+static size_t settled_length(const folded *last, const folded *next)
+{
+    if (last->size == 0 || next->size < last->size || memcmp(last->bytes, next->bytes, last->size) != 0 ||
+        strchr(next->bytes + last->size, '/'))
+        return SIZE_MAX;
+    const char *space = strrchr(last->bytes, ' ');
+    return space ? (size_t)(space - last->bytes) : 0;
+}
+
+bool names_match(name_index *index, const pictures *all, const char *filter)
+{
+    folded next = {0};
+    char *words = fold_append(&next, filter, strlen(filter)) ? strdup(next.bytes) : NULL;
+    uint8_t *verdicts = words ? malloc((size_t)index->folder_count + 1) : NULL;
+    if (verdicts) {
+        size_t settled = settled_length(&index->filter, &next);
+        if (settled == SIZE_MAX)
+            memset(index->matches, 1, index->count);
+        char *rest = NULL;
+        for (char *word = strtok_r(words + (settled == SIZE_MAX ? 0 : settled), " ", &rest); word;
+             word = strtok_r(NULL, " ", &rest))
+            match_word(index, all, word, verdicts);
+    }
+    bool done = verdicts != NULL;
+    free(index->filter.bytes);
+    index->filter = next;
+    index->filter.size *= done;
+    free(verdicts);
+    free(words);
+    return done;
+}
+
+void names_free(name_index *index)
+{
+    for (uint32_t number = 0; index->parts && number < part_count(index); number++) {
+        free(index->parts[number].text.bytes);
+        free(index->parts[number].runs);
+    }
+    free(index->parts);
+    free(index->folder_of);
+    free(index->folders);
+    free(index->folder_text.bytes);
+    free(index->matches);
+    free(index->filter.bytes);
+    *index = (name_index){0};
+}
+
+const char *names_folder_title(const name_index *index, uint32_t folder, uint32_t *length)
+{
+    const names_folder *found = &index->folders[folder];
+    uint32_t start = found->shown, end = found->length > 1 ? found->length - 1 : found->length;
+    if (start == found->length) {
+        for (start = end - (end > 0); start > 0 && found->path[start - 1] != '/';)
+            start--;
+    }
+    *length = end - start;
+    return found->path + start;
+}
