@@ -87,10 +87,10 @@ static void assert_frame_shows_the_texels(host *self)
             assert_in_range(abs(self->frame[y][x][0] - self->texels[y][x][0]), 0, 5);
 }
 
-static const GLenum watched[] = {GL_UNPACK_ALIGNMENT,           GL_UNPACK_ROW_LENGTH,         GL_UNPACK_SKIP_PIXELS,
-                                 GL_PIXEL_UNPACK_BUFFER_BINDING, GL_COPY_READ_BUFFER_BINDING,  GL_COPY_WRITE_BUFFER_BINDING,
-                                 GL_TEXTURE_BINDING_2D,          GL_TEXTURE_BINDING_2D_ARRAY,  GL_ACTIVE_TEXTURE,
-                                 GL_UNPACK_COMPRESSED_BLOCK_SIZE};
+static const GLenum watched[] = {
+    GL_UNPACK_ALIGNMENT,         GL_UNPACK_ROW_LENGTH,           GL_UNPACK_SKIP_PIXELS, GL_PIXEL_UNPACK_BUFFER_BINDING,
+    GL_COPY_READ_BUFFER_BINDING, GL_COPY_WRITE_BUFFER_BINDING,   GL_TEXTURE_BINDING_2D, GL_TEXTURE_BINDING_2D_ARRAY,
+    GL_ACTIVE_TEXTURE,           GL_UNPACK_COMPRESSED_BLOCK_SIZE};
 typedef struct state {
     GLint values[sizeof watched / sizeof *watched];
 } state;
@@ -159,7 +159,8 @@ static void whole_levels_arrive_in_an_ordinary_texture(void **unused)
     host *self = calloc(1, sizeof *self);
     gl_rig_open(&self->rig, (txf_gl_desc){.bindings = {3, 7, 5, 0, 9}},
                 (txf_streamer_desc){.budget_bytes = 8 * MIB, .level_share = 1, .upload_bytes_per_frame = 20000});
-    prepare_drawing("layout(binding = 0) uniform sampler2D picture;\n", "void main() { colour = texture(picture, uv); }");
+    prepare_drawing("layout(binding = 0) uniform sampler2D picture;\n",
+                    "void main() { colour = texture(picture, uv); }");
     state hosts = set_awkward_state();
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
         add_texture(self, (txf_texture_desc){.kind = TXF_WHOLE_LEVELS}, formats[i]);
