@@ -34,3 +34,7 @@ target_link_libraries(jobs PRIVATE texflow texflow-host Threads::Threads)
 add_executable(paint-pictures pictures/paint.c)
 target_include_directories(paint-pictures PRIVATE .)
 target_link_libraries(paint-pictures PRIVATE texflow PkgConfig::JPEG Threads::Threads m)
+
+add_executable(materials materials/materials.c materials/recipes.c)
+target_link_libraries(materials PRIVATE texflow-bake texflow-host PkgConfig::GLFW PkgConfig::PNG m)
+txf_add_shader(materials materials/materials.frag)

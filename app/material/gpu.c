@@ -9,7 +9,7 @@
 #include <string.h>
 #include <texflow/vulkan_materials.h>
 
-enum { MOST_POINTS = 1 << 16, WORKGROUP_SIZE = 64, ROOM_FOR_CODE = 16 << 20 };
+enum { MOST_POINTS = 1 << 16, WORKGROUP_SIZE = 64 };
 
 static const uint32_t shader_code[] =
 #include "gpu.comp.spv.h"
@@ -40,7 +40,7 @@ static bool load_material(material_gpu *gpu, const char *name)
     const txf_material_table_desc table = {
         .struct_size = sizeof table,
         .max_materials = 1,
-        .bytes = txf_material_table_image_bytes(gpu->material) + ROOM_FOR_CODE,
+        .bytes = txf_material_table_bytes(gpu->material, TXF_IMAGES_IN_TABLE),
     };
     const txf_vulkan_desc vulkan = host_vulkan_desc(&gpu->device);
     txf_result result = txf_vulkan_create(&vulkan, &gpu->vulkan);

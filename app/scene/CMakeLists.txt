@@ -19,7 +19,7 @@ target_compile_definitions(texflow-scene-import PRIVATE
 target_link_libraries(texflow-scene-import PUBLIC texflow-scene-format PRIVATE PkgConfig::CJSON ${CMAKE_DL_LIBS})
 
 add_library(texflow-scene STATIC bake.c demand.c dispatch.c opened.c order.c pass.c show.c textures.c)
-target_link_libraries(texflow-scene PUBLIC texflow-scene-import texflow-stage)
+target_link_libraries(texflow-scene PUBLIC texflow-material-view texflow-scene-import texflow-stage)
 foreach(shader scene.vert depth.frag cut_out.frag shade.frag)
     txf_add_shader(texflow-scene ${shader})
 endforeach()

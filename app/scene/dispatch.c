@@ -2,6 +2,7 @@
 
 #include "cli/message.h"
 #include "containers/http.h"
+#include "material/view.h"
 #include "scene/import.h"
 #include "scene/show.h"
 
@@ -49,8 +50,10 @@ int scene_dispatch(const settings *given, bool watched, int (*run_wall)(const se
     if (scene_is_named(given))
         return scene_check_settings(given) ? misuse(scene_check_settings(given))
                                            : scene_show(given, watched, NULL, NULL);
-    if (given->paths.count > 1 || picks_images(given))
+    if (given->paths.count > 1 || given->include.count + given->exclude.count > 0)
         return show_images(given, run_wall);
+    if (material_view_takes_path(given->paths.words[0]))
+        return material_view(given, watched, NULL, NULL);
 
     // Only its header says what a pack is. The wall takes it over as it is, which spares a server a round trip.
     opened_pack lone = {0};
@@ -62,8 +65,10 @@ int scene_dispatch(const settings *given, bool watched, int (*run_wall)(const se
         bool is_pack = container_kind_of(&lone.io, path) == &pack_container;
         lone.file = is_pack ? pack_container.open(&lone.io, path) : NULL;
         txf_pack *pack = lone.file ? container_pack(lone.file) : NULL;
-        if (pack && txf_pack_section(pack, SCENE_SECTION, &(uint64_t){0}))
+        if (pack && !given->focus && txf_pack_section(pack, SCENE_SECTION, &(uint64_t){0}))
             status = scene_show(given, watched, &lone.io, pack);
+        else if (pack && material_view_takes_pack(given, pack))
+            status = material_view(given, watched, &lone.io, pack);
         else if (pack || !is_pack)
             status = show_images(&onward, run_wall);
     }

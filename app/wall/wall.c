@@ -31,19 +31,11 @@ enum {
 static const renderer_api *const renderers[] = {&vulkan_renderer};
 
 const command_option *const wall_options[] = {
-    &option_output,     &option_frame_size,
-    &option_focus,      &option_region,
-    &option_include,    &option_exclude,
-    &option_background, &option_budget,
-    &option_hold,       &option_backend,
-    &option_device,     &option_stats,
-    &option_validate,   &option_cache_limit,
-    &option_record,     &option_layout,
-    &option_sort,       &option_reverse,
-    &option_filter,     &option_positions,
-    &option_eye,        &option_target,
-    &option_fov,        &option_demand,
-    &option_show,       NULL,
+    &option_output,     &option_frame_size,  &option_focus,  &option_region,  &option_include, &option_exclude,
+    &option_background, &option_budget,      &option_hold,   &option_backend, &option_device,  &option_stats,
+    &option_validate,   &option_cache_limit, &option_record, &option_layout,  &option_sort,    &option_reverse,
+    &option_filter,     &option_positions,   &option_eye,    &option_target,  &option_fov,     &option_demand,
+    &option_show,       &option_time,        NULL,
 };
 
 const char *wall_check_settings(const settings *given)

@@ -29,7 +29,7 @@ typedef struct txf_material_table_desc {
     uint32_t struct_size;   ///< sizeof this struct.
     uint32_t max_materials; ///< Each takes 80 bytes of the buffer. 0 selects 4,096.
     /// Of the buffer, up to 2 GiB, and as much again of host memory. 0 selects 2 KiB for each of `max_materials`.
-    /// A trained material takes up to 6 KiB, and images that lie in the table take txf_material_table_image_bytes.
+    /// txf_material_table_bytes gives enough for a material.
     uint64_t bytes;
     txf_streamer *streamer; ///< Must outlive the table. NULL if no image is streamed.
     txf_allocator allocator;
@@ -65,8 +65,8 @@ TXF_API txf_result txf_material_table_set_factors(txf_material_table *table, txf
 TXF_API txf_texture txf_material_table_texture(const txf_material_table *table, txf_gpu_material material,
                                                uint32_t image);
 
-/// Enough room for the material's images with TXF_IMAGES_IN_TABLE.
-TXF_API uint64_t txf_material_table_image_bytes(const txf_material *material);
+/// Enough room for a valid material and its id, in a table that nothing was removed from. It usually takes less.
+TXF_API uint64_t txf_material_table_bytes(const txf_material *material, txf_image_home home);
 
 typedef struct txf_material_table_stats {
     uint64_t bytes, used_bytes; ///< Of the buffer.

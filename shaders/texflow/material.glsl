@@ -92,16 +92,36 @@ uvec4 txfi_record_head(uint record)
     return head.w <= uint(TXF_MATERIAL_REGISTERS) ? head : TXFI_AS(uvec4, 0U);
 }
 
+txf_point txfi_scaled(txf_point at, uint record)
+{
+    vec2 uv_scale = txfi_floats(record + 1U).xy;
+    at.uv *= uv_scale;
+    at.dx *= uv_scale;
+    at.dy *= uv_scale;
+    return at;
+}
+
+// Asks for the pages that txf_material_surface would, and runs nothing.
+void txf_material_request(uint id, txf_point at)
+{
+    uint record = txfi_record(id);
+    at = txfi_scaled(at, record);
+    at.requests = true;
+    for (uint code = txfi_record_head(record).x; txfi_cells[code].x != TXFI_DO_STOP; code++) {
+        uvec4 instruction = txfi_cells[code];
+        if ((instruction.x & 255U) == TXFI_DO_SAMPLE) {
+            uint cell = txfi_image_cell(instruction, at.time);
+            txfi_image_at(txfi_cells[cell].z, txfi_floats(cell + 1U), instruction.x >> 16U & 255U, at);
+        }
+    }
+}
+
 // Runs the programs that the material's outputs need, each once, and applies its factors. A bad id is magenta.
 txf_surface txf_material_surface(uint id, txf_point at)
 {
     uint record = txfi_record(id);
     uint code = txfi_record_head(record).x;
-    vec2 uv_scale = txfi_floats(record + 1U).xy;
-    at.uv *= uv_scale;
-    at.dx *= uv_scale;
-    at.dy *= uv_scale;
-    txf_channels outputs = txfi_run(code, at);
+    txf_channels outputs = txfi_run(code, txfi_scaled(at, record));
 
     vec2 strengths = txfi_floats(record + 1U).zw;
     vec4 emissive_and_cutoff = txfi_floats(record + 3U);

@@ -70,11 +70,14 @@ uint txfi_frame(uint frames_and_rate, vec2 time)
     return (seconds * rate + uint(split.y * float(rate))) % frames;
 }
 
+uint txfi_image_cell(uvec4 instruction, vec2 time)
+{
+    return instruction.y + (instruction.z != 0U ? TXFI_IMAGE_CELLS * txfi_frame(instruction.z, time) : 0U);
+}
+
 void txfi_do_sample(uvec4 instruction, uint to, uint mode, bool whole, txf_point at)
 {
-    uint cell = instruction.y;
-    if (instruction.z != 0U)
-        cell += TXFI_IMAGE_CELLS * txfi_frame(instruction.z, at.time);
+    uint cell = txfi_image_cell(instruction, at.time);
     uvec4 planes = txfi_cells[cell];
     txfi_image image = txfi_image_at(planes.z, txfi_floats(cell + 1U), mode, at);
     uint end = planes.x + (whole ? 1U : planes.y);

@@ -72,8 +72,7 @@ static void test_equal_content_is_stored_once(void **state)
     uint64_t empty = used(table);
     assert_int_equal(add(table, material, &held[0]), TXF_OK);
     uint64_t one = used(table);
-    uint64_t images = txf_material_table_image_bytes(material);
-    assert_in_range(one - empty, images, images + 1024);
+    assert_in_range(one - empty, 3 * 64 * 64 * 4, 3 * 64 * 64 * 4 * 4 / 3 + 2048);
     assert_int_equal(add(table, material, &held[1]), TXF_OK);
     assert_int_equal(txf_material_table_remove(table, held[0]), TXF_OK);
     assert_int_equal(used(table), one);
@@ -81,6 +80,20 @@ static void test_equal_content_is_stored_once(void **state)
     assert_int_equal(used(table), empty);
     txf_material_destroy(material);
     txf_material_table_destroy(table);
+}
+
+static void test_the_stated_room_is_enough(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 500; seed++) {
+        uint64_t random = seed;
+        txf_material *material = seed > 0 ? sample_random_material(&random) : NULL;
+        const txf_material chosen = material ? *material : txf_material_empty();
+        txf_material_table *table = make_table(1, txf_material_table_bytes(&chosen, TXF_IMAGES_IN_TABLE));
+        assert_int_equal(add(table, &chosen, &(txf_gpu_material){0}), TXF_OK);
+        txf_material_table_destroy(table);
+        txf_material_destroy(material);
+    }
 }
 
 static void test_usual_materials_need_no_array(void **state)
@@ -220,7 +233,7 @@ int main(void)
         cmocka_unit_test(test_ids_and_stale_handles),         cmocka_unit_test(test_equal_content_is_stored_once),
         cmocka_unit_test(test_usual_materials_need_no_array), cmocka_unit_test(test_refusals_say_why),
         cmocka_unit_test(test_random_adds_and_removes),       cmocka_unit_test(test_survives_out_of_memory),
-        cmocka_unit_test(test_time_keeps_its_fraction),
+        cmocka_unit_test(test_the_stated_room_is_enough),     cmocka_unit_test(test_time_keeps_its_fraction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,17 +85,46 @@ static uint64_t level_cells(const txf_latent *image, uint32_t plane, uint32_t le
     return (texels * texel_bytes(&image->planes[plane]) + sizeof(txfi_cell) - 1) / sizeof(txfi_cell);
 }
 
-uint64_t txf_material_table_image_bytes(const txf_material *material)
+static uint64_t image_cells(const txf_latent *image, txf_image_home home)
 {
-    uint64_t cells = 0;
-    for (uint32_t i = 0; i < material->latent_count + material->block_count; i++) {
-        const txf_latent *image = txf_material_image(material, i);
-        cells += TXFI_IMAGE_CELLS + image->plane_count * (1 + image->level_count);
-        for (uint32_t plane = 0; plane < image->plane_count; plane++) {
-            for (uint32_t level = image->planes[plane].scale; level < image->level_count; level++)
-                cells += level_cells(image, plane, level);
+    uint64_t cells = TXFI_IMAGE_CELLS + image->plane_count;
+    for (uint32_t plane = 0; home == TXF_IMAGES_IN_TABLE && plane < image->plane_count; plane++) {
+        cells += image->level_count;
+        for (uint32_t level = image->planes[plane].scale; level < image->level_count; level++)
+            cells += level_cells(image, plane, level);
+    }
+    return cells;
+}
+
+static uint32_t network_cells(const txf_network *network)
+{
+    uint32_t inputs = txfi_fours(network->inputs);
+    uint32_t cells = network->skip ? txfi_fours(network->outputs) * (1 + 4 * inputs) : 0;
+    for (uint32_t i = 0; i <= network->hidden_count; i++) {
+        uint32_t outputs = txfi_fours(i < network->hidden_count ? network->hidden[i] : network->outputs);
+        cells += outputs * (1 + 4 * inputs);
+        inputs = outputs;
+    }
+    return cells;
+}
+
+// A program is in the code of the surface, of the channels and of its own result. A network may be run wide and narrow.
+uint64_t txf_material_table_bytes(const txf_material *material, txf_image_home home)
+{
+    enum { USES = 3, MOST_FOR_A_RUN = 2 * TXF_REGISTERS + TXF_MAX_HIDDEN_LAYERS };
+    uint64_t cells = 2 + 2 * TXFI_RECORD_CELLS + 2 * (TXF_MAX_CHANNELS + 1) + material->constant_count;
+    for (uint32_t i = 0; i < material->program_count; i++) {
+        cells += USES;
+        for (uint32_t j = 0; j < material->programs[i].node_count; j++) {
+            uint32_t op = material->programs[i].nodes[j].op;
+            bool run = op == TXF_OP_EVAL_NETWORK || op == TXF_OP_EVAL_WIDE || op == TXF_OP_SAMPLE_PLANES;
+            cells += run ? USES * MOST_FOR_A_RUN : USES;
         }
     }
+    for (uint32_t i = 0; i < material->network_count; i++)
+        cells += UINT64_C(2) * network_cells(&material->networks[i]);
+    for (uint32_t i = 0; i < material->latent_count + material->block_count; i++)
+        cells += image_cells(txf_material_image(material, i), home);
     return cells * sizeof(txfi_cell);
 }
 
