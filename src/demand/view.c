@@ -36,7 +36,7 @@ static bool axes_of(const txf_view *view, float axes[3][3])
     cross(axes[2], view->up, axes[0]);
     // A camera that looks straight up or down still sees something, so any roll is better than none.
     for (int i = 0; !normalise(axes[0]); i++)
-        cross(axes[2], (float[3]){i == 0, 0, i != 0}, axes[0]);
+        cross(axes[2], (float[3]){(float)(i == 0), 0, (float)(i != 0)}, axes[0]);
     cross(axes[0], axes[2], axes[1]);
     return true;
 }

@@ -218,8 +218,17 @@ static void check_settled_view(run *r)
             txf_texture_invalidate(w->streamer, r->live[i]->texture, NULL);
         }
     }
-    // The warm-up and predictions do not hold back a view, and earlier hints take a while to lapse.
-    world_frames(w, r->hints ? 120 : 0);
+    // Predictions do not hold back a view, and may go on for a while, but they too come to an end.
+    for (uint64_t loads = UINT64_MAX, rounds = 0; r->hints && loads != world_stats(w).loads; rounds++) {
+        assert_true(rounds < 10);
+        loads = world_stats(w).loads;
+        world_settle(w);
+        for (int frame = 0; frame < 100; frame++) {
+            world_wake(w);
+            world_frame(w);
+        }
+    }
+    // Nor do the last loads of the warm-up.
     do
         world_settle(w);
     while (world_stats(w).loading + world_stats(w).queued > 0);
