@@ -391,7 +391,8 @@ static void queue_if_needed(txf_streamer *streamer, uint32_t record)
 {
     txfi_page *page = &streamer->pages[record];
     const txfi_page *parent = &streamer->pages[page->parent];
-    bool under_failure = !(parent->state & TXFI_RESIDENT) && (parent->state & (TXFI_FAILED | TXFI_BLOCKED));
+    // An edit forgets a page's failures, though it is marked as failed until it loads.
+    bool under_failure = !(parent->state & TXFI_RESIDENT) && ((parent->state & TXFI_BLOCKED) || parent->failures > 0);
     if (page->state & TXFI_LOADING) {
         if (txfi_page_is_predicted(page))
             return;

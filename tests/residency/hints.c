@@ -231,6 +231,23 @@ static void a_prediction_that_hangs_holds_up_nothing(void **state)
     }
 }
 
+static void what_is_wanted_under_a_mended_page_has_not_failed(void **state)
+{
+    (void)state;
+    world *w = small_world(0);
+    picture *of = world_add(w, 512, 512);
+    of->broken_from = 2;
+    want(w, of, 0, &held);
+    world_settle(w);
+    assert_int_equal(world_status(w, of).sharpness, TXF_BLURRED_FAILED);
+    of->broken_from = 0;
+    of->slow = true;
+    assert_int_equal(txf_texture_invalidate(w->streamer, of->texture, NULL), TXF_OK);
+    world_frames(w, 2);
+    assert_true(world_status(w, of).sharpness <= TXF_BLURRED_QUEUED);
+    world_destroy(w);
+}
+
 static void a_pin_stays_whatever_is_seen(void **state)
 {
     (void)state;
@@ -366,6 +383,7 @@ int main(void)
         cmocka_unit_test(wants_that_flicker_settle),
         cmocka_unit_test(the_sooner_prediction_gets_the_room),
         cmocka_unit_test(a_prediction_that_hangs_holds_up_nothing),
+        cmocka_unit_test(what_is_wanted_under_a_mended_page_has_not_failed),
         cmocka_unit_test(a_pin_stays_whatever_is_seen),
         cmocka_unit_test(pins_past_the_budget_fail_loudly),
         cmocka_unit_test(a_pin_that_no_longer_fits_is_dropped_loudly),
