@@ -283,7 +283,9 @@ static void add_requests(txf_streamer *streamer, txfi_job *job, const reservatio
 static void hint_size(const txf_streamer *streamer, txfi_job *job, const txfi_page *page)
 {
     const txfi_texture *texture = &streamer->textures[page->id];
-    if (!job->open || !(page->state & TXFI_WANTED))
+    // A larger size may make a load slower, which a prediction must not do to the view's.
+    if (!job->open || !(page->state & TXFI_WANTED) ||
+        (txfi_page_is_predicted(page) && job->lane != TXFI_LANE_PREDICTED))
         return;
     uint32_t size = page->tier == 0 ? 1U << page->tile : TXFI_MAX(texture->width, texture->height) >> page->level;
     job->run.load.wanted_size = TXFI_MAX(job->run.load.wanted_size, size);
