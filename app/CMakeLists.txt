@@ -28,7 +28,10 @@ txf_add_shader(texflow-wall-pass wall/wall.comp)
 
 add_library(texflow-wall STATIC
     wall/arrange.c wall/browse.c wall/conclude.c wall/navigate.c wall/present.c
-    wall/record.c wall/shelf.c wall/wall.c vulkan/canvas.c vulkan/renderer.c window.c)
+    wall/record.c wall/shelf.c wall/wall.c vulkan/canvas.c vulkan/renderer.c gl/renderer.c window.c)
+target_link_libraries(texflow-wall PRIVATE texflow-gl-host)
+txf_add_shader_text(texflow-wall wall/splat.comp)
+txf_add_shader_text(texflow-wall wall/wall.comp)
 target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow-wall-pass texflow-bake PkgConfig::GLFW)
 
 add_subdirectory(stage)

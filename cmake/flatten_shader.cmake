@@ -17,6 +17,7 @@ function(flatten path out)
 endfunction()
 
 flatten(${SOURCE} text)
+string(REPLACE "#extension GL_GOOGLE_include_directive : require" "" text "${text}")
 string(HEX "${text}" digits)
 string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters "${digits}")
 file(WRITE ${OUTPUT} "${characters}0\n")

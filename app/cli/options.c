@@ -424,7 +424,7 @@ const command_option option_hold = {
 };
 const command_option option_backend = {
     .name = "backend",
-    .value = "vulkan", // In the order of `renderers`.
+    .value = "vulkan|gl", // In the order of `renderers`.
     .help = "The graphics API",
     .fallback = "vulkan",
     INTO(backend, read_choice),
@@ -474,7 +474,7 @@ const command_option option_check = {
 };
 const command_option option_validate = {
     .name = "validate",
-    .help = "Run under the Vulkan validation layer, and fail if it objects",
+    .help = "Run under the Vulkan validation layer or OpenGL's debug output, and fail if it objects",
     INTO(validate, read_flag),
 };
 const command_option option_material_output = {

@@ -24,6 +24,14 @@ typedef struct wall_variant {
     uint32_t looks;   // Whether any id has a wall_look.
 } wall_variant;
 
+enum { WALL_MODES = WALL_FLIGHT + 1, WALL_PROGRAMS = 5 * WALL_MODES };
+
+// Numbers the compiled shaders. The last three of a variant stay the same for a renderer's life.
+static inline uint32_t wall_program(const wall_variant *variant, bool splat)
+{
+    return variant->mode + WALL_MODES * (splat ? 4 : 2 * variant->draw + variant->mosaic_only);
+}
+
 typedef struct wall_drawing {
     wall_view view;
     wall_variant variant;

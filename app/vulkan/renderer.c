@@ -35,15 +35,13 @@ static renderer *open_output(const settings *given, struct GLFWwindow *window)
     }
     host_device *gpu = &output->target.gpu;
     bool software = output->target.software;
-    // A CPU decodes a block for every texel that it fetches, which is too slow for a window.
-    txf_format format = software && window ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_BC7_SRGB;
     output->pass = (wall_pass){.gpu = gpu, .vulkan = output->target.vulkan};
     output->common = (renderer){
         .api = &vulkan_renderer,
         .backend = txf_vulkan_backend(output->target.vulkan),
         .device = gpu->properties.deviceName,
         .software = software,
-        .format = format,
+        .format = renderer_format(software, window),
         .largest_frame = gpu->properties.limits.maxImageDimension2D,
     };
     return &output->common;

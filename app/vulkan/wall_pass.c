@@ -19,8 +19,7 @@ static void set_bindings(const wall_pass *pass, const host_pipeline *pipeline)
 // NULL on failure.
 static const host_pipeline *pipeline_for(wall_pass *pass, const wall_variant *variant, bool splat)
 {
-    host_pipeline *pipeline =
-        &pass->pipelines[variant->mode + WALL_MODES * (splat ? 4 : 2 * variant->draw + variant->mosaic_only)];
+    host_pipeline *pipeline = &pass->pipelines[wall_program(variant, splat)];
     if (pipeline->pipeline)
         return pipeline;
     VkSpecializationMapEntry entries[CONSTANTS];
@@ -75,7 +74,7 @@ static bool resize(wall_pass *pass, const wall_drawing *drawing)
             return false;
         pass->words[i] = words[i];
     }
-    for (int i = 0; i < WALL_PIPELINES; i++)
+    for (int i = 0; i < WALL_PROGRAMS; i++)
         if (pass->pipelines[i].pipeline)
             set_bindings(pass, &pass->pipelines[i]);
     return true;
@@ -128,7 +127,7 @@ bool wall_pass_record(wall_pass *pass, VkCommandBuffer commands, const wall_draw
 
 void wall_pass_destroy(wall_pass *pass)
 {
-    for (int i = 0; i < WALL_PIPELINES; i++)
+    for (int i = 0; i < WALL_PROGRAMS; i++)
         host_pipeline_destroy(pass->gpu, &pass->pipelines[i]);
     host_image_destroy(pass->gpu, &pass->image);
     for (int i = 0; i < WALL_BUFFERS; i++)

@@ -7,7 +7,6 @@
 #include <host.h>
 #include <texflow/vulkan.h>
 
-enum { WALL_MODES = WALL_FLIGHT + 1, WALL_PIPELINES = 5 * WALL_MODES };
 enum { BUFFER_IDS, BUFFER_TABLE, BUFFER_SPLATS, WALL_BUFFERS };
 
 // Start from a zeroed one with `gpu` and `vulkan` set.
@@ -17,7 +16,7 @@ typedef struct wall_pass {
     host_image image; // sRGB bytes, in the general layout.
     // For each mode: by `draw` and `mosaic_only`, and then the splats'. Each is made when first used, with the rest of
     // the variant as it then is.
-    host_pipeline pipelines[WALL_PIPELINES];
+    host_pipeline pipelines[WALL_PROGRAMS];
     host_buffer buffers[WALL_BUFFERS];
     size_t words[WALL_BUFFERS];
 } wall_pass;

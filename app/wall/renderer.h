@@ -52,6 +52,12 @@ typedef struct renderer_api {
     bool (*finish)(renderer *output);
 } renderer_api;
 
-extern const renderer_api vulkan_renderer;
+// A CPU decodes a block for every texel that it fetches, which is too slow for a window.
+static inline txf_format renderer_format(bool software, bool window)
+{
+    return software && window ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_BC7_SRGB;
+}
+
+extern const renderer_api vulkan_renderer, gl_renderer;
 
 #endif

@@ -28,7 +28,7 @@ enum {
 };
 
 // In the order of --backend's choices.
-static const renderer_api *const renderers[] = {&vulkan_renderer};
+static const renderer_api *const renderers[] = {&vulkan_renderer, &gl_renderer};
 
 const command_option *const wall_options[] = {
     &option_output,     &option_frame_size,  &option_focus,  &option_region,  &option_include, &option_exclude,
@@ -46,6 +46,8 @@ const char *wall_check_settings(const settings *given)
         return "--layout positions needs --positions, to say where each picture goes";
     if (given->filter && strlen(given->filter) >= FILTER_BYTES)
         return "--filter takes at most 1023 bytes";
+    if (given->device && wall_renderer_api(given) != &vulkan_renderer)
+        return "--device chooses among Vulkan devices, so it needs --backend vulkan";
     return given->region.width > 0 && !given->focus ? "--region needs --focus, to say of which image" : NULL;
 }
 

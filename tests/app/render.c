@@ -51,6 +51,28 @@ static bitmap write_noise(const char *path, uint32_t width, uint32_t height, uin
     return noise;
 }
 
+static void test_opengl_draws_what_vulkan_draws(void **state)
+{
+    (void)state;
+    write_wall(12, 200);
+    free(write_noise("in/noise.png", 300, 260, 1).pixels);
+    write_text("places.csv", "name,x,y\n0.png,0,0\n1.png,0.1,0\nnoise.png,3,2\n");
+    const char *views[][2] = {{"--layout", "rows"}, {"--focus", "noise.png"}, {"--positions", "places.csv"}};
+    for (size_t i = 0; i < sizeof views / sizeof *views; i++) {
+        RENDER("in", "--size", "200x150", views[i][0], views[i][1]);
+        bitmap wanted = bitmap_read("out.png");
+        expect_status(program_run(WORDS("env", "VK_DRIVER_FILES=none", "VK_ICD_FILENAMES=none", TEXFLOW_PROGRAM,
+                                        "render", "in", "-o", "gl.png", "--size", "200x150", views[i][0], views[i][1],
+                                        "--backend", "gl", "--validate")),
+                      0);
+        bitmap got = bitmap_read("gl.png");
+        for (uint32_t pixel = 0; pixel < 200 * 150; pixel++)
+            assert_in_range(colour_distance(got.pixels[pixel], wanted.pixels[pixel]), 0, 3);
+        free(wanted.pixels);
+        free(got.pixels);
+    }
+}
+
 static void test_the_wall_shows_each_picture_in_order_and_in_shape(void **state)
 {
     (void)state;
@@ -256,6 +278,7 @@ static void test_help_lists_commands_options_and_examples(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        SANDBOX_TEST(test_opengl_draws_what_vulkan_draws),
         SANDBOX_TEST(test_the_wall_shows_each_picture_in_order_and_in_shape),
         SANDBOX_TEST(test_a_region_is_exactly_those_pixels_at_any_thread_count),
         SANDBOX_TEST(test_transparency_is_blended_in_linear_light),
