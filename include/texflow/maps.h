@@ -98,8 +98,8 @@ typedef struct txf_map_sets txf_map_sets;
 
 typedef struct txf_map_sets_desc {
     uint32_t struct_size; ///< sizeof this struct.
-    /// Files, with those that lie directly in one folder, are one material. If they are no maps, or there are several
-    /// folders, each folder that holds maps is a material, at any depth.
+    /// Files, with those that lie directly in one folder, are one material. If those are not maps, or there are
+    /// several folders, each folder that holds maps is a material, at any depth.
     txf_words paths;
     txf_words include, exclude; ///< As in txf_scan_desc.
     /// Take every material, at any depth, and several from one folder if their assets' names tell them apart.

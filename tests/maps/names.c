@@ -205,6 +205,12 @@ static void a_tree_has_a_material_for_each_folder_and_asset(void **state)
         if (!heap.failed)
             break;
     }
+    make_folder("tree", "banner_color_4k.png ");
+    found below;
+    find("tree", (txf_map_sets_desc){0}, &below);
+    assert_int_equal(txf_map_sets_count(below.sets), 3);
+    txf_map_sets_destroy(below.sets);
+
     found none;
     find("gone", (txf_map_sets_desc){0}, &none);
     assert_int_equal(none.result, TXF_ERROR_IO);

@@ -99,7 +99,7 @@ static void slopes_tell_which_way_is_up(void **state)
 {
     (void)state;
     for (int down = 0; down < 2; down++) {
-        txf_map map = field_normals("n", "normal", 40, 24, down);
+        txf_map map = field_normals("n", down ? "normal" : "bump", 40, 24, down);
         level all = level_of(field_desc(&map, 1), 0);
         assert_int_equal(all.info->roles[0][0], down ? TXF_MAP_NORMAL_DX : TXF_MAP_NORMAL_GL);
         level_free(&all);

@@ -48,10 +48,14 @@ typedef struct gathering {
     origin origins[TXF_MAX_CHANNELS];
 } gathering;
 
-static txf_result check_planes_exist(const gathering *self, const gathered_map *map, const txf_map *given)
+static bool looks_grey(const gathered_map *map)
 {
-    // Exporters write a grey file where a packed map's channels are all alike, and drop an alpha that is opaque.
-    if (!map->grey || !txfi_role_is_normal(given->roles[RED]))
+    return map->grey || (map->planes[GREEN].survey.like_red && map->planes[BLUE].survey.like_red);
+}
+
+static txf_result check_normals(const gathering *self, const gathered_map *map, const txf_map *given)
+{
+    if (!txfi_role_is_normal(given->roles[RED]) || !looks_grey(map))
         return TXF_OK;
     txfi_log(&self->targets->shop.log, TXF_MESSAGE_LOAD_FAILED,
              "%s: it is grey, so it holds no normals; if it is a bump map, say --map height=FILE", given->path);
@@ -81,11 +85,15 @@ static void give_roles(gathered_map *map, const txf_map *given)
 {
     gathered_plane *planes = map->planes;
     txf_map_role first = given->roles[RED];
+    // Unity, and many OBJ files, call a normal map a bump map.
+    if (first == TXF_MAP_HEIGHT && txfi_roles_count(given->roles) == 1 && !looks_grey(map) &&
+        txfi_normals_give_z(&map->pixels))
+        first = TXF_MAP_NORMAL;
     if (first == TXF_MAP_NORMAL)
         first = txfi_normals_are_y_down(&map->pixels) ? TXF_MAP_NORMAL_DX : TXF_MAP_NORMAL_GL;
     for (int c = RED; c <= ALPHA; c++)
         planes[c].role = c == RED || (c < ALPHA && txfi_role_is_triple(first)) ? first : given->roles[c];
-    if (first == TXF_MAP_SPECULAR && (map->grey || (planes[GREEN].survey.like_red && planes[BLUE].survey.like_red)))
+    if (first == TXF_MAP_SPECULAR && looks_grey(map))
         planes[GREEN].role = planes[BLUE].role = TXF_MAP_NONE;
     if (!txfi_role_is_triple(first) && first != TXF_MAP_NONE && txfi_roles_count(given->roles) == 1)
         place_single_role(map);
@@ -115,16 +123,20 @@ static txf_result read_map(void *user, uint32_t index)
     uint16_t **values = map->pixels.planes;
     txf_result result = txfi_map_read(&self->reader, &self->given[index], &map->pixels);
     map->grey = !values[GREEN];
-    if (result != TXF_OK || (result = check_planes_exist(self, map, &self->given[index])) != TXF_OK)
+    if (result != TXF_OK)
         return result;
     for (uint32_t c = RED; c <= ALPHA; c++)
         if (values[c])
             txfi_survey_plane(&map->pixels, c, &map->planes[c].survey);
+    result = check_normals(self, map, &self->given[index]);
+    if (result != TXF_OK)
+        return result;
     give_roles(map, &self->given[index]);
     for (uint32_t c = RED; c <= ALPHA; c++)
         map->planes[c].use = use_of(map, c);
     for (uint32_t c = ALPHA + 1; c-- > RED;) {
         size_t size = sizeof **values * map->pixels.width * map->pixels.height;
+        // A grey file stands for three equal planes.
         if (map->planes[c].use != USE_CHANNEL) {
             txfi_release(allocator, values[c]);
             values[c] = NULL;

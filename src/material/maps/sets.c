@@ -30,7 +30,7 @@ struct txf_map_sets {
 typedef struct group {
     const txf_image_file *files;
     uint32_t count;
-    bool required; // It is a material whatever its names are.
+    uint32_t least_maps; // How many of its names must be convincing, for it to be a material.
 } group;
 
 static size_t folder_length(const char *path)
@@ -157,10 +157,10 @@ static txf_result add_group_with(txf_map_sets *self, group files, txfi_file_name
     if (!txfi_names_read(names, files.count, &desc->allocator))
         return TXF_ERROR_MEMORY;
     uint32_t count = match_overrides(self, names, files.count, overrides);
-    bool is_material = files.required || count < files.count;
+    uint32_t convincing = 0;
     for (uint32_t i = 0; i < count; i++)
-        is_material |= names[i].convincing;
-    if (!is_material)
+        convincing += names[i].convincing;
+    if (convincing < files.least_maps && count == files.count)
         return TXF_OK;
     if (desc->tree && desc->override_count == 0 && has_rivals(names, count))
         return add_each_asset(self, files.files[0], names, count);
@@ -221,6 +221,7 @@ static int compare_files(const void *a, const void *b)
     return order != 0 ? order : strcmp(first, second);
 }
 
+// One map at the top could be a preview or a banner, with the materials below it.
 typedef enum search { SEARCH_TOP, SEARCH_FOLDERS, SEARCH_TOP_REGARDLESS } search;
 
 static txf_result look(txf_map_sets *self, search how)
@@ -236,11 +237,11 @@ static txf_result look(txf_map_sets *self, search how)
         files[i] = txf_scan_file(self->scan, i);
     qsort(files, stats.images, sizeof *files, compare_files);
     if (how != SEARCH_FOLDERS && stats.images + self->desc.override_count > 0)
-        result = add_group(self, (group){files, stats.images, how == SEARCH_TOP_REGARDLESS});
+        result = add_group(self, (group){files, stats.images, how == SEARCH_TOP ? 2 : 0});
     for (uint32_t start = 0, end = 0; how == SEARCH_FOLDERS && start < stats.images && result == TXF_OK; start = end) {
         while (end < stats.images && compare_folders(files[start].path, files[end].path) == 0)
             end++;
-        result = add_group(self, (group){files + start, end - start, false});
+        result = add_group(self, (group){files + start, end - start, 1});
     }
     txfi_release(&self->desc.allocator, files);
     return result;
