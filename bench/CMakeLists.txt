@@ -51,3 +51,5 @@ txf_add_shader(texflow-bench material_gpu.comp NAME three_maps.comp DEFINES THRE
 foreach(stage frag comp)
     txf_add_shader(texflow-bench material_gpu.${stage})
 endforeach()
+
+target_sources(texflow-bench PRIVATE encode.c encode_inputs.c ../tests/train/swatch.c)

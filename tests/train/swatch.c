@@ -34,8 +34,7 @@ void swatch_destroy(swatch *sample)
         free(sample->levels[i / TXF_MAX_LEVELS][i % TXF_MAX_LEVELS]);
 }
 
-// Bilinear. `u` and `v` are above -1.
-static double read_level(const swatch *sample, uint32_t channel, uint32_t level, double u, double v)
+double swatch_read(const swatch *sample, uint32_t channel, uint32_t level, double u, double v)
 {
     const txfi_train_desc *desc = &sample->desc;
     uint32_t width = txf_level_size(desc->width, level), height = txf_level_size(desc->height, level);
@@ -58,7 +57,7 @@ void swatch_reduce(swatch *sample)
             for (uint32_t y = 0; y < height; y++) {
                 for (uint32_t x = 0; x < width; x++)
                     sample->levels[c][level][y * width + x] =
-                        (uint16_t)lrint(read_level(sample, c, level - 1, (x + 0.5) / width, (y + 0.5) / height));
+                        (uint16_t)lrint(swatch_read(sample, c, level - 1, (x + 0.5) / width, (y + 0.5) / height));
             }
         }
     }
@@ -76,7 +75,7 @@ static float *make_field(uint32_t width, uint32_t height, float grain, uint64_t 
             for (uint32_t x = 0; x < width; x++)
                 field[y * width + x] +=
                     strength *
-                    (float)(read_level(&octave, 0, 0, (x + 0.5) / width, (y + 0.5) / height) / UINT16_MAX - 0.5);
+                    (float)(swatch_read(&octave, 0, 0, (x + 0.5) / width, (y + 0.5) / height) / UINT16_MAX - 0.5);
         }
         swatch_destroy(&octave);
     }
@@ -130,9 +129,9 @@ void swatch_errors(const swatch *sample, const txf_material *material, swatch_vi
             uint32_t x = i / desc->channel_count, c = i % desc->channel_count;
             double u = (double)uv[x][0], v = (double)uv[x][1], wanted = sample->levels[c][view.level][y * width + x];
             if (view.shift != 0)
-                wanted = read_level(sample, c, view.level, u, v);
+                wanted = swatch_read(sample, c, view.level, u, v);
             if (view.coarser > 0)
-                wanted += (read_level(sample, c, view.level + 1, u, v) - wanted) * (double)view.coarser;
+                wanted += (swatch_read(sample, c, view.level + 1, u, v) - wanted) * (double)view.coarser;
             double error = (double)(view.bytes ? rintf(got[i] * 255) / 255 : got[i]) - wanted / UINT16_MAX;
             out[c] += error * error / width / height;
         }

@@ -13,6 +13,9 @@ typedef struct swatch {
 swatch swatch_create(uint32_t width, uint32_t height, uint32_t channels);
 void swatch_destroy(swatch *sample);
 
+// Bilinear, from 0 to 65,535.
+double swatch_read(const swatch *sample, uint32_t channel, uint32_t level, double u, double v);
+
 // Makes every other level from level 0, each texel the mean of those under it.
 void swatch_reduce(swatch *sample);
 

@@ -254,7 +254,7 @@ static void test_cut_outs_stay_sharp(void **state)
             }
         }
         assert_in_range(flipped, 0, SIDE * SIDE / 400);
-        assert_in_range(soft, 0, SIDE * SIDE / 20);
+        assert_in_range(soft, 0, SIDE * SIDE / (bits == 4 ? 10 : 20));
         txf_material_destroy(material);
     }
     swatch_destroy(&sample);

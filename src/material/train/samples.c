@@ -101,9 +101,9 @@ static void draw_run(const txfi_fit *fit, uint64_t *random, txfi_samples *out, s
     uint64_t bits = txfi_fit_random(random);
     uint64_t x = (bits >> 32) * where.width >> 32, y = (bits & UINT32_MAX) * where.height >> 32;
     float kind = txfi_fit_uniform(random), within[2] = {0.5F, 0.5F}, coarser = 0;
-    for (int axis = 0; axis < 2 && kind < 0.2F; axis++)
+    for (int axis = 0; axis < 2 && kind < 0.15F; axis++)
         within[axis] = txfi_fit_uniform(random);
-    if (kind < 0.2F / 2 && where.level + 1 < targets->level_count)
+    if (kind < 0.15F / 2 && where.level + 1 < targets->level_count)
         coarser = txfi_fit_uniform(random);
     where.y = (double)y + (double)within[1];
     for (size_t i = 0; i < RUN; i++, x = x + 1 < where.width ? x + 1 : 0)

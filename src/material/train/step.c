@@ -93,7 +93,7 @@ INLINE void move_values(const txfi_grid *grid, const txfi_step *step, size_t tex
     UNROLLED_FOR (int i = 0; i < TEXELS; i++)
         mean += values[i] * (1.0F / TEXELS);
     // Rounding a block adds noise in proportion to its variance, so variance has a price.
-    float price = grid->stiffness * 0.012F * (step->pull > 0 ? 1.0F : 1);
+    float price = grid->stiffness * 0.005F * (step->pull > 0 ? 1.0F : 1);
     reals pace = load(grid->paces + block);
     UNROLLED_FOR (size_t i = 0; i < TEXELS; i++) {
         float *kept = grid->speeds + block * TEXELS + i * LANES;

@@ -83,7 +83,7 @@ static txfi_step step_at(const txfi_train_design *design, uint32_t index)
     float done = (float)(index + 1) / (float)design->steps, from = 0.6F;
     float settled = design->settle ? fmaxf(done - from, 0) / (1 - from) : 0;
     txfi_step step = {.momentum = 0.65F * (1 - 0.0F * settled), .tries = 2, .first_try = 2 * index};
-    step.pull = index + 1 == design->steps ? 1 : settled * (0.1F + 0.8F * settled * settled);
+    step.pull = index + 1 == design->steps ? 1 : settled * (0.1F + 0.6F * settled * settled);
     step.most_speed = index < 4 ? UINT8_MAX : 6;
     step.slack = step.pull > 0 ? 0 : step.most_speed;
     return step;

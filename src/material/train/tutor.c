@@ -182,8 +182,8 @@ void txfi_tutor_descend(txfi_tutor *tutor, float rate)
     if (!tutor->started)
         start_hidden(fit);
     tutor->started = true;
-    tutor->adam.hidden_rate = rate * 0.04F;
-    tutor->adam.output_rate = rate * 0.001F;
+    tutor->adam.hidden_rate = rate * 0.02F;
+    tutor->adam.output_rate = rate * 0.0007F;
     for (uint32_t g = 0; g < tutor->group_count; g++)
         tutor->kernel->descend(fit, tutor->groups[g].batches, GROUP, &tutor->adam, &fit->decoder);
     convert_decoder(tutor, false);

@@ -1,0 +1,184 @@
+// The material encoder beside plain block compression: `encode` at the usual settings, `curves` at every size, and
+// `designs` with one part of the method changed at a time.
+#include "base/numbers.h"
+#include "encode_inputs.h"
+
+#include <stdio.h>
+
+enum { FULL_SIDE = 1024, NAME_SIZE = 160, MOST_SETTINGS = 16 };
+
+static const char *const PLAIN_NAMES[PLAIN_COUNT] = {"BC-low", "BC-low-half", "BC-high", "BC-high-half"};
+
+typedef struct setting {
+    const char *name;
+    float bits;
+    txfi_train_design design;
+    plain_kind beside;
+} setting;
+
+typedef struct outcome {
+    double bits, psnr, filtered, levels, seconds, cpu_seconds, plain;
+} outcome;
+
+typedef struct trial {
+    bench *run;
+    const setting *settings;
+    size_t setting_count;
+    bool in_depth; // Filtered samples and coarser levels too.
+    uint32_t inputs;
+    double read_seconds;
+    outcome sums[MOST_SETTINGS];
+} trial;
+
+static bool encode(swatch *sample, const setting *how, bool in_depth, outcome *out)
+{
+    sample->desc.bits = how->bits;
+    sample->desc.design = &how->design;
+    txf_material *material;
+    double start = bench_seconds(), cpu_start = bench_cpu_seconds();
+    txf_result result = txfi_train(&sample->desc, &material);
+    *out = (outcome){.seconds = bench_seconds() - start, .cpu_seconds = bench_cpu_seconds() - cpu_start};
+    if (result != TXF_OK) {
+        (void)fprintf(stderr, "texflow-bench: a material was not encoded: %s\n", txf_result_text(result));
+        return false;
+    }
+    out->bits = txfi_train_bits(material, sample->desc.width, sample->desc.height);
+    out->psnr = swatch_psnr(sample, material, (swatch_view){.bytes = true});
+    if (in_depth)
+        out->filtered = swatch_psnr(sample, material, (swatch_view){.shift = 0.3F, .coarser = 0.4F});
+    for (uint32_t level = 1; in_depth && level <= 3; level++)
+        out->levels += swatch_psnr(sample, material, (swatch_view){.level = level}) / 3;
+    txf_material_destroy(material);
+    return true;
+}
+
+static void report(bench *run, const char *const parts[3], bench_row row)
+{
+    char name[NAME_SIZE];
+    (void)snprintf(name, sizeof name, "%s.%s.%s", parts[0], parts[1], parts[2]);
+    row.name = name;
+    bench_report(run, row);
+}
+
+static bool add_up(void *user, encode_input *input)
+{
+    trial *work = user;
+    double plain[PLAIN_COUNT] = {0};
+    for (size_t i = 0; i < work->setting_count; i++) {
+        const setting *how = &work->settings[i];
+        outcome got, *sum = &work->sums[i];
+        if (!encode(&input->sample, how, work->in_depth, &got))
+            return false;
+        if (plain[how->beside] == 0)
+            plain[how->beside] = encode_plainly(input, how->beside).psnr;
+        sum->psnr += got.psnr;
+        sum->filtered += got.filtered;
+        sum->levels += got.levels;
+        sum->seconds += got.seconds;
+        sum->cpu_seconds += got.cpu_seconds;
+        sum->plain += plain[how->beside];
+    }
+    work->read_seconds += input->read_seconds;
+    work->inputs++;
+    return true;
+}
+
+static void note_inputs(bench *run, const char *name, uint32_t side)
+{
+    char text[NAME_SIZE];
+    (void)snprintf(text, sizeof text, "%s, at most %u texels a side; %u threads, %s",
+                   run->data ? "the materials of $TEXFLOW_DATA" : "generated materials", side, txf_cpu_count(),
+                   txfi_isa_name(txfi_isa_best()));
+    bench_note(run, name, text);
+}
+
+static bool report_means(trial *work, const char *group, uint32_t side)
+{
+    if (!encode_inputs_visit(work->run, side, add_up, work))
+        return false;
+    for (size_t i = 0; i < work->setting_count; i++) {
+        const setting *how = &work->settings[i];
+        const outcome *sum = &work->sums[i];
+        const struct {
+            const char *name, *unit;
+            double sum;
+        } rows[] = {{"psnr", "dB", sum->psnr},          {"cpu_time", "s", sum->cpu_seconds},
+                    {"time", "s", sum->seconds},        {"time_with_reading", "s", sum->seconds + work->read_seconds},
+                    {"trilinear", "dB", sum->filtered}, {"levels_1_to_3", "dB", sum->levels}};
+        for (size_t r = 0; r < (work->in_depth ? TXFI_COUNT(rows) : 2); r++)
+            report(work->run, (const char *[]){group, how->name, rows[r].name},
+                   (bench_row){.value = rows[r].sum / work->inputs,
+                               .unit = rows[r].unit,
+                               .baseline_name = r == 0 ? PLAIN_NAMES[how->beside] : NULL,
+                               .baseline = sum->plain / work->inputs});
+    }
+    return true;
+}
+
+bool bench_encode(bench *run)
+{
+    const setting settings[] = {{"fast", 8, txfi_train_usual(true), PLAIN_LOW},
+                                {"8_bits", 8, txfi_train_usual(false), PLAIN_LOW},
+                                {"4_bits", 4, txfi_train_usual(false), PLAIN_LOW_HALF}};
+    uint32_t side = run->quick ? FULL_SIDE * 3 / 8 : FULL_SIDE;
+    note_inputs(run, "encode.inputs", side);
+    trial work = {.run = run, .settings = settings, .setting_count = TXFI_COUNT(settings), .in_depth = true};
+    return report_means(&work, "encode", side);
+}
+
+bool bench_designs(bench *run)
+{
+    enum { USUAL, NO_TAPS, NO_SETTLING, LINEAR, NARROW, WIDE, SHORT, LONG, COUNT };
+    static const char *const names[COUNT] = {"usual",    "no_taps",   "no_settling",   "linear",
+                                             "8_hidden", "32_hidden", "quarter_steps", "double_steps"};
+    setting settings[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        settings[i] = (setting){names[i], 8, txfi_train_usual(false), PLAIN_LOW};
+        settings[i].design.steps /= run->quick ? 4 : 1;
+    }
+    settings[NO_TAPS].design.taps = false;
+    settings[NO_SETTLING].design.settle = false;
+    settings[LINEAR].design.hidden = 0;
+    settings[NARROW].design.hidden = 8;
+    settings[WIDE].design.hidden = 32;
+    settings[SHORT].design.steps /= 4;
+    settings[LONG].design.steps *= 2;
+    uint32_t side = run->quick ? FULL_SIDE / 4 : FULL_SIDE / 2;
+    note_inputs(run, "designs.inputs", side);
+    trial work = {.run = run, .settings = settings, .setting_count = COUNT};
+    return report_means(&work, "designs", side);
+}
+
+// A row's baseline is the size at which its PSNR was reached.
+static void report_point(bench *run, const char *material, const char *series, rate_point point)
+{
+    report(run, (const char *[]){"curves", material, series},
+           (bench_row){NULL, point.psnr, "dB", "bits a texel", point.bits});
+}
+
+static bool trace_curve(void *user, encode_input *input)
+{
+    static const float sizes[] = {2, 4, 6, 8, 12, 16};
+    bench *run = user;
+    for (int kind = 0; kind < PLAIN_COUNT; kind++)
+        report_point(run, input->name, PLAIN_NAMES[kind], encode_plainly(input, (plain_kind)kind));
+    for (size_t i = 0; i < 2 * TXFI_COUNT(sizes); i++) {
+        bool fast = i >= TXFI_COUNT(sizes);
+        setting how = {.bits = sizes[i % TXFI_COUNT(sizes)], .design = txfi_train_usual(fast)};
+        how.design.steps /= run->quick && !fast ? 4 : 1;
+        outcome got;
+        if (!encode(&input->sample, &how, false, &got))
+            return false;
+        char series[32];
+        (void)snprintf(series, sizeof series, "%s_%g", fast ? "fast" : "trained", (double)how.bits);
+        report_point(run, input->name, series, (rate_point){got.bits, got.psnr});
+    }
+    return true;
+}
+
+bool bench_curves(bench *run)
+{
+    uint32_t side = run->quick ? FULL_SIDE / 4 : FULL_SIDE;
+    note_inputs(run, "curves.inputs", side);
+    return encode_inputs_visit(run, side, trace_curve, run);
+}
