@@ -15,10 +15,10 @@ add_library(texflow-scene-import STATIC
     assimp.c draft.c gltf.c gltf_data.c gltf_materials.c gltf_meshes.c images.c import.c mtl.c obj.c)
 target_include_directories(texflow-scene-import SYSTEM PRIVATE ${ASSIMP_INCLUDE_DIRS} ${CGLM_INCLUDE_DIRS})
 target_compile_definitions(texflow-scene-import PRIVATE
-    ASSIMP_LIBRARY="${assimp_name}" $<$<BOOL:${TEXFLOW_SANITIZE}>:SANITIZED>)
+    ASSIMP_LIBRARY="${assimp_name}" SANITIZED=$<BOOL:${TEXFLOW_SANITIZE}>)
 target_link_libraries(texflow-scene-import PUBLIC texflow-scene-format PRIVATE PkgConfig::CJSON ${CMAKE_DL_LIBS})
 
-add_library(texflow-scene STATIC bake.c demand.c dispatch.c opened.c order.c pass.c show.c textures.c)
+add_library(texflow-scene STATIC bake.c demand.c dispatch.c opened.c order.c pass.c room.c show.c textures.c)
 target_link_libraries(texflow-scene PUBLIC texflow-material-view texflow-scene-import texflow-stage)
 foreach(shader scene.vert depth.frag cut_out.frag shade.frag)
     txf_add_shader(texflow-scene ${shader})

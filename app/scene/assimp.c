@@ -151,7 +151,7 @@ void assimp_read(draft *self)
                              aiProcess_Triangulate | (is_obj ? aiProcess_JoinIdenticalVertices : 0U),
                              self->model_kind)};
     if (!model.scene)
-        draft_refuse(self, "Assimp cannot read it: %s", assimp.error());
+        draft_refuse(self, "Assimp cannot read it: %.600s%s", assimp.error(), self->suspicion ? self->suspicion : "");
     draft_own(self, model.thing, assimp.release);
     uint32_t *meshes = draft_allocate(self, model.scene->mNumMeshes, sizeof *meshes);
     for (uint32_t i = 0; i < model.scene->mNumMeshes; i++) {

@@ -199,6 +199,8 @@ span draft_read(draft *self, const char *path)
     void **seen =
         draft_named(self, draft_print(self, "file %ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
     self->allowance += *seen ? 0 : BYTES_PER_FILE_BYTE * file->size;
+    if (!*seen && self->grant)
+        self->grant(file->size);
     *seen = file;
     return (span){bytes, file->size};
 }

@@ -37,10 +37,12 @@ typedef struct draft {
     pile tables[IMPORTED_TABLES];
     pile model; // What Assimp is given. Each material there is named with its number here.
     const char *model_kind;
+    const char *suspicion; // May be NULL. Follows the message, if Assimp fails.
 
     jmp_buf escape;
     char cause[1024];
-    uint64_t allowance; // Bytes that it may still allocate. Each file that is read adds to it.
+    void (*grant)(uint64_t bytes); // May be NULL. Told of each file, for a limit on time.
+    uint64_t allowance;            // Bytes that it may still allocate. Each file that is read adds to it.
     struct possession *possessions;
     void *names; // A search tree.
     txf_thumbnailer *thumbnailer;

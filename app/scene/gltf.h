@@ -47,7 +47,7 @@ typedef struct gltf {
     uint32_t out_counts[GLTF_LISTS];
 } gltf;
 
-enum { GLTF_UNSIGNED_INT = 5125, GLTF_FLOAT = 5126 };
+enum { GLTF_UNSIGNED_SHORT = 5123, GLTF_UNSIGNED_INT = 5125, GLTF_FLOAT = 5126 };
 
 // An accessor, unpacked.
 typedef struct gltf_values {

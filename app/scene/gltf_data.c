@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { BYTE = 5120, UNSIGNED_BYTE, SHORT, UNSIGNED_SHORT };
+enum { BYTE = 5120, UNSIGNED_BYTE, SHORT };
 
 static span unescape(draft *scene, const char *text)
 {
@@ -80,10 +80,12 @@ static bool may_pack(draft *scene, const char *path)
     if (strncmp(real, folder, length) == 0 && real[length] == '/' && !strstr(real + length, "/.") &&
         is_named_as_buffer(real))
         return true;
-    // In a download cache, the scene and its buffers are all links into one store.
+    // In a download cache, the scene and its buffers are all links into one store, where files are named by their
+    // hashes.
     size_t store = (size_t)(strrchr(own, '/') ? strrchr(own, '/') + 1 - own : 0);
     bool linked = store != length + 1 || strncmp(own, folder, length) != 0;
-    return linked && is_named_as_buffer(path) && strncmp(real, own, store) == 0 && !strpbrk(real + store, "/.");
+    return linked && is_named_as_buffer(path) && strncmp(real, own, store) == 0 && strlen(real + store) >= 32 &&
+           !real[store + strspn(real + store, "0123456789abcdef")];
 }
 
 static span read_buffer(gltf *self, const gltf_item *buffer)
@@ -130,7 +132,7 @@ static size_t size_of(gltf *self, uint32_t type)
 {
     if (type < BYTE || type > GLTF_FLOAT || type == GLTF_UNSIGNED_INT - 1)
         draft_refuse(self->scene, "there is no component type %u", type);
-    return type <= UNSIGNED_BYTE ? 1 : type <= UNSIGNED_SHORT ? 2 : 4;
+    return type <= UNSIGNED_BYTE ? 1 : type <= GLTF_UNSIGNED_SHORT ? 2 : 4;
 }
 
 // Returns the bits of an index or a float.

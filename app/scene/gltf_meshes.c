@@ -53,6 +53,8 @@ static void emit_values(gltf *self, cJSON *user, const char *key, uint32_t width
 // The material's two sets of coordinates become sets 0 and 1. One that the primitive lacks is taken from set 0.
 static const char *source_name(gltf *self, const cJSON *given, const gltf_material *material, int attribute)
 {
+    if (attribute == 1 && material->sets[0] == material->sets[1])
+        return "";
     if (attribute >= 2)
         return attributes[attribute].name;
     const char *name = draft_print(self->scene, "TEXCOORD_%u", material->sets[attribute]);
@@ -104,8 +106,15 @@ static void emit_draco(gltf *self, const cJSON *from, const gltf_material *mater
     cJSON_AddNumberToObject(extension, "bufferView", self->out_counts[GLTF_VIEWS]);
     span stream = gltf_view(self, json_get(coded, "bufferView"));
     emit_view(self, stream.bytes, stream.size);
-    if (json_get(from, "indices"))
-        emit_accessor(self, primitive, "indices", 1, count_of(self, json_get(from, "indices")));
+    // Assimp 5.2 loses Draco's indices if they are to have 32 bits.
+    bool narrow = count_of(self, json_get(given, "POSITION")) <= UINT16_MAX;
+    if (!narrow)
+        self->scene->suspicion = ". Older releases cannot decode KHR_draco_mesh_compression of over 65,535 vertices";
+    if (json_get(from, "indices")) {
+        cJSON *indices = emit_accessor(self, primitive, "indices", 1, count_of(self, json_get(from, "indices")));
+        cJSON_SetNumberValue(cJSON_GetObjectItem(indices, "componentType"),
+                             narrow ? GLTF_UNSIGNED_SHORT : GLTF_UNSIGNED_INT);
+    }
     cJSON *out = cJSON_AddObjectToObject(primitive, "attributes"),
           *ids = cJSON_AddObjectToObject(extension, "attributes");
     for (int i = 0; i < ATTRIBUTES; i++) {

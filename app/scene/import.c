@@ -12,12 +12,13 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 // What Assimp may take, beyond what the process has taken so far.
 #define FREE_BYTES (UINT64_C(1) << 30)
-enum { BYTES_PER_MODEL_BYTE = 128, FREE_SECONDS = 10, MODEL_BYTES_PER_SECOND = 1 << 20 };
+enum { BYTES_PER_MODEL_BYTE = 128, FREE_SECONDS = 10, MICROSECONDS_PER_BYTE = 1 };
 
 static bool ends_in(const char *path, const char *extension)
 {
@@ -39,15 +40,22 @@ static void lower_limit(int resource, uint64_t value)
         setrlimit(resource, &(struct rlimit){value, limit.rlim_max});
 }
 
-static void limit_assimp(uint64_t model_bytes)
+// The process ends when it has used up the processor time that it was granted.
+static void grant(uint64_t bytes)
+{
+    struct itimerval timer = {0};
+    getitimer(ITIMER_PROF, &timer);
+    uint64_t more = (uint64_t)timer.it_value.tv_usec + bytes * MICROSECONDS_PER_BYTE;
+    timer.it_value = (struct timeval){timer.it_value.tv_sec + (time_t)(more / 1000000), (suseconds_t)(more % 1000000)};
+    setitimer(ITIMER_PROF, &timer, NULL);
+}
+
+static void limit_memory(uint64_t model_bytes)
 {
     struct rusage used = {0};
     getrusage(RUSAGE_SELF, &used);
-    lower_limit(RLIMIT_CPU, (uint64_t)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) + FREE_SECONDS +
-                                model_bytes / MODEL_BYTES_PER_SECOND);
-#ifndef SANITIZED // A sanitizer has mapped more than any limit.
-    lower_limit(RLIMIT_DATA, (uint64_t)used.ru_maxrss * 2048 + FREE_BYTES + model_bytes * BYTES_PER_MODEL_BYTE);
-#endif
+    if (!SANITIZED) // A sanitizer has mapped more than any limit.
+        lower_limit(RLIMIT_DATA, (uint64_t)used.ru_maxrss * 2048 + FREE_BYTES + model_bytes * BYTES_PER_MODEL_BYTE);
 }
 
 static void read_scene(draft *self)
@@ -56,7 +64,7 @@ static void read_scene(draft *self)
     if (!file.bytes)
         draft_refuse(self, "%s", errno == ENODEV ? "not an ordinary file" : strerror(errno));
     (ends_in(self->path, ".obj") ? obj_prepare : gltf_prepare)(self, file);
-    limit_assimp(self->model.size);
+    limit_memory(self->model.size);
     assimp_read(self);
 }
 
@@ -64,7 +72,9 @@ static int run_child(const import *self, const settings *given, bool for_pack)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     lower_limit(RLIMIT_CORE, 0);
-    draft scene = {.path = self->path, .outputs = {given->output, given->record}, .for_pack = for_pack};
+    (void)signal(SIGPROF, SIG_DFL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = FREE_SECONDS}, NULL);
+    draft scene = {.path = self->path, .outputs = {given->output, given->record}, .for_pack = for_pack, .grant = grant};
     bool done = draft_try(&scene, read_scene) || complain("%s: %s", self->path, scene.cause);
     const scene_tables tables = draft_tables(&scene);
     done = done && ((scene_write(&tables, IMPORTED_TABLES, self->result) && fflush(self->result) == 0) ||
@@ -98,8 +108,8 @@ static int reap(import *self)
 bool import_finish(import *self, scene_tables *out)
 {
     int status = reap(self);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
-        return complain("%s: Assimp took far too long over it, and was stopped", self->path);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
+        return complain("%s: its import took far longer than its size calls for, and was stopped", self->path);
     if (WIFSIGNALED(status))
         return complain("%s: its import ended with \"%s\". The file may be damaged", self->path,
                         strsignal(WTERMSIG(status)));

@@ -195,6 +195,9 @@ static const likeness *look_at(draft *self, const draft_image *image)
     if (!self->thumbnailer && txf_thumbnailer_create(&desc, &self->thumbnailer) != TXF_OK)
         draft_refuse(self, "out of memory");
     txf_thumbnail small;
+    txf_thumbnailer_probe(self->thumbnailer, image->path, &small.file);
+    if (self->grant)
+        self->grant((uint64_t)small.file.width * small.file.height / 4);
     txf_thumbnail_make(self->thumbnailer, image->path, &(txf_thumbnail_desc){.size = SAMPLE_SIDE}, &small);
     size_t count = small.rgba ? (size_t)small.width * small.height : 0, bluish = 0, extreme[2] = {0};
     for (size_t i = 0; i < count; i++) {

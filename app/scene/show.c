@@ -3,6 +3,7 @@
 #include "cli/collection.h"
 #include "scene/demand.h"
 #include "scene/pass.h"
+#include "scene/room.h"
 
 typedef struct showing {
     container_io *io;
@@ -42,8 +43,8 @@ static bool run(showing *self, stage *on)
         !demand_open(&self->demand, &self->textures, &self->order, on) ||
         !pass_open(&self->pass, &self->textures, &self->order, on))
         return false;
-    stage_act act = {
-        .subject.bounds = self->order.bounds,
+    const stage_act act = {
+        .subject = scene_subject(&self->order),
         .title = self->scene.name,
         .demand = ask,
         .upload = upload,
@@ -51,10 +52,6 @@ static bool run(showing *self, stage *on)
         .poll = self->io ? poll_server : NULL,
         .user = self,
     };
-    const scene_view *view = tables->views;
-    if (tables->counts[TABLE_VIEWS] > 0)
-        act.subject =
-            (fly_subject){self->order.bounds, true, vector_at(view->eye), vector_at(view->forward), view->fov};
     bool done = stage_run(on, &act);
     on->act = NULL;
     return textures_conclude(&self->textures, on) && done;

@@ -28,7 +28,7 @@ vec3 lighting_lamp(surface s, vec3 diffuse, vec3 specular, vec3 to_eye, vec3 to_
 vec3 lighting_sky(vec3 direction, float roughness)
 {
     float blur = mix(0.05, 1.3, roughness);
-    return mix(vec3(0.24, 0.22, 0.2), vec3(0.56, 0.59, 0.64), smoothstep(-blur, blur, direction.y));
+    return mix(vec3(0.22, 0.2, 0.18), vec3(0.46, 0.48, 0.52), smoothstep(-blur, blur, direction.y));
 }
 
 // `to_eye` is a unit vector. Light above 0.75 is bent towards white, so the result is from 0 to 1.
@@ -41,7 +41,7 @@ vec3 lighting_shade(surface s, vec3 to_eye)
     vec3 light = diffuse * (1.0 - mirrored) * lighting_sky(s.normal, 1.0) +
                  mirrored * lighting_sky(reflect(-to_eye, s.normal), s.roughness);
     light = light * s.occlusion + s.emissive +
-            vec3(0.95, 0.9, 0.82) * lighting_lamp(s, diffuse, specular, to_eye, normalize(vec3(-0.3, 0.7, 0.65))) +
+            vec3(0.72, 0.68, 0.62) * lighting_lamp(s, diffuse, specular, to_eye, normalize(vec3(-0.3, 0.7, 0.65))) +
             vec3(0.26, 0.28, 0.32) * lighting_lamp(s, diffuse, specular, to_eye, normalize(vec3(0.75, 0.2, -0.45)));
     vec3 over = max(light - 0.75, 0.0);
     return min(light, 0.75) + 0.25 * over / (over + 0.25);
