@@ -11,11 +11,12 @@ set_property(GLOBAL APPEND PROPERTY TXF_LOADED_PACKAGES libassimp${CMAKE_MATCH_2
 add_library(texflow-scene-format STATIC format.c section.c)
 target_link_libraries(texflow-scene-format PUBLIC texflow-cli m)
 
+string(COMPARE NOTEQUAL "${TEXFLOW_SANITIZE}" "" sanitized)
 add_library(texflow-scene-import STATIC
     assimp.c draft.c gltf.c gltf_data.c gltf_materials.c gltf_meshes.c images.c import.c mtl.c obj.c)
 target_include_directories(texflow-scene-import SYSTEM PRIVATE ${ASSIMP_INCLUDE_DIRS} ${CGLM_INCLUDE_DIRS})
 target_compile_definitions(texflow-scene-import PRIVATE
-    ASSIMP_LIBRARY="${assimp_name}" SANITIZED=$<BOOL:${TEXFLOW_SANITIZE}>)
+    ASSIMP_LIBRARY="${assimp_name}" SANITIZED=${sanitized})
 target_link_libraries(texflow-scene-import PUBLIC texflow-scene-format PRIVATE PkgConfig::CJSON ${CMAKE_DL_LIBS})
 
 add_library(texflow-scene STATIC bake.c demand.c dispatch.c opened.c order.c pass.c room.c show.c textures.c)

@@ -3,7 +3,6 @@
 #include "cli/message.h"
 #include "scene/demand.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const uint32_t vertex_code[] =
@@ -131,7 +130,7 @@ static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
         .show = job == JOB_CUT_OUT ? SHOW_ALBEDO
                 : on->window       ? SHOW_COUNT
                                    : on->show,
-        .exact = !on->window && !getenv("FAST"),
+        .exact = !on->window,
         .samples = job != JOB_REQUEST,
         .requests = job != JOB_CUT_OUT && self->textures->demand == DEMAND_FEEDBACK,
         .taps = on->window && on->target.software ? 4 : 16,

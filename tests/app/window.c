@@ -144,13 +144,8 @@ static unsigned long long run_time_ns(pid_t process)
     return (unsigned long long)used.tv_sec * 1000000000U + (unsigned long long)used.tv_nsec;
 }
 
-static void test_an_idle_window_stops_running(void **state)
+static void expect_rest(pid_t viewer)
 {
-    (void)state;
-    write_text("in/bad.jpg", "a failure must not keep it awake");
-    pid_t viewer =
-        program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "400x400", "--focus", "0.png", "--json"));
-    expect_picture(0, 200, 200, 400);
     bool stopped = false;
     for (int poll = 0; poll < 60 && !stopped; poll++) {
         unsigned long long before = run_time_ns(viewer);
@@ -158,9 +153,42 @@ static void test_an_idle_window_stops_running(void **state)
         stopped = run_time_ns(viewer) == before;
     }
     assert_true(stopped);
+}
+
+static void test_an_idle_window_stops_running(void **state)
+{
+    (void)state;
+    write_text("in/bad.jpg", "a failure must not keep it awake");
+    pid_t viewer =
+        program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "400x400", "--focus", "0.png", "--json"));
+    expect_picture(0, 200, 200, 400);
+    expect_rest(viewer);
     // The warm-up has read the pictures that are out of view.
     XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync");
     quit(viewer);
+}
+
+static void test_the_camera_flies_through_a_scene_and_rests(void **state)
+{
+    (void)state;
+    write_text("a.mtl", "newmtl a\nmap_Kd in/3.png\n");
+    write_text("a.obj", "mtllib a.mtl\nusemtl a\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 "
+                        "1\nf 1/1 2/2 3/3 4/4\n");
+    pid_t viewer = program_start(WORDS(TEXFLOW_PROGRAM, "view", "a.obj", "--size", "200x200", "--eye", "0,0,2", "--fov",
+                                       "90", "--validate", "--json", "-o", "last.png"));
+    XDOTOOL("search", "--sync", "--name", "a.obj - lit", "windowfocus", "--sync", "key", "2");
+    expect_picture(3, 100, 100, 100);
+    XDOTOOL("mousemove", "100", "100", "click", "--repeat", "4", "--delay", "10", "4");
+    expect_picture(3, 100, 100, 131);
+    XDOTOOL("keydown", "Left", "keydown", "s", "sleep", "0.3", "keyup", "Left", "keyup", "s", "key", "0");
+    expect_picture(3, 100, 100, 100);
+    XDOTOOL("mousedown", "1", "mousemove", "110", "100", "mouseup", "1");
+    expect_rest(viewer);
+    XDOTOOL("key", "q");
+    assert_non_null(strstr(expect_status(program_finish(viewer, TEXFLOW_PROGRAM), 0)->out, "\"ready\":\ttrue"));
+    bitmap saved = bitmap_read("last.png");
+    assert_in_range(bitmap_find(saved, distinct_colour(3)).left, 24, 34);
+    free(saved.pixels);
 }
 
 int main(void)
@@ -170,6 +198,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_keys_with_no_worker_threads, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_the_window_can_be_resized_and_hidden, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_an_idle_window_stops_running, start_screen, stop_screen),
+        cmocka_unit_test_setup_teardown(test_the_camera_flies_through_a_scene_and_rests, start_screen, stop_screen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
