@@ -81,6 +81,12 @@ void txfi_whole_describe(txf_streamer *streamer, uint32_t id)
     txfi_chain_make_cold(streamer, id);
 }
 
+void txfi_whole_repaint(txf_streamer *streamer, uint32_t id)
+{
+    if (streamer->levels->chains[id].shown == 0)
+        txfi_chain_show(streamer, id, 0);
+}
+
 void txfi_whole_clear(txf_streamer *streamer, uint32_t id)
 {
     txfi_chain *chain = &streamer->levels->chains[id];

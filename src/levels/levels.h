@@ -26,8 +26,10 @@ void txfi_whole_want(txf_streamer *streamer, const txfi_texture_want *want);
 // Has it loaded up to the warm-up's size, in free room. True once no more will come of that.
 bool txfi_whole_warm(txf_streamer *streamer, uint32_t id);
 
-// For a texture that is new, or whose size or mean has changed while it has no image.
+// For a texture that is new, or whose size has changed while it has no image.
 void txfi_whole_describe(txf_streamer *streamer, uint32_t id);
+// After its mean may have changed.
+void txfi_whole_repaint(txf_streamer *streamer, uint32_t id);
 // Drops its image and its loads.
 void txfi_whole_clear(txf_streamer *streamer, uint32_t id);
 // Cancels its loads. What they were for is asked for again.

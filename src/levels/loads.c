@@ -73,6 +73,7 @@ void txfi_whole_invalidate(txf_streamer *streamer, uint32_t id, txf_rect changed
     txfi_chain *chain = &streamer->levels->chains[id];
     chain->changed_since = union_of(chain->changed_since, changed);
     chain->blocked = chain->warmed = 0;
+    txfi_whole_repaint(streamer, id);
     if (chain->shown == 0)
         txfi_chain_make_cold(streamer, id);
 }

@@ -129,6 +129,8 @@ txf_result txf_texture_put_base(txf_streamer *streamer, txf_texture texture, con
     target->mean = page->mean;
     if (target->width == 0)
         txfi_texture_learn_size(streamer, texture.id, page->width, page->height, page->flags);
+    if (target->whole)
+        txfi_whole_repaint(streamer, texture.id);
     target->state |= TXFI_MEAN_KNOWN;
     txfi_texture_rewrite(streamer, texture.id);
     txfi_disturb(streamer);

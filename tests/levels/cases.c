@@ -29,6 +29,9 @@ static void adding_alone_gives_the_mean_and_then_the_base_after_one_load(void **
     assert_int_equal(world_add_as(g->w, of, desc), TXF_OK);
     gallery_frames(g, 1);
     assert_memory_equal(g->bound[0].colour, ((float[]){1, 0, 0, 1}), 4 * sizeof(float));
+    txf_base_page cached = {.width = 64, .height = 64, .mean = 0xff00ff00U, .data = &cached};
+    assert_int_equal(txf_texture_put_base(g->w->streamer, of->texture, &cached), TXF_OK);
+    assert_memory_equal(g->w->gpu.images->views[0].colour, ((float[]){0, 1, 0, 1}), 4 * sizeof(float));
     gallery_frames(g, 4);
     assert_int_equal(gallery_level(g, of), 3);
     assert_int_equal(fake_view_shape(&g->w->gpu, 0).levels, 4);

@@ -3,12 +3,37 @@
 #include "base/numbers.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 gallery *gallery_create(txf_streamer_desc desc)
 {
     gallery *g = calloc(1, sizeof *g);
     desc.level_share = TXFI_MAX(desc.level_share, 1);
     g->w = world_create(desc);
+    return g;
+}
+
+static void accept_block(void *user, const fake_sight *sight)
+{
+    (void)user;
+    (void)sight;
+}
+
+gallery *gallery_load_whole(txf_texture_desc desc)
+{
+    gallery *g = gallery_create((txf_streamer_desc){.budget_bytes = 4 * MIB});
+    g->w->gpu.check_block = accept_block;
+    desc.kind = TXF_WHOLE_LEVELS;
+    txf_texture texture;
+    assert_int_equal(txf_texture_add(g->w->streamer, &desc, &texture), TXF_OK);
+    assert_int_equal(txf_texture_pin(g->w->streamer, texture, 0), TXF_OK);
+    for (txf_texture_status status = {.resident_level = TXF_NONE}; status.resident_level > 0;) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); // Files are read on other threads.
+        gallery_frames(g, 1);
+        txf_texture_query(g->w->streamer, texture, &status);
+        assert_true(status.error == TXF_OK && g->w->frame < 30000);
+    }
+    gallery_settle(g);
     return g;
 }
 

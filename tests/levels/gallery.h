@@ -20,6 +20,8 @@ typedef struct gallery {
 
 // A `level_share` of 0 selects 1.
 gallery *gallery_create(txf_streamer_desc desc);
+// One that shows all of a texture from another source, as id 0.
+gallery *gallery_load_whole(txf_texture_desc desc);
 void gallery_destroy(gallery *g);
 
 txf_texture_desc gallery_describe(gallery *g, const picture *of);

@@ -113,6 +113,8 @@ static void act(run *r)
     } else if (choice < 95) {
         w->latency = 1 + below(r, 4);
         w->steps = below(r, 2) ? UINT32_MAX : 2 + below(r, 20);
+    } else if (choice < 96) {
+        w->gpu.images->fail_in = 1 + below(r, 8);
     } else {
         world_wake(w);
     }
@@ -146,6 +148,7 @@ static void check_stillness(run *r)
         r->g->frames_ahead[e->of - w->pictures] = 0;
         txf_texture_invalidate(w->streamer, e->of->texture, NULL);
     }
+    w->gpu.images->fail_in = 0;
     w->steps = UINT32_MAX;
     w->latency = 2;
     gallery_frames(r->g, 30);

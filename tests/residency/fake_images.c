@@ -27,7 +27,7 @@ static uint64_t measure(void *user, const txf_gpu_image *shape)
 
 static bool fails(fake_images *all)
 {
-    return all->fails_always || (all->fail_in > 0 && --all->fail_in == 0);
+    return all->fail_in > 0 && --all->fail_in == 0;
 }
 
 static txf_result make_block(void *user, uint32_t block, uint64_t bytes)
@@ -39,7 +39,6 @@ static txf_result make_block(void *user, uint32_t block, uint64_t bytes)
     all->blocks[block] = bytes;
     all->bytes += bytes;
     all->block_count++;
-    all->most_bytes = TXFI_MAX(all->most_bytes, all->bytes);
     all->most_blocks = TXFI_MAX(all->most_blocks, all->block_count);
     return TXF_OK;
 }
@@ -171,7 +170,6 @@ void fake_images_submit(fake_gpu *gpu, const txf_plan *plan)
             frame->views[frame->view_count++] = all->views[id];
         all->changed[id] = false;
     }
-    all->copies += plan->image_copy_count;
     all->most_calls = TXFI_MAX(all->most_calls, all->calls);
     all->calls = 0;
 }
