@@ -37,6 +37,7 @@ add_subdirectory(levels)
 add_subdirectory(sources)
 add_subdirectory(schedule)
 add_subdirectory(container)
+add_subdirectory(scene)
 
 # The rest need more than the core.
 if(TEXFLOW_CORE_ONLY)

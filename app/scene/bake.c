@@ -37,6 +37,7 @@ bool scene_bake_open(scene_bake *self, const settings *given)
             .role = (txf_bake_role)texture->role,
             .wrap = (txf_bake_wrap)(TXF_BAKE_CLAMP + texture->wrap),
             .cutoff = texture->cutoff > 0 ? texture->cutoff : TXF_BAKE_NO_CUTOFF,
+            .exact = scene->pictures[i].exact,
         };
     }
     return make_section(self);

@@ -51,11 +51,25 @@ static const char *safe_end(const char *path)
     return end[strspn(end, ".")] ? end : "image";
 }
 
+// So that one file has one spelling: plain slashes, one at a time, and no "./".
+static void tidy(char *path)
+{
+    char *out = path;
+    for (const char *at = path; *at; at++) {
+        char letter = (char)(*at == '\\' ? '/' : *at);
+        bool starts_part = out == path || out[-1] == '/';
+        if (starts_part && letter == '.' && (at[1] == '/' || at[1] == '\\'))
+            at += strspn(at + 1, "/\\");
+        else if (letter != '/' || out == path || !starts_part)
+            *out++ = letter;
+    }
+    *out = '\0';
+}
+
 const char *draft_find(draft *self, const char *folder, const char *written, const char **name)
 {
     char *wanted = draft_print(self, "%.*s", LONGEST_NAME, written);
-    for (char *at = wanted; (at = strchr(at, '\\'));)
-        *at = '/';
+    tidy(wanted);
     if (name)
         *name = safe_end(wanted);
     // A path of the author's machine ends as the one here does, so folders are dropped from its start.

@@ -65,6 +65,29 @@ static void emit_line(draft *self, const char *word, const char *rest)
     draft_append(self, &self->model, "\n", 1);
 }
 
+// Assimp passes over a vertex that it cannot read, and every later face then has the wrong corners.
+static void emit_vertex(draft *self, const char *word, char *rest)
+{
+    const char *numbers[6], *last = "";
+    size_t count = 0, most = word[1] == 't' ? 2 : word[1] == 'n' ? 3 : 6;
+    for (; count < most; count++) {
+        numbers[count] = last = take_word(&rest);
+        if (!*last || !strchr("0123456789+-.", *last) || last[strspn(last, "0123456789+-.,eE")])
+            break;
+    }
+    if (!word[1] && count < 3)
+        draft_refuse(self, "a vertex has \"%.80s\" where a number should be", last);
+    // A weight is of use only to curves. Exporters write "nan" or "1.#IND" for a normal or a coordinate that they lack.
+    size_t wanted = word[1] || count == 6 ? most : 3;
+    draft_append(self, &self->model, word, strlen(word));
+    for (size_t i = 0; i < wanted; i++) {
+        draft_append(self, &self->model, " 0", i >= count || numbers[i][0] == '.' ? 2 : 1);
+        if (i < count)
+            draft_append(self, &self->model, numbers[i], strlen(numbers[i]));
+    }
+    draft_append(self, &self->model, "\n", 1);
+}
+
 // A run of faces of one object and material.
 typedef struct part {
     struct part *next;
@@ -88,8 +111,10 @@ void obj_prepare(draft *self, span file)
             last = &(*last)->next;
             started = true;
         }
-        if (face || strcmp(word, "v") == 0 || strcmp(word, "vt") == 0 || strcmp(word, "vn") == 0) {
+        if (face) {
             emit_line(self, word, rest);
+        } else if (strcmp(word, "v") == 0 || strcmp(word, "vt") == 0 || strcmp(word, "vn") == 0) {
+            emit_vertex(self, word, rest);
         } else if (is_word(word, "mtllib")) {
             mtl_read_libraries(self, rest);
         } else if (is_word(word, "usemtl") || is_word(word, "o") || is_word(word, "g")) {

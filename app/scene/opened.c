@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define IN_MEMORY "/proc/self/fd/"
+enum { PALETTE_SIDE = 64, PIXEL_ART_SIDE = 512 };
 
 bool opened_start(opened_scene *self, const settings *given, txf_pack *pack, bool for_pack)
 {
@@ -91,6 +92,19 @@ static void probe(void *user, uint32_t texture, bool caller)
         complain("%s: %s", picture->path, info.cause);
 }
 
+static void mark_exact(opened_scene *self)
+{
+    for (uint32_t i = 0; i < self->tables.counts[TABLE_MATERIALS]; i++) {
+        for (const scene_map *map = self->tables.materials[i].maps, *end = map + MAP_COUNT; map < end; map++) {
+            if (map->texture == TXF_NONE)
+                continue;
+            scene_picture *picture = &self->pictures[map->texture];
+            uint32_t side = map->flags & MAP_NEAREST ? PIXEL_ART_SIDE : PALETTE_SIDE;
+            picture->exact |= picture->width <= side && picture->height <= side;
+        }
+    }
+}
+
 static bool find_files(opened_scene *self)
 {
     // Each embedded image takes a descriptor.
@@ -115,6 +129,7 @@ static bool find_files(opened_scene *self)
         self->pictures[i] = self->pictures[textures[i].first];
         self->pictures[i].descriptor = 0;
     }
+    mark_exact(self);
     return true;
 }
 

@@ -8,6 +8,7 @@
 typedef struct scene_picture {
     bool missing; // It has been named, and is left out.
     uint32_t width, height;
+    bool exact;       // It is small and may be a palette, or it is pixel art: blocks would spoil its colours.
     const char *path; // Of a file's scene. An embedded image is made a file in memory:
     int descriptor;   // this one, if above 0.
     char own_path[32];

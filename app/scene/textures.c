@@ -7,10 +7,10 @@
 #define MIB (UINT64_C(1) << 20)
 enum { SHARE_UNITS = 1024, LEAST_SHARE = 64, USUAL_MIB = 224 };
 
-static txf_format format_for(const stage *on, uint32_t role)
+static txf_format format_for(const stage *on, uint32_t role, bool exact)
 {
     // A CPU decodes a block for every texel that it fetches, which is too slow for a window.
-    bool plain = on->target.software && on->window;
+    bool plain = exact || (on->target.software && on->window);
     if (role == TXF_BAKE_COLOUR || role == TXF_BAKE_PACKED)
         return plain ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_BC7_SRGB;
     return plain ? TXF_FORMAT_RGBA8 : role == TXF_BAKE_NORMAL ? TXF_FORMAT_BC5 : TXF_FORMAT_BC7;
@@ -30,7 +30,7 @@ static bool describe(scene_textures *self, const stage *on, uint32_t number, fra
     }
     *size = (frame_size){picture->width, picture->height};
     desc->flags = texture->wrap | (texture->role == TXF_BAKE_PACKED ? TXF_TEXTURE_OPAQUE : 0U);
-    desc->planes[0].format = format_for(on, texture->role);
+    desc->planes[0].format = format_for(on, texture->role, picture->exact);
     return txf_images_describe(self->images, picture->path, desc) == TXF_OK || complain("out of memory");
 }
 

@@ -43,6 +43,7 @@ typedef struct txf_bake_rule {
     txf_bake_wrap wrap;
     float cutoff;       ///< The alpha test whose coverage every level keeps, up to 1.
     const char *origin; ///< May be NULL. Where the rule was written, for the message if it matches nothing.
+    bool exact;         ///< Store colour and data as RGBA8, for palettes and pixel art, which blocks would spoil.
 } txf_bake_rule;
 
 /// As in txf_pack_writer_section.

@@ -19,6 +19,7 @@ typedef struct job {
     txfi_input input;
     txfi_fault fault; // Set if the input is to blame.
     txf_recipe recipe;
+    bool exact;
     bool stored; // It is a KTX2 or DDS file.
 
     txf_pack_texture texture;
@@ -53,7 +54,7 @@ static txf_result encode_page(void *user, const txf_page *place, const uint8_t *
 {
     job *self = user;
     const txf_pack_texture *texture = &self->texture;
-    _Alignas(16) uint8_t blocks[TXF_PAGE_SIZE * TXF_PAGE_SIZE];
+    _Alignas(16) uint8_t blocks[TXF_PAGE_SIZE * TXF_PAGE_SIZE * 4];
     txf_page page = *place;
     page.format = texture->planes[0].format;
     page.data = blocks;
@@ -72,7 +73,7 @@ static txf_result offer_page(void *user, const txf_page *page, const uint8_t *rg
     return txfi_crew_offer(&self->oven->crew, &self->pages, page, rgba);
 }
 
-static txf_pack_texture describe(const txfi_picture *picture, const txfi_levels_desc *levels)
+static txf_pack_texture describe(const txfi_picture *picture, const txfi_levels_desc *levels, bool exact)
 {
     static const txf_format formats[TXF_BAKE_ROLE_COUNT] = {
         [TXF_BAKE_COLOUR] = TXF_FORMAT_BC7_SRGB, [TXF_BAKE_DATA] = TXF_FORMAT_BC7,
@@ -82,12 +83,13 @@ static txf_pack_texture describe(const txfi_picture *picture, const txfi_levels_
     uint32_t role = levels->treatment.role;
     bool premultiplied = role == TXF_BAKE_COLOUR && picture->decoder.header.alpha;
     txf_pack_role of_data = role == TXF_BAKE_NORMAL ? TXF_PACK_NORMAL : TXF_PACK_DATA;
+    txf_format uncompressed = txfi_role_is_srgb(role) ? TXF_FORMAT_RGBA8_SRGB : TXF_FORMAT_RGBA8;
     return (txf_pack_texture){
         .width = txf_level_size(picture->width, levels->finest),
         .height = txf_level_size(picture->height, levels->finest),
         .flags = levels->treatment.wrap | (premultiplied ? TXF_TEXTURE_PREMULTIPLIED : 0),
         .plane_count = 1,
-        .planes = {{.format = formats[role]}},
+        .planes = {{.format = exact && txf_format_pool(formats[role]) == TXF_POOL_BC7 ? uncompressed : formats[role]}},
         .role = txfi_role_is_srgb(role) ? TXF_PACK_COLOUR : of_data,
         .cutoff = levels->treatment.cutoff,
     };
@@ -162,7 +164,7 @@ static txf_result bake_as(job *self, txfi_treatment treatment, uint32_t expected
         levels.finest = txf_level_fitting(picture.width, picture.height, max_size);
         level_count = txfi_levels_coarsest(&picture, levels.finest) + 1;
         memory = picture.decoder.header.memory + txfi_levels_bytes(&picture, &levels);
-        self->texture = describe(&picture, &levels);
+        self->texture = describe(&picture, &levels, self->exact);
     }
     close_picture(self, &picture);
     if (result == TXF_OK)
@@ -194,7 +196,7 @@ static txf_result bake(job *self, const txfi_intent *intent, const txfi_original
 
 txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, const txfi_intent *intent)
 {
-    job self = {.oven = oven, .name = name};
+    job self = {.oven = oven, .name = name, .exact = intent->exact};
     txfi_opened opened;
     txf_result result = txfi_tars_open(oven->tars, path, &opened, &self.fault);
     self.input = opened.input;

@@ -19,7 +19,7 @@
 
 #define SUFFIX ".resume"
 
-enum { MAX_DATA_BYTES = TXF_PAGE_SIZE * TXF_PAGE_SIZE, ABANDONED_SECONDS = 14 * 24 * 3600 };
+enum { MAX_DATA_BYTES = TXF_PAGE_SIZE * TXF_PAGE_SIZE * 4, ABANDONED_SECONDS = 14 * 24 * 3600 };
 
 // Its data follows it: a page's blocks, or an ending.
 typedef struct record {

@@ -168,9 +168,9 @@ txfi_intent txfi_intent_of_name(const txfi_materials *materials, const char *nam
     txfi_treatment map = {read.role, read.qualifiers & TXFI_QUALIFIER_CLAMP ? 0 : TXF_TEXTURE_WRAP, picture.cutoff};
     txfi_treatment data = {TXF_BAKE_DATA, map.wrap, map.cutoff};
     if (read.role == TXF_BAKE_NORMAL && (sure || read.jargon))
-        return (txfi_intent){map, TXFI_EXPECT_OUTWARD, data, 0};
+        return (txfi_intent){map, TXFI_EXPECT_OUTWARD, data, 0, 0};
     if (read.role == TXF_BAKE_NORMAL)
-        return (txfi_intent){map, TXFI_EXPECT_OUTWARD | TXFI_EXPECT_UNIT, picture, 0};
+        return (txfi_intent){map, TXFI_EXPECT_OUTWARD | TXFI_EXPECT_UNIT, picture, 0, 0};
     if (is_unsupported(materials, &read))
         return (txfi_intent){.first = picture};
 
@@ -180,5 +180,5 @@ txfi_intent txfi_intent_of_name(const txfi_materials *materials, const char *nam
         expected |= TXFI_EXPECT_SQUARE;
     if (expected == 0)
         return (txfi_intent){.first = map};
-    return (txfi_intent){map, expected, sure ? data : picture, 0};
+    return (txfi_intent){map, expected, sure ? data : picture, 0, 0};
 }

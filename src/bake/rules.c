@@ -95,6 +95,7 @@ static void take_rule(const txfi_rules *rules, size_t index, txf_bake_rule *sum)
     atomic_store_explicit(&rules->used[index], true, memory_order_relaxed);
     sum->role = rule->role ? rule->role : sum->role;
     sum->wrap = rule->wrap ? rule->wrap : sum->wrap;
+    sum->exact |= rule->exact;
     sum->cutoff = rule->cutoff != 0 ? rule->cutoff : sum->cutoff;
 }
 
@@ -154,6 +155,7 @@ txfi_intent txfi_rules_intent(const txfi_rules *rules, const txfi_materials *mat
     apply(rules->desc, &rule, &intent.first);
     if (intent.expected)
         apply(rules->desc, &rule, &intent.otherwise);
+    intent.exact = rule.exact;
     intent.max_size = rules->desc->max_size > 0 ? rules->desc->max_size : TXF_MAX_SIZE;
     return intent;
 }

@@ -29,6 +29,7 @@ typedef struct txfi_intent {
     uint32_t expected;
     txfi_treatment otherwise; // Zero if nothing is expected.
     uint32_t max_size;        // Above 0.
+    uint32_t exact;           // As in txf_bake_rule.
 } txfi_intent;
 
 #endif

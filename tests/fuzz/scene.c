@@ -1,0 +1,49 @@
+// A scene's tables as a pack holds them, and all that is done to a glTF or OBJ file before Assimp has it.
+#include "fuzz.h"
+#include "scene/draft.h"
+
+#include <string.h>
+
+static void try_tables(void *bytes, size_t size)
+{
+    scene_tables scene;
+    if (scene_parse(bytes, size, PACKED_TABLES, &scene))
+        return;
+    for (uint32_t i = 0; i < scene.counts[TABLE_INSTANCES]; i++) {
+        fuzz_require(scene.instances[i].mesh < scene.counts[TABLE_MESHES]);
+        const scene_mesh *mesh = &scene.meshes[scene.instances[i].mesh];
+        fuzz_require((uint64_t)mesh->first_index + mesh->index_count <= scene.counts[TABLE_INDICES] &&
+                     mesh->material < scene.counts[TABLE_MATERIALS]);
+        for (uint32_t index = 0; i < 16 && index < mesh->index_count; index++)
+            fuzz_require((uint64_t)mesh->first_vertex + scene.indices[mesh->first_index + index] <
+                         scene.counts[TABLE_VERTICES]);
+        for (const scene_map *map = scene.materials[mesh->material].maps, *end = map + MAP_COUNT; map < end; map++)
+            fuzz_require(map->texture == TXF_NONE ||
+                         (map->texture < scene.counts[TABLE_TEXTURES] &&
+                          strlen(scene.strings + scene.textures[map->texture].name) < TXF_PACK_NAME_SIZE));
+    }
+}
+
+typedef struct trial {
+    draft scene; // First, so that a pointer to it is one to this too.
+    span file;
+} trial;
+
+static void prepare(draft *scene)
+{
+    span file = ((trial *)scene)->file;
+    scene->allowance = 16 << 20;
+    (file.size > 0 && (file.bytes[0] == '{' || file.bytes[0] == 'g') ? gltf_prepare : obj_prepare)(scene, file);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    void *copy = malloc(size + (size == 0));
+    fuzz_require(copy != NULL);
+    try_tables(memcpy(copy, bytes, size), size);
+    trial work = {{.path = "fuzzed.obj"}, {copy, size}};
+    fuzz_require(draft_try(&work.scene, prepare) ? work.scene.model.size > 0 : work.scene.cause[0] != '\0');
+    draft_free(&work.scene);
+    free(copy);
+    return 0;
+}

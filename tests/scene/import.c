@@ -1,0 +1,285 @@
+// What glTF and OBJ files become, and what becomes of bad ones.
+#include "scene/import.h"
+#include "files.h"
+#include "fuzz/fuzz.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PLAIN "'materials': [{}]"
+#define MESH(primitive) "'nodes': [{'mesh': 0}], 'meshes': [{'primitives': [{" primitive "}]}]"
+#define TRIANGLE "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\n"
+
+static import work;
+static scene_tables scene;
+static char messages[4096];
+
+static bool try_import(const char *path, bool for_pack)
+{
+    import_close(&work);
+    int kept = dup(STDERR_FILENO), file = open("messages", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    dup2(file, STDERR_FILENO);
+    bool done = import_start(&work, &(settings){.paths = {&path, 1}}, for_pack) && import_finish(&work, &scene);
+    dup2(kept, STDERR_FILENO);
+    memset(messages, 0, sizeof messages);
+    assert_true(pread(file, messages, sizeof messages - 1, 0) >= 0);
+    close(file);
+    close(kept);
+    return done;
+}
+
+static void expect_import(const char *path)
+{
+    if (!try_import(path, true) || *messages)
+        fail_msg("%s: %s", path, messages);
+}
+
+static void import_gltf(const char *members)
+{
+    write_gltf("a.glb", NULL, members);
+    expect_import("a.glb");
+}
+
+static void expect_refusal(const char *path, const char *part)
+{
+    if (try_import(path, true) || !strstr(messages, part) || !strstr(messages, path))
+        fail_msg("no \"%s\" in: %s", part, messages);
+}
+
+static void expect_floats(const float *got, const float *wanted, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_float_equal(got[i], wanted[i], 1e-4F);
+}
+
+#define EXPECT(got, ...)                                                                                               \
+    expect_floats(got, (const float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
+
+static const scene_texture *texture_of(uint32_t material, map_slot slot)
+{
+    assert_in_range(scene.materials[material].maps[slot].texture, 0, scene.counts[TABLE_TEXTURES] - 1);
+    return &scene.textures[scene.materials[material].maps[slot].texture];
+}
+
+static const char *source_of(const scene_texture *texture)
+{
+    return scene.source_bytes + scene.sources[texture - scene.textures].offset;
+}
+
+static void test_quantised_and_sparse_accessors_keep_their_values(void **state)
+{
+    (void)state;
+    import_gltf("'extensionsRequired': ['KHR_mesh_quantization']," MESH(
+        "'attributes': {'POSITION': " SHORT_POSITIONS ", 'TEXCOORD_0': " SHORT_UVS ", 'COLOR_0': " BYTE_COLOURS
+        "}, 'indices': " INDICES));
+    EXPECT(scene.vertices[1].position, -1, -1, 0);
+    EXPECT(scene.vertices[1].uv[0], 1, 1);
+    assert_memory_equal(scene.vertices[3].colour, ((uint16_t[]){65535, 51 * 257, 0, 65535}), 8);
+    import_gltf(MESH("'attributes': {'POSITION': " SPARSE_POSITIONS "}, 'mode': 6"));
+    assert_int_equal(scene_triangles(&scene), 2);
+    EXPECT(scene.vertices[2].position, 5, 6, 7);
+    EXPECT(scene.vertices[3].position, 1, 1, 0);
+}
+
+static void test_nodes_share_meshes_and_place_the_camera(void **state)
+{
+    (void)state;
+    import_gltf(
+        "'scene': 1, 'scenes': [{'nodes': [3]}, {'nodes': [0, 2]}], 'cameras': [{'perspective': {'yfov': 0.5}}],"
+        "'nodes': [{'scale': [2, 2, 2], 'children': [1]}, {'mesh': 0, 'translation': [0, 0, 3], 'extensions':"
+        "{'EXT_mesh_gpu_instancing': {'attributes': {'TRANSLATION': " POSITIONS "}}}},"
+        "{'camera': 0, 'translation': [1, 2, 3], 'rotation': [0, 1, 0, 0]}, {'mesh': 0}],"
+        "'meshes': [{'primitives': [{" SQUARE "}, {" SQUARE ", 'mode': 1}]}]");
+    assert_int_equal(scene.counts[TABLE_MESHES], 1);
+    assert_int_equal(scene.counts[TABLE_INSTANCES], 4);
+    EXPECT(scene.instances[1].rows[1], 0, 2, 0, -2);
+    EXPECT(scene.instances[1].rows[2], 0, 0, 2, 6);
+    assert_int_equal(scene.counts[TABLE_VIEWS], 1);
+    EXPECT(scene.views->eye, 1, 2, 3);
+    EXPECT(scene.views->forward, 0, 0, 1);
+}
+
+static void test_each_use_of_an_image_gets_its_role(void **state)
+{
+    (void)state;
+    write_text("my maps/A.png", "");
+    import_gltf(
+        ONE_SQUARE
+        ", 'images': [{'uri': 'my%20maps/a.png'}, {'uri': 'data:image/png;base64,aGVsbG8=', 'name': '../x'}],"
+        "'samplers': [{'wrapS': 33648}], 'textures': [{'source': 0, 'sampler': 0}, {'extensions': {'EXT_texture_webp': "
+        "{'source': 1}}}],"
+        "'materials': [{'alphaMode': 'MASK', 'alphaCutoff': 0.25, 'normalTexture': {'index': 0}, 'occlusionTexture': "
+        "{'index': 1},"
+        "'emissiveFactor': [1, 0.5, 0], 'extensions': {'KHR_materials_emissive_strength': {'emissiveStrength': 4}},"
+        "'pbrMetallicRoughness': {'baseColorTexture': {'index': 0}, 'metallicRoughnessTexture': {'index': 1}}}]");
+    assert_int_equal(scene.counts[TABLE_TEXTURES], 3);
+    const scene_texture *base = texture_of(0, MAP_BASE), *normal = texture_of(0, MAP_NORMAL);
+    assert_memory_equal(base, (&(scene_texture){0, 0, TXF_BAKE_COLOUR, TXF_TEXTURE_WRAP_V, 0.25F}), sizeof *base);
+    assert_string_equal(source_of(base), "my maps/A.png");
+    assert_string_equal(scene.strings + normal->name, "my maps/A.png~1");
+    assert_true(normal->role == TXF_BAKE_NORMAL && normal->first == 0);
+    assert_ptr_equal(texture_of(0, MAP_OCCLUSION), texture_of(0, MAP_METALNESS));
+    assert_string_equal(scene.strings + texture_of(0, MAP_ROUGHNESS)->name, "x");
+    assert_int_equal(scene.sources[2].size, 5);
+    assert_memory_equal(source_of(texture_of(0, MAP_ROUGHNESS)), "hello", 5);
+    EXPECT(scene.materials->emissive, 4, 2, 0);
+}
+
+static void test_obj_files_are_read_as_people_save_them(void **state)
+{
+    (void)state;
+    write_quarters("Textures/Old Wood.png", 16, 0);
+    write_flat("Textures/grey.png", 16, 16, 0x808080);
+    write_flat("Textures/blue.png", 16, 16, 0x8080ff);
+    write_text("my library.mtl",
+               "\xef\xbb\xbfnewmtl Old wood \r\n\tKd 0 0 0\r\n\tTr 1\r\n"
+               "\tmap_kd -s 2 0,5 1 -o 0.25 0.25 -clamp on C:\\Users\\ann\\textures\\old wood.PNG\r\n"
+               "\tmap_d -s 2 0,5 1 -o 0.25 0.25 Textures\\\\Old Wood.png\r\n\tbump textures/grey.png -bm 0.5\r\n"
+               "newmtl glass\rKd 0.5\rd 0.25\rmap_Bump -bm 2 \"Textures/blue.png\"\rmap_d Textures/grey.png");
+    write_text("a.OBJ", "\xef\xbb\xbf" TRIANGLE "usemtl\told WOOD\r\nf 1/1 2/2 \\\r\n 3/3 # one\r\nl 1 2\r\n"
+                        "mtllib My Library.mtl\r\nusemtl glass\r\ng\r\nf\t-3 -2 -1");
+    expect_import("a.OBJ");
+    assert_int_equal(scene_triangles(&scene), 2);
+    assert_int_equal(scene.meshes[1].material, 1);
+    EXPECT(scene.vertices[2].uv[0], 0, 0);
+    const scene_material *wood = &scene.materials[0], *glass = &scene.materials[1];
+    assert_int_equal(wood->flags, MATERIAL_MASK | MATERIAL_DOUBLE_SIDED | MATERIAL_HEIGHTS);
+    EXPECT(wood->base, 1, 1, 1, 1);
+    EXPECT(&wood->normal_scale, 0.5F);
+    EXPECT(wood->maps[MAP_BASE].rows[0], 2, 0, 0.25F);
+    EXPECT(wood->maps[MAP_BASE].rows[1], 0, 0.5F, 0.25F);
+    assert_string_equal(scene.strings + texture_of(0, MAP_BASE)->name, "Textures/Old Wood.png");
+    assert_true(texture_of(0, MAP_BASE)->wrap == 0 && texture_of(0, MAP_BASE)->role == TXF_BAKE_COLOUR);
+    assert_int_equal(glass->flags, MATERIAL_BLEND | MATERIAL_DOUBLE_SIDED);
+    EXPECT(glass->base, 0.5F, 0.5F, 0.5F, 0.25F);
+    assert_int_equal(texture_of(1, MAP_NORMAL)->role, TXF_BAKE_NORMAL);
+    assert_int_equal(texture_of(1, MAP_OPACITY)->role, TXF_BAKE_SINGLE);
+
+    write_text("c.obj",
+               "v 0 0 0 1 0 0 1\nv .5 0 0 1 0 0 1\nv 0 1,5 0 1 0 0 1\nvt 1.#IND nan\nvt .25\nvt 1 1\nf 1/1 2/2 3/3\n");
+    expect_import("c.obj");
+    EXPECT(scene.vertices[1].position, 0.5F, 0, 0);
+    EXPECT(scene.vertices[2].position, 0, 1.5F, 0);
+    EXPECT(scene.vertices[1].uv[0], 0.25F, 1);
+    assert_memory_equal(scene.vertices[2].colour, ((uint16_t[]){65535, 0, 0, 65535}), 8);
+
+    write_text("b.obj", "mtllib gone.mtl\n" TRIANGLE "usemtl a\nf 1 2 3\n");
+    assert_true(try_import("b.obj", false));
+    assert_non_null(strstr(messages, "gone.mtl"));
+}
+
+static void test_bad_files_are_refused_with_the_cause(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"'extensionsRequired': ['EXT_meshopt_compression', 'KHR_materials_unlit', 'KHR_texture_basisu']",
+         ": EXT_meshopt_compression, KHR_texture_basisu\n"},
+        {"'scenes': [{'nodes': [0]}], 'nodes': [{'children': [1]}, {'children': [0]}]", "its own ancestor"},
+        {"'nodes': [{'children': [1, 1]}, {}]", "two parents"},
+        {"'nodes': [{'mesh': -1}]", "\"meshes\""},
+        {"'nodes': [{'scale': [1, 1e99, 1]}]", "\"scale\""},
+        {"'nodes': [{}]", "no triangles"},
+        {ONE_SQUARE, "\"materials\""},
+        {MESH("'attributes': {'POSITION': " UVS "}"), "POSITION has the wrong size"},
+        {MESH("'attributes': {'POSITION': 0}") ", 'accessors': [{'componentType': 5126, 'type': 'VEC3', 'count': 4e9}]",
+         "would unfold"},
+        {MESH("'attributes': {'POSITION': 0}") ", 'accessors': [{'bufferView': 0, 'componentType': 5126, 'type': "
+                                               "'VEC3', 'count': 15}]",
+         "past the end"},
+        {MESH(SQUARE
+              ", 'extensions': {'KHR_draco_mesh_compression': {'bufferView': 0, 'attributes': {'POSITION': 0}}}"),
+         "Assimp cannot read it"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        write_gltf("a.gltf", "square.bin", cases[i][0]);
+        expect_refusal("a.gltf", cases[i][1]);
+    }
+    write_text("a.gltf", "{\"asset\": {\"version\": \"1.0\"}}");
+    expect_refusal("a.gltf", "version is 1.0");
+    write_text("a.obj", TRIANGLE "f 1 2 9\n");
+    expect_refusal("a.obj", "Assimp cannot read it");
+    write_text("a.obj", TRIANGLE "v nan 0 0\nf 1 2 4\n");
+    expect_refusal("a.obj", "\"nan\" where a number");
+    write_text("a.obj", TRIANGLE "v 1e20 0 0\nf 1 2 4\n");
+    expect_refusal("a.obj", "beyond 1e9");
+    assert_int_equal(mkfifo("pipe.glb", 0600), 0);
+    expect_refusal("pipe.glb", "not an ordinary file");
+    expect_refusal("none.glb", "No such file");
+}
+
+static void test_a_pack_takes_buffers_only_from_beside_the_scene(void **state)
+{
+    (void)state;
+    static const char *const others[] = {"../square.bin", "key.txt", ".hidden/a.bin", "link.bin"};
+    write_gltf("in/a.gltf", "data/a.bin", ONE_SQUARE "," PLAIN);
+    size_t size = 0;
+    char *bytes = read_whole("square.bin", &size);
+    write_whole("in/data/a.bin", bytes, size);
+    write_whole("in/key.txt", bytes, size);
+    write_whole("in/.hidden/a.bin", bytes, size);
+    free(bytes);
+    assert_int_equal(symlink("../square.bin", "in/link.bin"), 0);
+    expect_import("in/a.gltf");
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        write_gltf("in/a.gltf", others[i], ONE_SQUARE "," PLAIN);
+        expect_refusal("in/a.gltf", "will not copy");
+        assert_true(try_import("in/a.gltf", false));
+    }
+}
+
+static void try_changed(char *bytes, size_t size, uint64_t seed)
+{
+    fuzz_try(bytes, size);
+    for (size_t length = 0; length < size; length += 3)
+        LLVMFuzzerTestOneInput((uint8_t *)bytes, length);
+    for (int round = 0; round < 3000; round++) {
+        char *at = bytes + test_below(&seed, (uint32_t)size), was = *at;
+        *at = (char)(round % 2 ? '0' + test_below(&seed, 10) : test_below(&seed, 256));
+        LLVMFuzzerTestOneInput((uint8_t *)bytes, size);
+        *at = was;
+    }
+    free(bytes);
+}
+
+static void test_changed_bytes_are_refused_or_sound(void **state)
+{
+    (void)state;
+    import_gltf(
+        ONE_SQUARE
+        ", 'images': [{'bufferView': 1}], 'textures': [{'source': 0}], 'materials': [{'normalTexture': {'index': 0}}]");
+    size_t size = 0;
+    char *bytes = NULL;
+    FILE *stream = open_memstream(&bytes, &size);
+    assert_true(scene_write(&scene, IMPORTED_TABLES, stream));
+    assert_int_equal(fclose(stream), 0);
+    scene_tables again;
+    assert_null(scene_parse(bytes, size, PACKED_TABLES, &again));
+    assert_null(again.sources);
+    assert_memory_equal(again.vertices, scene.vertices, 4 * sizeof(scene_vertex));
+    for (size_t length = 0; length < size; length++)
+        assert_non_null(scene_parse(bytes, length, PACKED_TABLES, &again));
+    try_changed(bytes, size, 1);
+    bytes = read_whole("a.glb", &size);
+    try_changed(bytes, size, 2);
+    char *text = strdup(TRIANGLE "o a\nf 1/1 2/2 \\\n3/3\n");
+    try_changed(text, strlen(text), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SANDBOX_TEST(test_quantised_and_sparse_accessors_keep_their_values),
+        SANDBOX_TEST(test_nodes_share_meshes_and_place_the_camera),
+        SANDBOX_TEST(test_each_use_of_an_image_gets_its_role),
+        SANDBOX_TEST(test_obj_files_are_read_as_people_save_them),
+        SANDBOX_TEST(test_bad_files_are_refused_with_the_cause),
+        SANDBOX_TEST(test_a_pack_takes_buffers_only_from_beside_the_scene),
+        SANDBOX_TEST(test_changed_bytes_are_refused_or_sound),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    import_close(&work);
+    return failures;
+}
