@@ -45,7 +45,7 @@ txf_add_shader(texflow-bench gpu_sample.frag NAME any_format.frag DEFINES STREAM
 target_sources(texflow-bench PRIVATE pack.c ../tests/txf/samples.c)
 
 include(../tests/material_gpu/prober.cmake)
-target_sources(texflow-bench PRIVATE material_gpu.c)
+target_sources(texflow-bench PRIVATE material.c material_gpu.c)
 target_link_libraries(texflow-bench PRIVATE material-prober)
 txf_add_shader(texflow-bench material_gpu.comp NAME three_maps.comp DEFINES THREE_MAPS)
 foreach(stage frag comp)

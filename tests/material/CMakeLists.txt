@@ -1,3 +1,18 @@
 add_library(test-materials STATIC random.c)
 target_include_directories(test-materials PUBLIC .. PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-materials PUBLIC texflow)
+
+txf_add_test(material-programs SOURCES programs.c)
+txf_add_test(material-networks SOURCES networks.c)
+txf_add_test(material-batch SOURCES batch.c LIBRARIES test-materials)
+txf_add_test(material-data SOURCES data.c LIBRARIES test-materials test-loads)
+txf_add_fuzzer(material TEST material-data)
+if(TEXFLOW_CORE_ONLY)
+    return()
+endif()
+
+txf_add_test(material-components SOURCES components.c LIBRARIES texflow-bake)
+txf_add_test(material-drft SOURCES drft.c LIBRARIES test-materials test-packs test-sandbox test-loads)
+txf_add_fuzzer(drft TEST material-drft LIBRARIES test-packs)
+txf_add_test(material-packs SOURCES packs.c LIBRARIES test-materials test-packs test-sandbox test-loads)
+add_dependencies(test-material-packs texflow-command)

@@ -31,11 +31,6 @@ static uint32_t below(draft *state, uint32_t limit)
     return test_below(&state->random, limit);
 }
 
-static float between(draft *state, float low, float high)
-{
-    return low + (high - low) * (float)below(state, 1U << 24) * 0x1p-24F;
-}
-
 static uint32_t one_of(draft *state, uint32_t bits)
 {
     for (uint32_t skipped = below(state, (uint32_t)__builtin_popcount(bits)); skipped > 0; skipped--)
@@ -97,11 +92,12 @@ static uint32_t make_network(draft *state, uint32_t inputs, uint32_t outputs, bo
     for (uint32_t layer = 0; weights && layer <= network->hidden_count; layer++) {
         uint32_t width = layer < network->hidden_count ? network->hidden[layer] : outputs;
         for (uint32_t i = 0; i < (inputs + 1) * width; i++)
-            weights[at++] = i < inputs * width ? between(state, -1.6F, 2) / (float)inputs : between(state, 0, 0.3F);
+            weights[at++] = i < inputs * width ? test_between(&state->random, -1.6F, 2) / (float)inputs
+                                               : test_between(&state->random, 0, 0.3F);
         inputs = width;
     }
     while (weights && at < count)
-        weights[at++] = between(state, -0.5F, 0.5F) / (float)network->inputs;
+        weights[at++] = test_between(&state->random, -0.5F, 0.5F) / (float)network->inputs;
     network->weights = weights;
     return state->material.network_count++;
 }
@@ -250,7 +246,7 @@ txf_material *test_random_material(uint64_t seed, const test_material_limits *li
     for (uint32_t i = 0; i < material->latent_count + material->block_count; i++)
         make_image(&state, &state.images[i], i < LATENTS && state.limits.ops & BIT(SAMPLE_PLANES));
     for (size_t i = 0; i < TXFI_COUNT(state.constants); i++)
-        state.constants[i] = between(&state, 0, 1);
+        state.constants[i] = test_between(&state.random, 0, 1);
     if (drft) {
         uint32_t inputs = 1 + below(&state, 4);
         make_network(&state, inputs, 1 + below(&state, 4), false);

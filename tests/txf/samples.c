@@ -155,7 +155,7 @@ static void read_memory(void *user, void *handle, txf_read *read)
     (void)handle;
     memory_file *file = user;
     file->last_data = read->data;
-    if (file->reads++ > 0)
+    if (file->reads++ > 0 && read->offset > 0)
         file->furthest = TXFI_MAX(file->furthest, read->offset + read->size);
     sample_require(file->queued < MEMORY_QUEUE);
     if (file->reads == file->fail_at)
@@ -201,18 +201,24 @@ static void keep_message(void *user, txf_message id, const char *text)
     (void)snprintf(file->message, sizeof file->message, "%s", text);
 }
 
-txf_result memory_file_open(memory_file *file, txf_pack **out)
+txf_log memory_file_attach(memory_file *file)
 {
     file->reads = file->messages = 0;
     file->furthest = 0;
     const txf_files_desc files = {.struct_size = sizeof files,
                                   .io = {open_memory, close_memory, read_memory, cancel_memory, poll_memory, file}};
     sample_require(txf_files_create(&files, &file->files) == TXF_OK);
+    return (txf_log){keep_message, file};
+}
+
+txf_result memory_file_open(memory_file *file, txf_pack **out)
+{
+    txf_log log = memory_file_attach(file);
     const txf_pack_desc desc = {.struct_size = sizeof desc,
                                 .name = "memory.txf",
                                 .files = file->files,
                                 .allocator = file->allocator,
-                                .log = {keep_message, file}};
+                                .log = log};
     return txf_pack_open(&desc, out);
 }
 

@@ -43,7 +43,7 @@ typedef struct memory_file {
     uint32_t fail_at; // The read that fails, counting from 1.
     txf_read *queue[MEMORY_QUEUE];
     uint32_t queued, reads, cancels;
-    uint64_t furthest;     // The end of any read but the first, which is made before the size is known.
+    uint64_t furthest;     // The end of any read but those at the start, which come before the size is known.
     const void *last_data; // Where the last read went.
 
     txf_files *files;
@@ -54,6 +54,8 @@ typedef struct memory_file {
 
 memory_file memory_file_load(const char *path);
 void memory_file_save(const memory_file *file, const char *path);
+// Makes its `files`, in which every name is this file. Returns a log that keeps its messages.
+txf_log memory_file_attach(memory_file *file);
 // Opens it as "memory.txf".
 txf_result memory_file_open(memory_file *file, txf_pack **out);
 void memory_file_close(memory_file *file, txf_pack *pack);
