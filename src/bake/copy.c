@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "material/packed.h"
 #include "images/container.h"
 #include "schedule/load.h"
 
@@ -70,8 +71,14 @@ static txf_result read_packed(void *user, txf_page *pages)
 txf_result txfi_bake_copy(txfi_oven *oven, txf_pack *pack, uint32_t index, const char *name)
 {
     txf_pack_texture texture;
-    txf_result result = txf_pack_describe(pack, index, &texture);
     uint32_t max_size = oven->desc.max_size;
+    uint32_t material = TXF_NONE;
+    txf_result result = txf_pack_describe(pack, index, &texture);
+    if (result == TXF_OK && max_size > 0)
+        result = txfi_pack_material_of(pack, index, &material);
+    // A material describes its images, so they shrink together, when the first comes.
+    if (material != TXF_NONE)
+        return material == index ? txfi_writer_copy_material(oven->writer, pack, index, name, max_size) : TXF_OK;
     if (result == TXF_OK && (max_size == 0 || TXFI_MAX(texture.width, texture.height) <= max_size))
         return txf_pack_writer_copy(oven->writer, pack, index, name);
     void *attachment = NULL;

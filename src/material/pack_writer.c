@@ -6,8 +6,6 @@
 #include "material/program.h"
 #include "pack/txf/writer.h"
 
-#include <texflow/material_writer.h>
-
 typedef struct writing {
     txf_pack_writer *writer;
     const txf_material *material;
@@ -121,5 +119,66 @@ txf_result txf_pack_writer_material(txf_pack_writer *writer, const char *name, c
     else
         result = txfi_writer_fail(writer, TXF_ERROR_ARGUMENT, state.name, "an image has floats, or is not in memory");
     txf_material_destroy(completed);
+    return result;
+}
+
+static txf_result find_material(txf_pack *pack, uint32_t index, uint32_t *material)
+{
+    txf_pack_texture texture = {0};
+    txf_result result = index != TXF_NONE ? txf_pack_describe(pack, index, &texture) : TXF_OK;
+    *material = texture.attachment_type == TXF_PACK_MATERIAL ? index : TXF_NONE;
+    return result;
+}
+
+txf_result txfi_pack_material_of(txf_pack *pack, uint32_t index, uint32_t *material)
+{
+    char name[TXF_PACK_NAME_SIZE];
+    txf_result result = find_material(pack, index, material);
+    if (result != TXF_OK || *material != TXF_NONE || (result = txf_pack_name(pack, index, name)) != TXF_OK)
+        return result;
+    char *mark = strrchr(name, '#');
+    if (!mark || mark[1] == '\0' || mark[1 + strspn(mark + 1, "0123456789")] != '\0')
+        return TXF_OK;
+    *mark = '\0';
+    uint32_t holder = TXF_NONE;
+    txf_material *described = NULL;
+    result = txf_pack_find(pack, name, &holder);
+    if (result == TXF_OK)
+        result = find_material(pack, holder, &holder);
+    if (result == TXF_OK && holder != TXF_NONE)
+        result = txf_pack_read_material(pack, holder, TXF_MATERIAL_STREAMED, &described);
+    for (uint32_t i = 0; described && i < txfi_image_count(described); i++)
+        *material = txf_material_image(described, i)->key == index ? holder : *material;
+    txf_material_destroy(described);
+    return result;
+}
+
+static void drop_levels(txf_latent *image, uint32_t count)
+{
+    for (uint32_t i = 0; i < image->plane_count; i++) {
+        txf_latent_plane *plane = &image->planes[i];
+        plane->texels = (const uint8_t *)plane->texels + txf_latent_texel_offset(image, i, count);
+        if (plane->blocks)
+            plane->blocks = (const uint8_t *)plane->blocks + txf_latent_block_offset(image, i, count);
+        plane->scale -= TXFI_MIN(plane->scale, count);
+    }
+    image->width = txf_level_size(image->width, count);
+    image->height = txf_level_size(image->height, count);
+    image->level_count -= count;
+    image->shift += count;
+}
+
+txf_result txfi_writer_copy_material(txf_pack_writer *writer, txf_pack *pack, uint32_t index, const char *name,
+                                     uint32_t max_size)
+{
+    txf_material *material;
+    txf_result result = txf_pack_read_material(pack, index, TXF_MATERIAL_WHOLE, &material);
+    for (uint32_t i = 0; result == TXF_OK && i < txfi_image_count(material); i++) {
+        txf_latent *image = txfi_writable(txf_material_image(material, i));
+        drop_levels(image, txf_level_fitting(image->width, image->height, max_size));
+    }
+    if (result == TXF_OK)
+        result = txf_pack_writer_material(writer, name, material, NULL);
+    txf_material_destroy(material);
     return result;
 }
