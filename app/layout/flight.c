@@ -7,6 +7,8 @@
 
 _Static_assert(sizeof(flight_sprite) == WALL_SPRITE_WORDS * sizeof(uint32_t), "sprites go to the GPU as they are");
 
+enum { LOOK_AHEAD = 8 };
+
 typedef struct side {
     const wall_layout *layout;
     const camera *eye;
@@ -74,6 +76,41 @@ static bool add_sprite(void *user, uint32_t slot, rectangle cell)
     return plan->trip->count < FLIGHT_MOST;
 }
 
+static void add_those_in_view(planner *plan)
+{
+    flight *trip = plan->trip;
+    for (plan->end = 0; plan->end < 2 && trip->count < FLIGHT_MOST; plan->end++) {
+        const side *end = &plan->ends[plan->end], *other = &plan->ends[!plan->end];
+        flight_sprite *sprite = trip->sprites + trip->count;
+        layout_visit(end->layout, camera_area(end->eye), add_sprite, plan);
+        for (; sprite < trip->sprites + trip->count; sprite++)
+            find_other_end(plan, *other, sprite->place, plan->end ? sprite->to : sprite->from,
+                           plan->end ? sprite->from : sprite->to);
+    }
+}
+
+// Where most of the wall is in view, it is quicker to go through the sample than through the view.
+static void add_sample(planner *plan, uint32_t places)
+{
+    flight *trip = plan->trip;
+    size_t first = trip->count;
+    for (uint32_t place = 0; place < places && trip->count < FLIGHT_MOST; place++)
+        if (take(plan, place))
+            trip->sprites[trip->count++] = (flight_sprite){.place = place};
+    const flight_sprite *last = trip->sprites + trip->count;
+    for (int end = 0; end < 2; end++) {
+        const wall_layout *layout = plan->ends[end].layout;
+        for (flight_sprite *sprite = trip->sprites + first; sprite < last; sprite++) {
+            if (last - sprite > LOOK_AHEAD)
+                layout_expect(layout, layout_slot_of(layout, sprite[LOOK_AHEAD].place));
+            find_other_end(plan, plan->ends[end], sprite->place, end ? sprite->from : sprite->to,
+                           end ? sprite->to : sprite->from);
+            if (end && sprite->from[2] == 0)
+                memcpy(sprite->from, sprite->to, 2 * sizeof *sprite->to);
+        }
+    }
+}
+
 // Makes the present moment the start of the pictures that are in flight, and drops those that have no size.
 static void turn_about(planner *plan, uint32_t places)
 {
@@ -113,18 +150,12 @@ bool flight_plan(flight *trip, const wall_layout *from, const camera *from_eye, 
     plan.chosen = (uint32_t)(share * UINT32_MAX);
     plan.growth = 1 / sqrt(share);
     turn_about(&plan, places);
-    size_t leaving = 0;
-    for (; plan.end < 2 && trip->count < FLIGHT_MOST; plan.end++) {
-        layout_visit(plan.ends[plan.end].layout, camera_area(plan.ends[plan.end].eye), add_sprite, &plan);
-        leaving = plan.end == 0 ? trip->count : leaving;
-    }
-    for (size_t i = 0; i < trip->count; i++) {
-        flight_sprite *sprite = &trip->sprites[i];
-        if (i < leaving)
-            find_other_end(&plan, plan.ends[1], sprite->place, sprite->from, sprite->to);
-        else
-            find_other_end(&plan, plan.ends[0], sprite->place, sprite->to, sprite->from);
-    }
+    for (size_t i = 0; i < trip->count; i++)
+        find_other_end(&plan, plan.ends[1], trip->sprites[i].place, trip->sprites[i].from, trip->sprites[i].to);
+    if (share < 1 && share * places < 2 * FLIGHT_MOST)
+        add_sample(&plan, places);
+    else
+        add_those_in_view(&plan);
     free(plan.taken);
     trip->eye = *to_eye;
     trip->progress = 0;

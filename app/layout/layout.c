@@ -71,11 +71,17 @@ static uint32_t right_edge(const wall_layout *layout, uint32_t slot)
     return layout->table[layout->count + (size_t)slot * WALL_EDGE_WORDS];
 }
 
+// Rows hold about as many each, so the search widens from where that would put it.
 static uint32_t row_holding(const wall_layout *layout, uint32_t slot)
 {
     const layout_row *rows = rows_of(layout);
-    uint32_t low = 0;
-    for (uint32_t count = layout->rows; count > 1; count -= count / 2)
+    uint32_t guess = (uint32_t)((uint64_t)slot * layout->rows / layout->count), low = 0, high = 0;
+    for (uint32_t reach = 8; high == 0 || rows[low].first > slot || (high < layout->rows && rows[high].first <= slot);
+         reach *= 4) {
+        low = guess > reach ? guess - reach : 0;
+        high = layout->rows - guess > reach ? guess + reach : layout->rows;
+    }
+    for (uint32_t count = high - low; count > 1; count -= count / 2)
         low += rows[low + count / 2].first <= slot ? count / 2 : 0;
     return low;
 }
@@ -127,6 +133,15 @@ rectangle layout_cell(const wall_layout *layout, uint32_t slot)
         return cell_of_point(layout, slot);
     uint32_t row = slot / layout->columns;
     return (rectangle){slot % layout->columns, row, 1, 1};
+}
+
+void layout_expect(const wall_layout *layout, uint32_t slot)
+{
+    if (slot >= layout->count || layout->mode == WALL_GRID)
+        return;
+    __builtin_prefetch(layout->table + layout->count + (size_t)slot * WALL_EDGE_WORDS);
+    if (layout->mode == WALL_POINTS)
+        __builtin_prefetch(layout->table + slot);
 }
 
 rectangle layout_room(const wall_layout *layout, rectangle cell)

@@ -54,6 +54,8 @@ uint32_t layout_place_at(const wall_layout *layout, uint32_t slot);
 uint32_t layout_slot_of(const wall_layout *layout, uint32_t place);
 
 rectangle layout_cell(const wall_layout *layout, uint32_t slot);
+// Starts to fetch what layout_cell will read. TXF_NONE is allowed.
+void layout_expect(const wall_layout *layout, uint32_t slot);
 // A cell without its gap.
 rectangle layout_room(const wall_layout *layout, rectangle cell);
 // Where a picture of this size is drawn.

@@ -123,6 +123,21 @@ static void test_keys_with_no_worker_threads(void **state)
     quit(viewer);
 }
 
+static void test_a_change_of_order_keeps_the_picture_under_the_pointer(void **state)
+{
+    (void)state;
+    pid_t viewer = open_viewer("2");
+    XDOTOOL("key", "F4");
+    expect_picture(11, 50, 50, 95);
+    XDOTOOL("mousemove", "150", "150", "key", "plus");
+    expect_picture(6, 150, 150, 142);
+    expect_picture(5, 300, 150, 142);
+    XDOTOOL("key", "F4");
+    expect_picture(7, 300, 150, 142);
+    expect_picture(6, 150, 150, 142);
+    quit(viewer);
+}
+
 static void test_the_window_can_be_resized_and_hidden(void **state)
 {
     (void)state;
@@ -196,6 +211,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(test_the_pointer_zooms_pans_and_picks, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_keys_with_no_worker_threads, start_screen, stop_screen),
+        cmocka_unit_test_setup_teardown(test_a_change_of_order_keeps_the_picture_under_the_pointer, start_screen,
+                                        stop_screen),
         cmocka_unit_test_setup_teardown(test_the_window_can_be_resized_and_hidden, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_an_idle_window_stops_running, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_the_camera_flies_through_a_scene_and_rests, start_screen, stop_screen),
