@@ -5,7 +5,6 @@
 #include "cli/table.h"
 #include "layout/list.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -60,7 +59,17 @@ static bool take_header(table_reader *table)
 
 static bool means_nothing(const char *cell)
 {
-    return table_spells(cell, "  nan na n/a #n/a <na> null none inf +inf infinity ");
+    return table_spells(cell, "  nan na n/a #n/a #div/0! #value! #num! <na> null none inf +inf infinity ");
+}
+
+// In bytes, or 0 if `text` starts with nothing that can part thousands.
+static size_t separator_length(const char *text)
+{
+    static const char *const separators[] = {".", ",", "'", " ", "\u00a0", "\u202f", "\u2019"};
+    for (size_t i = 0; i < sizeof separators / sizeof *separators; i++)
+        if (strncmp(text, separators[i], strlen(separators[i])) == 0)
+            return strlen(separators[i]);
+    return 0;
 }
 
 // Copies a number in C's form: without the marks between thousands, and with a plain minus. Returns the decimal mark.
@@ -70,11 +79,13 @@ static char tidy_number(const char *cell, char *out, size_t size)
     const char *mark = !dot || (comma && comma > dot) ? comma : dot;
     mark = mark && strchr(cell, *mark) == mark ? mark : NULL;
     for (char *end = out + size - 1; *cell && out < end; cell++) {
-        size_t digits = strchr(".,' ", *cell) ? strspn(cell + 1, "0123456789") : 0;
+        size_t separator = separator_length(cell);
         if (strncmp(cell, "−", strlen("−")) == 0) {
             *out++ = '-';
             cell += strlen("−") - 1;
-        } else if (cell == mark || digits != 3) {
+        } else if (cell != mark && separator > 0 && strspn(cell + separator, "0123456789") == 3) {
+            cell += separator - 1;
+        } else {
             *out++ = (char)(cell == mark ? '.' : *cell);
         }
     }

@@ -175,6 +175,7 @@ static bool fit_streamer(wall *scene)
     scene->formats = shelf_share_pools(scene->packs, count - scene->packs->places, output->format, desc->pool_shares);
     scene->formats |= scene->packs->images.paths.count > 0 ? 1U << output->format : 0;
     scene->restoring_until_ns = scene->watched && scene->frames > 0 ? clock_ns() + RESTORING_NS : 0;
+    scene->textures_before = scene->stats.textures;
     scene->drawn = (wall_view){.pitch = scene->drawn.pitch};
     if (!present_reserve(scene, places))
         return false;
@@ -205,7 +206,8 @@ static bool add_pictures(wall *scene)
         .place = place_images,
         .user = scene,
     };
-    uint64_t end = clock_ns() + (scene->watched || scene->frames == 0 ? WATCHED_ADDING_NS : UNWATCHED_ADDING_NS);
+    bool seen = scene->watched ? scene->restoring_until_ns == 0 : scene->frames == 0;
+    uint64_t end = clock_ns() + (seen ? WATCHED_ADDING_NS : UNWATCHED_ADDING_NS);
     shelf *packs = scene->packs;
     container_io_poll(&packs->io, 0);
     const txf_catalog_target shelved_target = {.streamer = scene->streamer, .place = present_place, .user = scene};
@@ -323,11 +325,11 @@ rectangle wall_picture_in(const wall *scene, const wall_layout *layout, uint32_t
 // A new streamer starts with nothing, so the window is left as it is until the pictures are back.
 static bool is_restoring(wall *scene)
 {
-    bool back = scene->found.stats.shown && scene->stats.frame_uploads == 0 &&
-                (scene->drawn.pitch <= (float)WALL_MOSAIC_PITCH || txf_streamer_ready(scene->streamer, scene->still));
-    // Adding the textures takes a bounded time. Loads may not.
-    if (back || (scene->found.stats.shown && clock_ns() > scene->restoring_until_ns) ||
-        clock_ns() > scene->restoring_until_ns + 4 * RESTORING_NS)
+    bool added = scene->found.stats.shown || scene->stats.textures >= scene->textures_before;
+    bool sharp = scene->drawn.pitch <= (float)WALL_MOSAIC_PITCH || txf_streamer_ready(scene->streamer, scene->still);
+    // Detail is worth a short wait. The textures themselves take long only if a server hangs.
+    uint64_t patience = added ? 0 : 10 * RESTORING_NS;
+    if ((added && sharp && scene->stats.frame_uploads == 0) || clock_ns() > scene->restoring_until_ns + patience)
         scene->restoring_until_ns = 0;
     return scene->restoring_until_ns != 0;
 }

@@ -61,6 +61,7 @@ typedef struct wall {
     bool table_changed;
     uint32_t formats;            // A bit for each that is drawn.
     uint64_t restoring_until_ns; // While a new streamer fills, the window keeps its last frame. 0 otherwise.
+    uint32_t textures_before;    // Those that the old streamer had.
     uint64_t frame_ns;           // The last frame's time.
     bool broken;                 // The layout has failed, and said why.
 

@@ -1,4 +1,5 @@
 // --layout, --sort, --filter and --positions, from outside, under the validation layer.
+#include "fuzz/fuzz.h"
 #include "layout/positions.h"
 #include "sandbox.h"
 
@@ -148,12 +149,13 @@ static void test_tables_as_programs_and_spreadsheets_save_them(void **state)
         "\"\"1\"\".png\";−1,5\r\n2;b;in/#2.png;0,25\r\n;;;\r\n",
         "path\tumap_1\tumap_2\n/server/in/sub/é, "
         "\"1\".png\t-1.5\t1234\n#2.png\tNaN\t\n#2.png\t0.25\t2\n/server/out/#2.png\t9\t9\n",
-        "name|x|y\né, \"1\".png|-1.500|1234\n../in/#2.png|0.250|2",
+        "name|x|y\né, \"1\".png|-1.500|1\u00a0234\n../in/#2.png|0.250|2",
     };
     write_text("in/sub/empty", "");
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         write_text("tables/map.csv", tables[i]);
         expect_points("tables/map.csv");
+        fuzz_try(tables[i], strlen(tables[i]));
     }
     expect_status(program_run(WORDS("iconv", "-f", "UTF-8", "-t", "UTF-16", "-o", "tables/wide.csv", "tables/map.csv")),
                   0);

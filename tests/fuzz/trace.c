@@ -2,9 +2,7 @@
 
 #include "fuzz/fuzz.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static void count_message(void *user, txf_message message, const char *text)
@@ -16,10 +14,8 @@ static void count_message(void *user, txf_message message, const char *text)
 // A refusal names the file, and a trace has no more pages than the file has room for.
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    int file = memfd_create("trace", MFD_CLOEXEC);
-    fuzz_require(file >= 0 && write(file, bytes, size) == (ssize_t)size);
     char path[32];
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    int file = fuzz_file(bytes, size, path);
     unsigned messages = 0;
     txf_trace_desc desc = {.struct_size = sizeof desc, .path = path, .log = {count_message, &messages}};
     txf_trace *trace = NULL;
