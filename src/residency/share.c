@@ -347,7 +347,8 @@ void txfi_share_room(txf_streamer *streamer)
     streamer->busy |= trim_bases(streamer);
     evict_idle(streamer);
     bool denies = streamer->turned_away + streamer->asks_turned_away > 0;
-    if (overfull_pools(streamer)) {
+    streamer->contested_pools = overfull_pools(streamer);
+    if (streamer->contested_pools) {
         denies |= grant_by_rank(streamer);
         drop_denied_from_queue(streamer);
         claim_for_queue(streamer);

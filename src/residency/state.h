@@ -189,6 +189,7 @@ struct txf_streamer {
     uint64_t disturbed;          // Feedback from before this frame may be out of date.
     bool busy;                   // A granted want is not yet final and faded in.
     txfi_stamp bases_unreported; // The last moment at which shaders did not report the use of base pages.
+    uint32_t contested_pools;    // A bit for each pool that cannot hold all that is wanted.
     uint32_t turned_away;        // Wants in the last feedback cycle that got no record.
     uint64_t grants_from;        // No room is denied for the sake of what was last seen before this frame.
     uint64_t next_grants_from;   // What that becomes, once all that was last seen by `grants_mark` has lapsed.

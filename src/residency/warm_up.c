@@ -43,6 +43,9 @@ static bool has_free_room(const txf_streamer *streamer, uint32_t record)
         const txfi_pool *pool = &streamer->pools[plane->pool];
         if (!txfi_plane_needs_slot(streamer, record))
             continue;
+        // What the grants leave over is not free: a page that nothing wants would be evicted in the next frame.
+        if (plane->tier > 0 && (streamer->contested_pools >> plane->pool & 1))
+            return false;
         bool counted_out = plane->tier == 0
                                ? pool->classes[TXFI_BASE_CLASS].live >= pool->base_keep
                                : streamer->entry_count + streamer->claimed_entries + planes > streamer->desc.max_pages;

@@ -318,9 +318,28 @@ static void a_blank_takes_the_mean_of_its_replacement(void **state)
     world_destroy(w);
 }
 
+static void the_warm_up_leaves_a_full_pool_alone(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = 1 << 20});
+    world_look_at_level(w, world_add(w, 1100, 1100), 0);
+    world_look(w, world_add(w, 32, 32), 0, 0, 0, 1000); // Its slabs have slots to spare.
+    for (uint32_t i = 0; i < 8; i++)
+        world_add(w, 64, 64);
+    world_settle(w);
+    txf_streamer_warm_up(w->streamer, 64);
+    world_frames(w, 100);
+    uint64_t loads = world_stats(w).loads;
+    world_frames(w, 50);
+    assert_int_equal(world_stats(w).loads, loads);
+    assert_int_equal(world_stats(w).warm_up_remaining, 0);
+    world_destroy(w);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_warm_up_leaves_a_full_pool_alone),
         cmocka_unit_test(blanks_outrank_the_refinement_of_previews),
         cmocka_unit_test(more_failed_reloads_than_records_settle),
         cmocka_unit_test(a_newcomer_gets_its_share_when_denied_wants_hold_every_record),
