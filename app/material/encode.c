@@ -151,7 +151,7 @@ static bool write_drft(batch *work)
     txf_material *material = NULL;
     txf_result result = set->result == TXF_OK ? txf_targets_create(&reading, &targets) : set->result;
     if (result == TXF_OK)
-        result = txf_material_encode_components(targets, given->quality, &material);
+        result = txf_material_encode_components(targets, (double)given->quality, &material);
     if (result == TXF_OK) {
         txf_material named = *material;
         named.name = set->name;
@@ -171,7 +171,7 @@ static bool write_drft(batch *work)
 static bool spares_inputs(const batch *work, const char *output)
 {
     bool spared = true;
-    for (const txf_map_set *set = work->sets; output && set < work->sets + work->count; set++)
+    for (const txf_map_set *set = work->sets; set < work->sets + work->count; set++)
         for (uint32_t i = 0; spared && i < set->map_count; i++)
             spared = output_spares(output, set->maps[i].path);
     return spared;

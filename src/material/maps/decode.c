@@ -28,7 +28,7 @@ static void weave(const txf_material_map *map, uint16_t *const *planes, uint32_t
     for (size_t i = 0, at = component; i < count; i++, at += map->components) {
         uint16_t value = values ? values[i] : constant;
         if (rebuilt)
-            value = txfi_plane_value(txfi_normal_z(planes[0][i] / TXFI_PLANE_MAX, planes[1][i] / TXFI_PLANE_MAX));
+            value = txfi_plane_value(txfi_normal_z(txfi_plane_unit(planes[0][i]), txfi_plane_unit(planes[1][i])));
         if (map->depth == 16)
             ((uint16_t *)pixels)[at] = value;
         else

@@ -217,7 +217,7 @@ txf_result txf_material_encode_components(const txf_targets *targets, double qua
         desc.channels[c] = targets->channels[c].channel;
         desc.values[c] = values + c * texels;
         for (size_t i = 0; i < texels; i++)
-            values[c * texels + i] = targets->channels[c].levels[0][i] / TXFI_PLANE_MAX;
+            values[c * texels + i] = txfi_plane_unit(targets->channels[c].levels[0][i]);
     }
     txf_material *made = NULL;
     txf_result result = txf_material_from_components(&desc, &made);

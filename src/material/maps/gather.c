@@ -283,7 +283,7 @@ static void describe_map(gathering *self, uint32_t index)
         targets->info.roles[index][c] = named && plane->use != USE_ABSENT ? plane->role : TXF_MAP_NONE;
         if (plane->use == USE_ABSENT || (map->grey && c != RED && c != ALPHA))
             continue;
-        out->constants[out->components] = plane->use == USE_CONSTANT ? plane->survey.first / TXFI_PLANE_MAX : 0;
+        out->constants[out->components] = plane->use == USE_CONSTANT ? txfi_plane_unit(plane->survey.first) : 0;
         out->channels[out->components++] = (uint8_t)(plane->use == USE_CONSTANT ? TXF_MAP_CONSTANT
                                                      : plane->use == USE_Z      ? TXF_MAP_NORMAL_Z
                                                      : plane->use == USE_RED    ? map->planes[RED].channel

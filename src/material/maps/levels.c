@@ -31,16 +31,11 @@ typedef struct plan {
     uint32_t count;
 } plan;
 
-static float unit_of(uint16_t value)
-{
-    return (float)value * (1 / TXFI_PLANE_MAX);
-}
-
 static void load_lane(const group *from, int lane, size_t at, uint32_t width, txfi_light *row)
 {
     const uint16_t *values = from->lanes[lane] ? from->lanes[lane]->levels[0] + at : NULL;
     for (size_t x = 0; x < width; x++)
-        row[x].channels[lane] = values ? unit_of(values[x]) : 0;
+        row[x].channels[lane] = values ? txfi_plane_unit(values[x]) : 0;
 }
 
 static void load_colour(const txf_targets *targets, const group *from, size_t at, txfi_light *row)
@@ -48,7 +43,7 @@ static void load_colour(const txf_targets *targets, const group *from, size_t at
     const uint16_t *red = from->lanes[0]->levels[0] + at, *green = from->lanes[1]->levels[0] + at,
                    *blue = from->lanes[2]->levels[0] + at;
     for (size_t x = 0; x < targets->info.width; x++) {
-        float weight = from->weights ? CLEAR_WEIGHT + (1 - CLEAR_WEIGHT) * unit_of(from->weights[at + x]) : 1;
+        float weight = from->weights ? CLEAR_WEIGHT + (1 - CLEAR_WEIGHT) * txfi_plane_unit(from->weights[at + x]) : 1;
         row[x] = (txfi_light){{weight * txfi_curve_to_light(&targets->curve, red[x]),
                                weight * txfi_curve_to_light(&targets->curve, green[x]),
                                weight * txfi_curve_to_light(&targets->curve, blue[x]), weight}};

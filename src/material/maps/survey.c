@@ -82,8 +82,8 @@ bool txfi_normals_give_z(const txfi_map_pixels *pixels)
     double squares = 0, count = 0;
     for (size_t y = 0; y < pixels->height; y += row_step(pixels->height)) {
         for (size_t at = y * pixels->width; at < (y + 1) * pixels->width; at++) {
-            double error = (double)(txfi_normal_z(planes[0][at] / TXFI_PLANE_MAX, planes[1][at] / TXFI_PLANE_MAX) -
-                                    planes[2][at] / TXFI_PLANE_MAX);
+            double error = (double)(txfi_normal_z(txfi_plane_unit(planes[0][at]), txfi_plane_unit(planes[1][at])) -
+                                    txfi_plane_unit(planes[2][at]));
             squares += error * error;
         }
         count += pixels->width;

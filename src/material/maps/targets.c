@@ -55,7 +55,8 @@ static void count_block_bits(txf_targets *targets)
     uint32_t normals = parts >> TXF_MAP_NORMAL & 1, colours = (uint32_t)__builtin_popcount(parts) - normals;
     targets->info.bc_low_bits = (float)(8 * normals + 4 * (colours + txfi_divide_up(others, 3)));
     // One channel that is left over takes BC4.
-    targets->info.bc_high_bits = (float)(8 * (normals + colours + others / 3) + 4 * (others % 3));
+    uint32_t high_bits = 8 * (normals + colours + others / 3) + 4 * (others % 3);
+    targets->info.bc_high_bits = (float)high_bits;
 }
 
 static txf_result fill(txf_targets *self, const txf_targets_desc *desc)

@@ -66,7 +66,7 @@ static uint16_t *resize_once(const txf_allocator *allocator, txfi_plane from, ui
         txfi_filter_start(&filter, across, down, (txf_rect){0, 0, width, height}, memory);
         for (size_t y = 0; y < from.height; y++) {
             for (size_t x = 0; x < from.width; x++)
-                row[x].channels[0] = (float)from.values[y * from.width + x] / TXFI_PLANE_MAX;
+                row[x].channels[0] = txfi_plane_unit(from.values[y * from.width + x]);
             txfi_filter_push(&filter, row);
             for (const txfi_light *made = NULL; (made = txfi_filter_pull(&filter));)
                 for (size_t x = 0; x < width; x++)

@@ -31,6 +31,11 @@ static inline uint16_t txfi_plane_value(float value)
                                0.5F); // NOLINT(bugprone-incorrect-roundings): not negative.
 }
 
+static inline float txfi_plane_unit(uint16_t value)
+{
+    return (float)value / TXFI_PLANE_MAX;
+}
+
 static inline uint8_t txfi_plane_byte(uint16_t value)
 {
     return (uint8_t)((value + 128U) / 257);
@@ -59,7 +64,7 @@ static inline float txfi_curve_look_up(const float *table, float unit)
 
 static inline float txfi_curve_to_light(const txfi_curve_tables *tables, uint16_t value)
 {
-    return txfi_curve_look_up(tables->to_light, (float)value * (1 / TXFI_PLANE_MAX));
+    return txfi_curve_look_up(tables->to_light, txfi_plane_unit(value));
 }
 
 static inline float txfi_curve_from_light(const txfi_curve_tables *tables, float light)
