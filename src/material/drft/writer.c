@@ -260,7 +260,7 @@ static txfi_drft_chunk put_chunk(sink *to, const txf_drft_desc *desc, const plan
         {0}, {0, 1, 2}};
     uint32_t count = desc->material_count;
     txfi_drft_chunk chunk = {.offset = (uint32_t)to->size,
-                             .ordinal = number < 2 ? 0 : (uint16_t)((number - 2) % count)};
+                             .ordinal = (uint16_t)(number < 2 ? 0 : (number - 2) % count)};
     if (number == 0) {
         chunk.code = TXFI_FOURCC("HEAD");
         chunk.flags = TXFI_DRFT_REQUIRED;
