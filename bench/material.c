@@ -48,9 +48,11 @@ static txf_material *make_encoded(void)
 // In the shape that training gives, with random blocks and weights: 14 inputs, 32 hidden units, a skip and 9 outputs.
 static txf_material *make_trained(uint32_t side)
 {
-    txf_latent latent = {
-        side, side, txf_full_level_count(side, side), .plane_count = 4,
-        .planes = {{TXF_FORMAT_BC4, 0, 1}, {TXF_FORMAT_BC5, 1, 2}, {TXF_FORMAT_BC4, 1, 1}, {TXF_FORMAT_BC4, 2, 1}}};
+    txf_latent latent = {side, side, txf_full_level_count(side, side), .plane_count = 4,
+                         .planes = {{TXF_FORMAT_BC4, 0, .components = 1},
+                                    {TXF_FORMAT_BC5, 1, .components = 2},
+                                    {TXF_FORMAT_BC4, 1, .components = 1},
+                                    {TXF_FORMAT_BC4, 2, .components = 1}}};
     txf_network network = {14, 9, 1, {32}, .skip = true};
     float weights[1024];
     size_t size = txf_latent_block_offset(&latent, 0, latent.level_count);

@@ -22,10 +22,18 @@ static void expect_reference(const txf_batch *batch, txf_point at, const float *
         assert_near(got[i], wanted[i], 1e-5 * fmax(1, fabs((double)wanted[i])));
 }
 
+static void make_points(uint64_t *random, float *uv, float *lods)
+{
+    static const float awkward[] = {0, 1, -1, 0.5F, -1e-9F, 1 - 0x1p-24F, 1000.25F, -70000.5F, NAN};
+    for (size_t i = 0; i < (size_t)2 * POINTS; i++) {
+        uv[i] = i % 7 == 0 ? awkward[test_below(random, TXFI_COUNT(awkward))] : (float)test_uniform(random, -1.5, 2.5);
+        lods[i / 2] = i % 31 == 0 ? NAN : (float)test_uniform(random, -1, i < 128 ? 8 : 1);
+    }
+}
+
 static void test_random_programs_on_every_instruction_set(void **state)
 {
     (void)state;
-    static const float awkward[] = {0, 1, -1, 0.5F, -1e-9F, 1 - 0x1p-24F, 1000.25F, -70000.5F, NAN};
     uint32_t ops = 0;
     for (uint64_t seed = 0; seed < 400; seed++) {
         test_material_limits limits = {.max_size = seed % 40 == 0 ? 700
@@ -37,11 +45,7 @@ static void test_random_programs_on_every_instruction_set(void **state)
         txf_batch batch = {material, seed / 4 % 2 ? TXF_BATCH_CHANNELS : 0, test_uniform(&random, -4, 4), 0.75F};
         float uv[2 * POINTS];
         float lods[POINTS];
-        for (size_t i = 0; i < TXFI_COUNT(uv); i++) {
-            uv[i] = i % 7 == 0 ? awkward[test_below(&random, TXFI_COUNT(awkward))]
-                               : (float)test_uniform(&random, -1.5, 2.5);
-            lods[i / 2] = i % 31 == 0 ? NAN : (float)test_uniform(&random, -1, i < 128 ? 8 : 1);
-        }
+        make_points(&random, uv, lods);
         size_t size = sizeof(float) * POINTS * width_of(&batch);
         float *first = test_present(malloc(size));
         float *other = test_present(malloc(size));

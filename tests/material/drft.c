@@ -114,13 +114,14 @@ static void test_channels_come_back_converted_with_their_maps(void **state)
     assert_near(surface.roughness, 0.75, 0);
     free(file.bytes);
 
-    txf_material mapped = *back;
+    txf_material mapped = *(txf_material *)test_present(back);
     mapped.maps = &(txf_material_map){"stone_gloss", 9, 9, 8, 1, .channels = {1}};
     mapped.map_count = 1;
     file = as_drft(&mapped, 0);
     fuzz_try(file.bytes, file.size);
     txf_material_destroy(back);
     assert_int_equal(test_materials_read(&file, 0, &back), TXF_OK);
+    back = test_present(back);
     assert_string_equal(back->name, "stone");
     assert_string_equal(back->maps->name, "stone_gloss");
     assert_int_equal(back->channels[back->maps->channels[0]].semantic, TXF_SEMANTIC_GLOSS);

@@ -124,9 +124,10 @@ static void test_the_hashes(void **state)
 static void test_address_modes_and_levels(void **state)
 {
     (void)state;
-    static const double cases[][3] = {{2, 0.375, 1},   {3, 0.875, 3},    {2, -3, 0},  {2, 0, 0},     {2, 0.5, 1.5},
-                                      {2, 1, 3},       {3, 0, 1.5},      {3, 1, 1.5}, {1, 1, 0},     {0, 2 / 3.0, 2},
-                                      {1, 1.25, 0.75}, {0, INFINITY, 3}, {0, NAN, 0}, {3, -7.875, 0}};
+    static const double cases[][3] = {{2, 0.375, 1},       {3, 0.875, 3},   {2, -3, 0},      {2, 0, 0},
+                                      {2, 0.5, 1.5},       {2, 1, 3},       {3, 0, 1.5},     {3, 1, 1.5},
+                                      {1, 1, 0},           {0, 2 / 3.0, 2}, {1, 1.25, 0.75}, {0, (double)INFINITY, 3},
+                                      {0, (double)NAN, 0}, {3, -7.875, 0}};
     txf_latent latent = test_latent_of(4, 1, 1, (float[]){0, 1, 2, 3});
     latent.floats = true;
     txf_program program = PROGRAM(0, 0, {TXF_OP_SAMPLE_LATENT, 0, 0, 0});
@@ -138,8 +139,8 @@ static void test_address_modes_and_levels(void **state)
     assert_near(lane_at(&material, (txf_point){0}, 1), 0, 0);
     assert_near(lane_at(&material, (txf_point){0}, 3), 1, 0);
 
-    static const double levels[][3] = {{0, 0.25, 0.3}, {0, 7, 0.6}, {0, -2, 0.2},
-                                       {0, NAN, 0.2},  {2, 1, 0.2}, {2, 2.5, 0.4}};
+    static const double levels[][3] = {{0, 0.25, 0.3},        {0, 7, 0.6}, {0, -2, 0.2},
+                                       {0, (double)NAN, 0.2}, {2, 1, 0.2}, {2, 2.5, 0.4}};
     latent = test_latent_of(2, 1, 1, (uint8_t[]){51, 51, 153});
     latent.level_count = 2;
     for (size_t i = 0; i < TXFI_COUNT(levels); i++) {
@@ -233,7 +234,7 @@ static void test_time_helpers(void **state)
     assert_int_equal(txf_flipbook_frame(-0.01, 8, 24, true), 7);
     assert_int_equal(txf_flipbook_frame(-0.01, 8, 24, false), 0);
     assert_int_equal(txf_flipbook_frame(1e30, 8, 24, false), 7);
-    assert_int_equal(txf_flipbook_frame(INFINITY, 8, 24, true), 0);
+    assert_int_equal(txf_flipbook_frame((double)INFINITY, 8, 24, true), 0);
     static const double blends[][6] = {
         {1.25, 5, 2, 2, 3, 0.5}, {9, 5, 2, 3, 4, 1}, {-1, 5, 2, 0, 1, 0}, {1, 1, 2}, {1, 5, 0}};
     for (size_t i = 0; i < TXFI_COUNT(blends); i++) {
