@@ -183,6 +183,29 @@ static void test_odd_but_usual_jpeg_files(void **state)
     free(image.rgba);
 }
 
+// A second frame header, of another kind, size and number of channels, is refused only after libjpeg has stored it.
+static void test_a_stray_frame_header_costs_only_the_later_scans(void **state)
+{
+    test_image image = test_photo(64, 48, 4);
+    for (uint8_t marker = 0xc0; marker <= 0xca; marker = marker == 0xc2 ? 0xc9 : marker + 1) {
+        test_bytes sound = test_jpeg_write(image, (jpeg_coding){.progressive = true});
+        size_t cut = find_marker(sound, find_marker(sound, 0, 0xda), 0xc4);
+        test_bytes ended = {0};
+        test_bytes odd = {0};
+        put_bytes(&ended, sound.bytes, cut);
+        put_bytes(&odd, sound.bytes, cut);
+        put_bytes(&odd, (uint8_t[]){0xff, marker, 0, 22, 17, 1, 1, 1, 0, 200}, 10);
+        put_bytes(&odd, sound.bytes + cut, sound.size - cut);
+        free(sound.bytes);
+        rig_outcome wanted = rig_make_from(*state, ended, 64), got = rig_make_from(*state, odd, 64);
+        assert_int_equal(got.file.damage, TXF_ERROR_CORRUPT);
+        got.file.cause[0] = '\0';
+        rig_expect(got, "jpeg", wanted.image, 99);
+        free(wanted.image.rgba);
+    }
+    free(image.rgba);
+}
+
 static void test_running_out_of_memory_leaks_nothing(void **state)
 {
     test_folder *folder = *state;
@@ -288,6 +311,7 @@ int main(void)
         FOLDER_TEST(test_a_probe_misses_damage_that_a_check_finds),
         FOLDER_TEST(test_png_rows_agree_with_libpng),
         FOLDER_TEST(test_odd_but_usual_jpeg_files),
+        FOLDER_TEST(test_a_stray_frame_header_costs_only_the_later_scans),
         FOLDER_TEST(test_running_out_of_memory_leaks_nothing),
         FOLDER_TEST(test_large_decoders_take_turns),
         cmocka_unit_test(test_an_embedded_thumbnail_is_upright_and_has_no_bars),

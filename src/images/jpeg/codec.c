@@ -23,6 +23,7 @@ enum {
 
 typedef struct jpeg_state {
     struct jpeg_decompress_struct jpeg;
+    struct jpeg_decompress_struct before_input; // libjpeg stores a marker's fields before it checks them.
     struct jpeg_error_mgr errors;
     struct jpeg_source_mgr source;
     jmp_buf escape;
@@ -287,6 +288,7 @@ static void end_scans(jpeg_state *state)
 static void gather(txfi_decoder *decoder, jpeg_state *state)
 {
     struct jpeg_decompress_struct *jpeg = &state->jpeg;
+    state->before_input = *jpeg;
     int reached = jpeg_consume_input(jpeg);
     decoder->work += UINT64_C(16) * jpeg->image_width;
     if (reached == JPEG_REACHED_EOI) {
@@ -315,6 +317,7 @@ static txf_result keep_earlier_scans(txfi_decoder *decoder, jpeg_state *state)
     if (setjmp(state->escape))
         return decoder->fault.result;
     state->scanning = false;
+    state->jpeg = state->before_input;
     // With its input a scan ahead of its output, libjpeg reads no more.
     state->jpeg.input_scan_number++;
     jpeg_start_output(&state->jpeg, state->jpeg.input_scan_number - 1);
