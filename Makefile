@@ -17,7 +17,7 @@ endif
 .NOTPARALLEL:
 
 all: configure
-	cmake --build $(BUILD) -j $(JOBS) --target texflow-command texflow-bench texflow-libraries
+	cmake --build $(BUILD) -j $(JOBS) --target texflow-command texflow-bench texflow-installed
 
 configure:
 	@tools/install-packages build $(if $(filter run test,$(MAKECMDGOALS)),run) $(filter test,$(MAKECMDGOALS)) \

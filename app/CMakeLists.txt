@@ -37,7 +37,7 @@ target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow
 add_subdirectory(stage)
 add_subdirectory(scene)
 
-add_executable(texflow-command main.c cache.c controls.c index.c list.c render.c view.c)
+add_executable(texflow-command main.c cache.c completion.c manual.c controls.c index.c list.c render.c view.c)
 target_link_libraries(texflow-command PRIVATE texflow-scene texflow-wall PkgConfig::XXHASH Threads::Threads)
 set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

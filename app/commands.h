@@ -10,5 +10,12 @@ extern const command command_index, command_list, command_cache;
 extern const command command_thumbs;
 extern const command command_info, command_unpack, command_verify;
 extern const command command_material_encode, command_material_decode, command_material_sample;
+extern const command command_manual, command_completion;
+
+// Ends in NULL.
+extern const command *const commands[];
+
+#define TEXFLOW_SUMMARY                                                                                                \
+    "shows any number of pictures from a fixed amount of GPU memory, and bakes textures and materials"
 
 #endif

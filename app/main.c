@@ -7,26 +7,26 @@
 #include <signal.h>
 #include <string.h>
 
-static const command *const commands[] = {&command_view,
-                                          &command_render,
-                                          &command_index,
-                                          &command_thumbs,
-                                          &command_pack,
-                                          &command_unpack,
-                                          &command_info,
-                                          &command_verify,
-                                          &command_material_encode,
-                                          &command_material_decode,
-                                          &command_material_sample,
-                                          &command_list,
-                                          &command_cache,
-                                          NULL};
+const command *const commands[] = {&command_view,
+                                   &command_render,
+                                   &command_index,
+                                   &command_thumbs,
+                                   &command_pack,
+                                   &command_unpack,
+                                   &command_info,
+                                   &command_verify,
+                                   &command_material_encode,
+                                   &command_material_decode,
+                                   &command_material_sample,
+                                   &command_list,
+                                   &command_cache,
+                                   &command_manual,
+                                   &command_completion,
+                                   NULL};
 
 static int list_commands(FILE *stream, int status)
 {
-    (void)fputs("Usage: texflow COMMAND [ARGUMENT...]\n\nShows any number of pictures, of any size, from a fixed "
-                "amount of GPU memory.\n\nCommands:\n",
-                stream);
+    (void)fputs("Usage: texflow COMMAND [ARGUMENT...]\n\ntexflow " TEXFLOW_SUMMARY ".\n\nCommands:\n", stream);
     for (const command *const *each = commands; *each; each++)
         (void)fprintf(stream, "  %-16s %s\n", (*each)->name, (*each)->summary);
     (void)fputs("\n`texflow COMMAND --help` lists a command's options. `texflow --version` gives the version.\n",

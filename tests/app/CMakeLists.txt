@@ -38,3 +38,6 @@ add_dependencies(test-cached texflow-command)
 
 txf_add_test(app-silence SOURCES silence.c)
 target_include_directories(test-app-silence PRIVATE ${PROJECT_SOURCE_DIR}/app)
+
+txf_add_test(manual SOURCES manual.c LIBRARIES test-sandbox)
+add_dependencies(test-manual texflow-command)
