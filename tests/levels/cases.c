@@ -182,7 +182,7 @@ static void room_goes_by_area_and_priority_and_settles(void **state)
     uint64_t random = 1;
     for (int frame = 0; frame < 60; frame++) {
         for (int i = 0; i < 12; i++)
-            gallery_want(g, all[i], (i == 5 ? 4000 : 1024) + (float)test_below(&random, 150));
+            gallery_want(g, all[i], (i == 5 ? 4000.0F : 1024.0F) + (float)test_below(&random, 150));
         gallery_frames(g, 1);
     }
     assert_int_equal(g->changes, changes);
