@@ -3,6 +3,7 @@
 #define TXFI_NUMBERS_H
 
 #include <stdint.h>
+#include <string.h>
 
 #define TXFI_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TXFI_MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -32,6 +33,14 @@ static inline uint32_t txfi_clamp(uint64_t value, uint32_t least, uint32_t most)
 static inline uint32_t txfi_log2(uint32_t value)
 {
     return 31U - (uint32_t)__builtin_clz(value);
+}
+
+// A float's top bits are its logarithm, near enough.
+static inline int32_t txfi_eighths_of_log2(float value)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return (int32_t)(bits >> 20) - 127 * 8;
 }
 
 // The least power of two that is at least `value`, which is at most 2^31.

@@ -8,7 +8,7 @@
 #include <string.h>
 
 // Prediction has the lower half of the ranks, and only a pin is above a base page in view.
-enum { RANKS_PER_DOUBLING = 4, BAND = TXFI_RANKS / 2 - 2, BASE_RANK = TXFI_RANKS - 2, PIN_RANK };
+enum { BAND = TXFI_RANKS / 2 - 2, BASE_RANK = TXFI_RANKS - 2, PIN_RANK };
 
 // So that slow frames do not make a want lapse.
 enum { LEAST_GRACE_FRAMES = 2 };
@@ -25,8 +25,8 @@ static uint32_t rank_of(const txfi_texture *texture, const txfi_chain *chain, ui
     float texels = (float)txf_level_size(texture->width, level) * (float)txf_level_size(texture->height, level);
     float worth = (visible ? chain->seen.area : chain->predicted.area) * texture->priority / texels;
     // A level that has its room keeps it against all but a clearly better one: that is what lets a view settle.
-    float rank = (float)BAND / 2 + RANKS_PER_DOUBLING * (log2f(worth) + (depth <= chain->granted ? 1.0F : 0.0F));
-    return (visible ? BAND + 1U : 0U) + (uint32_t)fminf(fmaxf(rank, 0), BAND - 1);
+    int32_t rank = BAND / 2 + txfi_eighths_of_log2(depth <= chain->granted ? 2 * worth : worth);
+    return (visible ? BAND + 1U : 0U) + txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, BAND - 1);
 }
 
 void txfi_queue_push(txf_streamer *streamer, uint32_t id, uint32_t depth)
@@ -81,7 +81,7 @@ void txfi_whole_want(txf_streamer *streamer, const txfi_texture_want *want)
     if (want->lead == TXFI_LEAD_PINNED)
         chain->pin = (uint8_t)txfi_chain_depth(streamer, id, want->level);
     else if (txfi_lead_is_predicted(want->lead)) // The sooner goes first.
-        restate(streamer, &chain->predicted, want->level, ldexpf(want->area, want->lead));
+        restate(streamer, &chain->predicted, want->level, want->area * (float)(1U << want->lead));
     else
         restate(streamer, &chain->seen, want->level, want->area);
     if (chain->lists & TXFI_ON_WANTED)

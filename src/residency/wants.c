@@ -340,14 +340,6 @@ static uint32_t gather_areas(txf_streamer *streamer)
     return unfinished;
 }
 
-// A float's top bits are its logarithm, near enough.
-static int32_t eighths_of_log2(float value)
-{
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return (int32_t)(bits >> 20) - 127 * RANKS_PER_DOUBLING;
-}
-
 // The sooner first, and then the coarser. As in the view, one that has its room keeps it against its equals.
 static uint32_t predicted_rank(const txfi_page *page)
 {
@@ -368,7 +360,7 @@ static uint32_t rank_of(const txf_streamer *streamer, const txfi_page *page)
         return PINNED_RANK;
     if (page->tier == 0)
         return (txfi_page_is_blank(page) ? FIRST_BLANK_RANK : FIRST_BASE_RANK) + TXFI_MIN(page->tile, BASE_RANKS - 1);
-    int32_t rank = TXFI_RANKS / 2 + eighths_of_log2(page->area * page->worth);
+    int32_t rank = TXFI_RANKS / 2 + txfi_eighths_of_log2(page->area * page->worth);
     // A page that has its room keeps it against all but a clearly better one: that is what lets a view settle.
     // Among equals, one that the last cycle did not name goes first.
     bool missed = (page->state & TXFI_SEEN) && streamer->now.tick - page->seen.tick >= streamer->stats.feedback_phases;
