@@ -156,8 +156,9 @@ void assimp_read(draft *self)
     uint32_t *meshes = draft_allocate(self, model.scene->mNumMeshes, sizeof *meshes);
     for (uint32_t i = 0; i < model.scene->mNumMeshes; i++) {
         const struct aiMesh *mesh = model.scene->mMeshes[i];
-        struct aiString name = {0};
-        assimp.material_string(model.scene->mMaterials[mesh->mMaterialIndex], AI_MATKEY_NAME, &name);
+        struct aiString name = mesh->mName;
+        if (!is_obj)
+            assimp.material_string(model.scene->mMaterials[mesh->mMaterialIndex], AI_MATKEY_NAME, &name);
         meshes[i] = add_mesh(self, mesh, (uint32_t)strtoul(name.data, NULL, 10));
     }
     add_nodes(self, model.scene, meshes);

@@ -74,8 +74,8 @@ static drawable measure_mesh(const scene_tables *scene, const scene_mesh *mesh, 
         vec2s a = glms_vec2_sub(uvs[1], uvs[0]), b = glms_vec2_sub(uvs[2], uvs[0]);
         float across = glms_vec3_distance(glms_vec3_scale(edges[0], b.y), glms_vec3_scale(edges[1], a.y));
         float down = glms_vec3_distance(glms_vec3_scale(edges[0], b.x), glms_vec3_scale(edges[1], a.x));
-        double stretch = log2f(fmaxf(across, down) / fabsf(glms_vec2_cross(a, b)));
-        double weight = glms_vec3_norm(glms_vec3_cross(edges[0], edges[1]));
+        double stretch = (double)log2f(fmaxf(across, down) / fabsf(glms_vec2_cross(a, b)));
+        double weight = (double)glms_vec3_norm(glms_vec3_cross(edges[0], edges[1]));
         if (!isfinite(stretch * weight))
             continue;
         area += weight;

@@ -35,7 +35,7 @@ typedef struct draft {
     bool has_library;       // Of materials.
     float camera_fov;       // If a node is called DRAFT_CAMERA.
     pile tables[IMPORTED_TABLES];
-    pile model; // What Assimp is given. Each material there is named with its number here.
+    pile model; // What Assimp is given. A glTF material's name there, or an OBJ group's, is its material here.
     const char *model_kind;
     const char *suspicion; // May be NULL. Follows the message, if Assimp fails.
 

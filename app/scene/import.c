@@ -33,7 +33,7 @@ bool import_takes(const char *path)
            !(stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-static void lower_limit(int resource, uint64_t value)
+static void lower_limit(unsigned resource, uint64_t value)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) == 0 && value < limit.rlim_cur)

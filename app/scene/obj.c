@@ -104,10 +104,11 @@ void obj_prepare(draft *self, span file)
     for (const char *word = NULL; (word = take_line(&text, &rest));) {
         bool face = strcmp(word, "f") == 0;
         if (face && !started) {
-            emit_line(self, "o", draft_print(self, "%zu", self->model.size));
-            emit_line(self, "usemtl", "0123456789");
+            // A group's name will start with its material. Assimp is slow to look up objects and materials.
+            size_t digits = self->model.size + 2;
+            emit_line(self, "g", draft_print(self, "0123456789_%zu", digits));
             *last = draft_allocate(self, 1, sizeof **last);
-            **last = (part){NULL, material, self->model.size - 11};
+            **last = (part){NULL, material, digits};
             last = &(*last)->next;
             started = true;
         }
