@@ -13,7 +13,6 @@
 #include <texflow/thumbnails.h>
 #include <unistd.h>
 
-#define IN_MEMORY "/proc/self/fd/"
 enum { PALETTE_SIDE = 64, PIXEL_ART_SIDE = 512 };
 
 bool opened_start(opened_scene *self, const settings *given, txf_pack *pack, bool for_pack)
@@ -30,18 +29,27 @@ const char *opened_texture_name(const opened_scene *self, uint32_t texture)
     return self->tables.strings + self->tables.textures[texture].name;
 }
 
+static void tell(const opened_scene *self, uint32_t texture, const char *cause)
+{
+    if (self->pictures[texture].descriptor > 0)
+        complain("%s: %s: %s", self->name, opened_texture_name(self, texture), cause);
+    else
+        complain("%s: %s", self->pictures[texture].path, cause);
+}
+
+// An image's fault is told once, however many textures are made of it.
 static void write_message(void *user, txf_message id, const char *text)
 {
-    (void)id;
     const opened_scene *self = user;
-    char *rest = NULL;
-    long descriptor =
-        strncmp(text, IN_MEMORY, strlen(IN_MEMORY)) == 0 ? strtol(text + strlen(IN_MEMORY), &rest, 10) : 0;
-    for (uint32_t i = 0; descriptor > 0 && i < self->tables.counts[TABLE_TEXTURES]; i++) {
-        if (self->pictures[i].descriptor == descriptor) {
-            complain("%s: %s%s", self->name, opened_texture_name(self, i), rest);
-            return;
-        }
+    bool of_image = id == TXF_MESSAGE_LOAD_FAILED || id == TXF_MESSAGE_DAMAGED;
+    for (uint32_t i = 0; of_image && !self->pack && i < self->tables.counts[TABLE_TEXTURES]; i++) {
+        scene_picture *picture = &self->pictures[i];
+        size_t length = strlen(picture->path);
+        if (strncmp(text, picture->path, length) != 0 || text[length] != ':')
+            continue;
+        if (!atomic_exchange(&picture->told, true))
+            tell(self, i, text + length + 1 + (text[length + 1] == ' '));
+        return;
     }
     complain("%s", text);
 }
@@ -60,7 +68,7 @@ static bool give_path(opened_scene *self, uint32_t texture)
     if (!source->embedded)
         return true;
     picture->descriptor = memfd_create("image", MFD_CLOEXEC);
-    (void)snprintf(picture->own_path, sizeof picture->own_path, IN_MEMORY "%d", picture->descriptor);
+    (void)snprintf(picture->own_path, sizeof picture->own_path, "/proc/self/fd/%d", picture->descriptor);
     for (size_t done = 0; picture->descriptor >= 0 && done < source->size;) {
         ssize_t count = write(picture->descriptor, bytes + done, source->size - done);
         if (count <= 0)
@@ -86,10 +94,8 @@ static void probe(void *user, uint32_t texture, bool caller)
     picture->missing = txf_thumbnailer_probe(work->reader, picture->path, &info) != TXF_OK;
     picture->width = info.width;
     picture->height = info.height;
-    if (picture->missing && picture->descriptor > 0)
-        complain("%s: %s: %s", work->scene->name, opened_texture_name(work->scene, texture), info.cause);
-    else if (picture->missing)
-        complain("%s: %s", picture->path, info.cause);
+    if (picture->missing)
+        tell(work->scene, texture, info.cause);
 }
 
 static void mark_exact(opened_scene *self)

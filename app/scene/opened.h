@@ -5,8 +5,11 @@
 #include "cli/options.h"
 #include "scene/import.h"
 
+#include <stdatomic.h>
+
 typedef struct scene_picture {
-    bool missing; // It has been named, and is left out.
+    bool missing;     // It has been named, and is left out.
+    atomic_bool told; // Of a fault that showed only when it was decoded.
     uint32_t width, height;
     bool exact;       // It is small and may be a palette, or it is pixel art: blocks would spoil its colours.
     const char *path; // Of a file's scene. An embedded image is made a file in memory:

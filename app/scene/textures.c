@@ -133,7 +133,13 @@ bool textures_conclude(const scene_textures *self, stage *on)
     txf_images_stats decoders;
     txf_images_get_stats(self->images, &decoders);
     on->report.decoded = decoders.decoded;
-    on->report.failed += on->stats.failed;
+    const scene_tables *tables = &self->scene->tables;
+    for (uint32_t i = 0; on->stats.failed > 0 && i < tables->counts[TABLE_TEXTURES]; i++) {
+        txf_texture_status status = {0};
+        bool *counted = &self->scene->pictures[tables->textures[i].first].missing;
+        if (!*counted && txf_texture_query(on->streamer, self->handles[i], &status) == TXF_OK && status.error != TXF_OK)
+            on->report.failed += *counted = true;
+    }
     return !self->trace || txf_trace_save(self->trace, on->given->record) == TXF_OK;
 }
 

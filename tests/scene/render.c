@@ -221,12 +221,31 @@ static void test_hidden_surfaces_ask_for_nothing_and_overlays_show_levels(void *
     TEXFLOW(2, "pack", "in/a.glb", "--linear", "-o", "out.txf");
 }
 
+static void test_an_image_that_breaks_off_is_named_once(void **state)
+{
+    (void)state;
+    write_quarters("in/cut.png", 256, 255);
+    size_t size = 0;
+    char *bytes = read_whole("in/cut.png", &size);
+    assert_int_equal(truncate("in/cut.png", (char *)memmem(bytes, size, "IDAT", 4) + 5 - bytes), 0);
+    free(bytes);
+    write_cells("'images': [{'uri': 'cut.png'}], 'samplers': [{'wrapS': 33071}], 'textures': [{'source': 0}, "
+                "{'source': 0, 'sampler': 0}]",
+                (const char *const[][2]){{BASE("'index': 0"), ""}, {BASE("'index': 1"), ""}, {NULL, NULL}});
+    const outcome *result = RENDER("in/a.glb", "--show", "albedo");
+    assert_int_equal(reported(result, "failed"), 1);
+    assert_non_null(strstr(result->err, "in/cut.png: "));
+    assert_string_equal(strchr(result->err, '\n'), "\n");
+    expect_colour(1, 16, 16, 0xffffff);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_every_demand_draws_what_the_materials_say),
         SANDBOX_TEST(test_a_pack_is_the_scene_by_itself),
         SANDBOX_TEST(test_maps_bend_and_light_the_surface),
+        SANDBOX_TEST(test_an_image_that_breaks_off_is_named_once),
         SANDBOX_TEST(test_hidden_surfaces_ask_for_nothing_and_overlays_show_levels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
