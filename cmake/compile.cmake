@@ -52,10 +52,10 @@ function(txf_add_kernels target)
 endfunction()
 
 # The core must fit in 400 KB. A release optimises it for size, but for its kernels and for the sources that are
-# given to txf_optimise_for_speed.
+# given to txf_optimise_for_speed, and leaves out its unwind tables: profile a RelWithDebInfo build.
 if(NOT TEXFLOW_SANITIZE AND NOT TEXFLOW_COVERAGE)
-    set(TXF_FOR_SIZE $<$<CONFIG:Release>:-Os>)
-    set(TXF_FOR_SPEED $<$<CONFIG:Release>:-O2>)
+    set(TXF_FOR_SIZE $<$<CONFIG:Release>:-Os> $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
+    set(TXF_FOR_SPEED $<$<CONFIG:Release>:-O2> $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
 endif()
 
 function(txf_optimise_for_speed)
