@@ -7,7 +7,7 @@ add_subdirectory(gpu)
 add_subdirectory(gl)
 
 add_library(texflow-cli STATIC
-    cli/collection.c cli/folder.c cli/interrupt.c cli/message.c cli/options.c cli/output.c cli/parse.c
+    cli/collection.c cli/folder.c cli/interrupt.c cli/listed.c cli/message.c cli/options.c cli/output.c cli/parse.c
     cli/png_writer.c cli/report.c)
 target_include_directories(texflow-cli PUBLIC .)
 find_library(CSV_LIBRARY csv REQUIRED)

@@ -31,13 +31,19 @@ void text_escape(const char *text, char *out, size_t capacity)
     *out = '\0';
 }
 
+const char *text_as_utf8(const char *text, char room[TEXT_BYTES])
+{
+    if (mbstowcs(NULL, text, 0) != (size_t)-1)
+        return text;
+    text_escape(text, room, TEXT_BYTES);
+    return room;
+}
+
 void print_json_text(const char *key, const char *text)
 {
-    char safe[LONGEST_MESSAGE * ESCAPE_BYTES], quoted[2 * sizeof safe];
-    text_escape(text, safe, sizeof safe);
+    char room[TEXT_BYTES], safe[TEXT_BYTES], quoted[2 * TEXT_BYTES];
+    (void)snprintf(safe, sizeof safe, "%s", text_as_utf8(text, room));
     cJSON item = {.type = *text ? cJSON_String : cJSON_NULL, .valuestring = safe};
-    if (mbstowcs(NULL, text, 0) != (size_t)-1)
-        (void)snprintf(safe, sizeof safe, "%s", text);
     printf(", \"%s\": %s", key, cJSON_PrintPreallocated(&item, quoted, sizeof quoted, false) ? quoted : "null");
 }
 

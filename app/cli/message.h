@@ -9,6 +9,10 @@
 // Copies as much of `text` as fits, with \xNN for each byte that is no part of a printable character.
 void text_escape(const char *text, char *out, size_t capacity);
 
+// `text` itself if it is UTF-8, and otherwise a copy in `room` that is escaped as above.
+enum { TEXT_BYTES = 32768 };
+const char *text_as_utf8(const char *text, char room[TEXT_BYTES]);
+
 // Prints `, "key": "text"` on standard output, or null for empty text. Text that is not UTF-8 is escaped as above.
 void print_json_text(const char *key, const char *text);
 

@@ -292,6 +292,12 @@ const command_option option_reverse = {
     .help = "Sort the other way: the newest or largest first",
     INTO(reverse, read_flag),
 };
+const command_option option_null = {
+    .name = "null",
+    .letter = '0',
+    .help = "End each marked path that a window prints with NUL, for xargs -0",
+    INTO(null, read_flag),
+};
 const command_option option_filter = {
     .name = "filter",
     .value = "WORDS",

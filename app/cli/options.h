@@ -24,6 +24,8 @@ typedef struct given_point {
 // Every command's settings. What was not given is zero, unless the option has a default.
 typedef struct settings {
     word_list paths, include, exclude;
+    char *listed; // The text of the paths that came from standard input.
+    bool null;
     const char *manifest, *order;
     bool linear;
     float cutoff;
@@ -81,7 +83,7 @@ extern const command_option option_demand, option_eye, option_fov, option_show, 
 extern const command_option option_at, option_bits, option_blend, option_clamp, option_compare, option_fast, option_gpu,
     option_lod, option_map, option_material_output, option_psnr, option_quality, option_seed, option_tile, option_time,
     option_weight;
-extern const command_option option_filter, option_layout, option_positions, option_reverse, option_sort;
+extern const command_option option_filter, option_layout, option_null, option_positions, option_reverse, option_sort;
 
 typedef struct command {
     const char *name;      // One word, or two.
@@ -95,8 +97,8 @@ typedef struct command {
     int (*run)(const settings *given);
 } command;
 
-// `argv[0]` is the last word of the command's name. False, after a message, on wrong usage. Free the settings either
-// way.
+// `argv[0]` is the last word of the command's name. One whose arguments start with PATH... reads "-" from standard
+// input. False, after a message, on wrong usage. Free the settings either way.
 bool settings_parse(const command *chosen, int argc, char **argv, settings *out);
 void settings_free(settings *given);
 // A command's `check`.

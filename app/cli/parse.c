@@ -1,4 +1,5 @@
 // Turns a command's list of options into a parser, and into its help.
+#include "cli/listed.h"
 #include "cli/message.h"
 #include "cli/options.h"
 
@@ -95,6 +96,8 @@ bool settings_parse(const command *chosen, int argc, char **argv, settings *out)
     }
     if (!read_arguments(&table, argc, argv, out))
         return false;
+    if (!out->help && strstr(chosen->arguments, "PATH...") == chosen->arguments && !listed_expand(out, stdin))
+        return false;
     const char *fault = out->help ? NULL : chosen->check(out);
     return !fault || complain("%s", fault);
 }
@@ -107,6 +110,7 @@ const char *settings_need_paths(const settings *given)
 void settings_free(settings *given)
 {
     free(given->paths.words);
+    free(given->listed);
     free(given->include.words);
     free(given->exclude.words);
     free(given->maps.words);

@@ -52,6 +52,11 @@ static char *format_json(const view_report *view, const char *stats, txf_stats_s
         cJSON_AddBoolToObject(report, "ready", view->ready) && cJSON_AddStringToObject(report, "device", view->device);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         whole = whole && cJSON_AddNumberToObject(report, numbers[i].key, numbers[i].value);
+    cJSON *marked = whole && view->marked ? cJSON_AddArrayToObject(report, "marked") : NULL;
+    for (size_t i = 0; whole && view->marked && i < view->marked->count; i++) {
+        char safe[TEXT_BYTES];
+        whole = marked && cJSON_AddItemToArray(marked, cJSON_CreateString(text_as_utf8(view->marked->words[i], safe)));
+    }
     if (whole && stats)
         whole = (style == TXF_STATS_JSON ? cJSON_AddRawToObject : cJSON_AddStringToObject)(report, "stats", stats);
     char *text = whole ? cJSON_Print(report) : NULL;

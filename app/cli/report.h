@@ -12,6 +12,7 @@ typedef struct view_report {
     uint64_t decoded, frames, uploads_while_held;
     uint64_t table_bytes; // GPU memory that comes out of the budget, and is not the streamer's.
     double device_ms, first_frame_ms, complete_ms, ready_ms; // Since the start, or 0 if it has not come.
+    const word_list *marked;                                 // May be NULL.
 } view_report;
 
 // Prints nothing unless an option asks for it. False after a message.
