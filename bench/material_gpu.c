@@ -225,10 +225,13 @@ static bool report_errors(bench *run)
                                             .value = material_parity_error(&prober, 1, MATERIALS),
                                             .unit = "relative"});
     material_prober_close(&prober);
-    measured &= material_prober_open(&prober, device, PROBE_STREAMED_PROGRAMS) &&
-                report(run, (bench_row){.name = "material.filter_error",
-                                        .value = 255 * material_filter_error(&prober, 1),
-                                        .unit = "255ths"});
+    bool opened = material_prober_open(&prober, device, PROBE_STREAMED_PROGRAMS);
+    // The second adds the device's own way of decoding the values between a block's end points.
+    const char *const names[] = {"material.filter_error", "material.block_error"};
+    for (int i = 0; i < 2; i++)
+        measured &= opened && report(run, (bench_row){.name = names[i],
+                                                      .value = 255 * material_filter_error(&prober, 1, i == 0),
+                                                      .unit = "255ths"});
     material_prober_close(&prober);
     return measured;
 }

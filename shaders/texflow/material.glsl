@@ -109,7 +109,7 @@ void txf_material_request(uint id, txf_point at)
     at.requests = true;
     for (uint code = txfi_record_head(record).x; txfi_cells[code].x != TXFI_DO_STOP; code++) {
         uvec4 instruction = txfi_cells[code];
-        if ((instruction.x & 255U) == TXFI_DO_SAMPLE) {
+        if (txfi_samples(instruction)) {
             uint cell = txfi_image_cell(instruction, at.time);
             txfi_image_at(txfi_cells[cell].z, txfi_floats(cell + 1U), instruction.x >> 16U & 255U, at);
         }

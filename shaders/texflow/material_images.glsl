@@ -52,7 +52,11 @@ txfi_image txfi_image_at(uint id, vec4 size_last_level_shift, uint mode, txf_poi
     image.uv = mode == TXFI_LATTICE_CLAMP ? clamp(image.uv, 0.0, 1.0) : image.uv;
     image.nudge = mode < TXFI_CENTRE_CLAMP ? 0.5 - image.uv : vec2(0.0, 0.0);
     image.lod = txfi_point_lod(at, size_last_level_shift.xy, size_last_level_shift.w);
+#if defined(TXF_NO_TABLE_IMAGES)
+    image.streamed = true; // An image in the table is then a bad texture.
+#else
     image.streamed = id != TXFI_IN_TABLE;
+#endif
     image.id = id;
     if (!image.streamed)
         image.lod = min(image.lod, size_last_level_shift.z);
@@ -78,19 +82,6 @@ vec2 txfi_corner(uint number)
     return vec2(float(number & 1U), float(number >> 1U & 1U));
 }
 
-// A plane's samples: one, or four that are a texel apart. Components that it lacks mean nothing.
-struct txfi_taps {
-    vec4 first, second, third, last;
-};
-
-void txfi_push_tap(inout txfi_taps taps, vec4 value)
-{
-    taps.first = taps.second;
-    taps.second = taps.third;
-    taps.third = taps.last;
-    taps.last = value;
-}
-
 #ifndef TXF_NO_TABLE_IMAGES
 vec4 txfi_table_trilinear(txfi_image image, uvec4 plane, vec2 offset)
 {
@@ -113,12 +104,6 @@ vec4 txfi_table_trilinear(txfi_image image, uvec4 plane, vec2 offset)
         sum += (i < 4U ? 1.0 - fract(lod) : fract(lod)) * weights.x * weights.y * unpackUnorm4x8(word);
     }
     return sum;
-}
-
-void txfi_table_plane(inout txfi_taps taps, txfi_image image, uvec4 plane, uint count)
-{
-    for (uint tap = 0U; tap < count; tap++)
-        txfi_push_tap(taps, txfi_table_trilinear(image, plane, txfi_corner(tap)));
 }
 #endif
 
@@ -144,41 +129,48 @@ vec4 txfi_streamed_any(txfi_image image, txfi_site site, vec2 offset)
         sum += uncovered * txfi_mean(site.head.flags, txfi_tail(site.id).mean);
     return sum;
 }
-
-// Usually one look-up serves every tap on both levels, in any address mode.
-void txfi_streamed_plane(inout txfi_taps taps, txfi_image image, uvec4 plane, uint count)
-{
-    txfi_site site = txfi_plane_site(image, plane.w, uintBitsToFloat(plane.y));
-    txfi_entry entry = txfi_pages[site.hash >> txfi_entry_shift];
-    uint unusual = txfi_entry_is_unusual(entry, site) | (TXF_EXACT ? 1U : 0U);
-    if ((entry.head.z & TXFI_PAGE_PARENT_BORDERLESS) != 0U && image.wraps) {
-        // The parent's edge is nearer than its child's.
-        vec2 position = image.uv * entry.sizes.zw;
-        vec2 room = min(position - 0.5, entry.sizes.zw - position - (count > 1U ? 1.5 : 0.5));
-        unusual |= min(room.x, room.y) >= 0.0 ? 0U : 1U;
-    }
-    if (unusual != 0U) {
-        for (uint tap = 0U; tap < count; tap++)
-            txfi_push_tap(taps, txfi_streamed_any(image, site, txfi_corner(tap)));
-    } else {
-        for (uint tap = 0U; tap < count; tap++)
-            txfi_push_tap(taps, txfi_entry_fetch(entry, site, txfi_image_positions(image, entry.sizes, txfi_corner(tap))));
-    }
-}
 #endif
 
-// An image of a kind that is left out is magenta.
-txfi_taps txfi_sample_plane(txfi_image image, uvec4 plane, uint count)
-{
-    txfi_taps taps;
-    taps.first = taps.second = taps.third = taps.last = vec4(1.0, 0.0, 1.0, 1.0);
+// What the taps of a plane share. Usually one look-up serves them all, on both levels and in any address mode.
+struct txfi_plane {
+    uvec4 cell;
 #ifndef TXF_NO_STREAMER
+    txfi_site site;
+    txfi_entry entry;
+    uint unusual;
+#endif
+};
+
+txfi_plane txfi_plane_at(txfi_image image, uint cell, bool tapped)
+{
+    txfi_plane plane;
+    plane.cell = txfi_cells[cell];
+#ifndef TXF_NO_STREAMER
+    plane.site = txfi_plane_site(image, plane.cell.w, uintBitsToFloat(plane.cell.y));
+    plane.entry = txfi_pages[plane.site.hash >> txfi_entry_shift];
+    plane.unusual = txfi_entry_is_unusual(plane.entry, plane.site) | (TXF_EXACT ? 1U : 0U);
+    if ((plane.entry.head.z & TXFI_PAGE_PARENT_BORDERLESS) != 0U && image.wraps) {
+        // The parent's edge is nearer than its child's.
+        vec2 position = image.uv * plane.entry.sizes.zw;
+        vec2 room = min(position - 0.5, plane.entry.sizes.zw - position - (tapped ? 1.5 : 0.5));
+        plane.unusual |= min(room.x, room.y) >= 0.0 ? 0U : 1U;
+    }
+#endif
+    return plane;
+}
+
+// Trilinear. Components that the plane lacks mean nothing. An image of a kind that is left out is magenta.
+vec4 txfi_plane_tap(txfi_image image, txfi_plane plane, uint tap)
+{
+#ifndef TXF_NO_STREAMER
+    if (image.streamed && plane.unusual == 0U)
+        return txfi_entry_fetch(plane.entry, plane.site, txfi_image_positions(image, plane.entry.sizes, txfi_corner(tap)));
     if (image.streamed)
-        txfi_streamed_plane(taps, image, plane, count);
+        return txfi_streamed_any(image, plane.site, txfi_corner(tap));
 #endif
 #ifndef TXF_NO_TABLE_IMAGES
     if (!image.streamed)
-        txfi_table_plane(taps, image, plane, count);
+        return txfi_table_trilinear(image, plane.cell, txfi_corner(tap));
 #endif
-    return taps;
+    return vec4(1.0, 0.0, 1.0, 1.0);
 }

@@ -1,14 +1,13 @@
 // The interpreter, for material.glsl. The library writes its code (src/material/gpu), so no operand is checked here.
 // Everything is a loop with one copy of its body: CPU drivers take minutes to compile unrolled networks.
 
-TXFI_STATIC vec4 txfi_r0, txfi_r1, txfi_r2, txfi_r3, txfi_r4, txfi_r5, txfi_r6, txfi_r7;
+TXFI_STATIC vec4 txfi_r0, txfi_r1, txfi_r2, txfi_r3;
+TXFI_STATIC vec4 txfi_o0, txfi_o1, txfi_o2, txfi_o3;
 // An array with a variable index lives in slow memory on most GPUs, so usual programs never come here.
 TXFI_STATIC vec4 txfi_far[uint(TXF_MATERIAL_REGISTERS) - TXFI_NEAR_REGISTERS + 1U];
 
 vec4 txfi_get_near(uint r)
 {
-    if (r >= 4U)
-        return r < 6U ? (r == 4U ? txfi_r4 : txfi_r5) : (r == 6U ? txfi_r6 : txfi_r7);
     return r < 2U ? (r == 0U ? txfi_r0 : txfi_r1) : (r == 2U ? txfi_r2 : txfi_r3);
 }
 
@@ -21,19 +20,12 @@ vec4 txfi_get(uint r)
 
 void txfi_set(uint r, vec4 value)
 {
-    if (r < 4U) {
-        txfi_r0 = r == 0U ? value : txfi_r0;
-        txfi_r1 = r == 1U ? value : txfi_r1;
-        txfi_r2 = r == 2U ? value : txfi_r2;
-        txfi_r3 = r == 3U ? value : txfi_r3;
-    } else if (r < TXFI_NEAR_REGISTERS) {
-        txfi_r4 = r == 4U ? value : txfi_r4;
-        txfi_r5 = r == 5U ? value : txfi_r5;
-        txfi_r6 = r == 6U ? value : txfi_r6;
-        txfi_r7 = r == 7U ? value : txfi_r7;
-    } else {
+    txfi_r0 = r == 0U ? value : txfi_r0;
+    txfi_r1 = r == 1U ? value : txfi_r1;
+    txfi_r2 = r == 2U ? value : txfi_r2;
+    txfi_r3 = r == 3U ? value : txfi_r3;
+    if (r >= TXFI_NEAR_REGISTERS)
         txfi_far[r - TXFI_NEAR_REGISTERS] = value;
-    }
 }
 
 bvec4 txfi_lane_bits(uint bits)
@@ -70,45 +62,66 @@ uint txfi_frame(uint frames_and_rate, vec2 time)
     return (seconds * rate + uint(split.y * float(rate))) % frames;
 }
 
-uint txfi_image_cell(uvec4 instruction, vec2 time)
+bool txfi_samples(uvec4 instruction)
 {
-    return instruction.y + (instruction.z != 0U ? TXFI_IMAGE_CELLS * txfi_frame(instruction.z, time) : 0U);
+    return (instruction.x & 255U) - TXFI_DO_SAMPLE <= TXFI_DO_PLANES - TXFI_DO_SAMPLE;
 }
 
-void txfi_do_sample(uvec4 instruction, uint to, uint mode, bool whole, txf_point at)
+uint txfi_image_cell(uvec4 instruction, vec2 time)
+{
+    if ((instruction.x & 255U) == TXFI_DO_SAMPLE && instruction.z != 0U)
+        return instruction.y + TXFI_IMAGE_CELLS * txfi_frame(instruction.z, time);
+    return instruction.y;
+}
+
+void txfi_add_column(inout uint cell, uint targets, float value)
+{
+    if ((targets & TXFI_TO_NEAR) != 0U) {
+        txfi_r0 += txfi_floats(cell) * value;
+        txfi_r1 += txfi_floats(cell + 1U) * value;
+        txfi_r2 += txfi_floats(cell + 2U) * value;
+        txfi_r3 += txfi_floats(cell + 3U) * value;
+        cell += 4U;
+    }
+    if ((targets & 1U) != 0U)
+        txfi_o0 += txfi_floats(cell++) * value;
+    if ((targets & 2U) != 0U)
+        txfi_o1 += txfi_floats(cell++) * value;
+    if ((targets & 4U) != 0U)
+        txfi_o2 += txfi_floats(cell++) * value;
+    if ((targets & 8U) != 0U)
+        txfi_o3 += txfi_floats(cell++) * value;
+}
+
+// Both instructions that sample, so that the sampler's code is there once.
+void txfi_do_sample(uvec4 instruction, bool whole, uint to, uint mode, uint plane_count, txf_point at)
 {
     uint cell = txfi_image_cell(instruction, at.time);
     uvec4 planes = txfi_cells[cell];
     txfi_image image = txfi_image_at(planes.z, txfi_floats(cell + 1U), mode, at);
-    uint end = planes.x + (whole ? 1U : planes.y);
-    vec4 filling = vec4(0.0, 0.0, 0.0, whole ? 1.0 : 0.0);
-    uint filled = 0U;
-    uint tapped = instruction.w;
-    for (cell = planes.x; cell < end; cell++, tapped >>= 1U) {
-        uvec4 plane = txfi_cells[cell];
-        bool is_tapped = (tapped & 1U) != 0U;
-        txfi_taps taps = txfi_sample_plane(image, plane, is_tapped ? 4U : 1U);
-        image.id++;
-        // A tapped plane gives four lanes for each component, and any other gives its components at once.
-        uint count = is_tapped ? 4U : plane.z;
-        for (uint i = 0U; i < (is_tapped ? plane.z : 1U); i++) {
-            vec4 value = taps.last;
-            if (is_tapped)
-                value = vec4(txfi_lane(taps.first, i), txfi_lane(taps.second, i), txfi_lane(taps.third, i), txfi_lane(taps.last, i));
-            value = (filled & 1U) != 0U ? value.wxyz : value;
-            value = (filled & 2U) != 0U ? value.zwxy : value;
-            uint lanes = (1U << count) - 1U << filled;
-            filling = TXFI_SELECT(filling, value, txfi_lane_bits(lanes));
-            filled += count;
-            if (filled >= 4U) {
-                txfi_set(to++, filling);
-                filling = TXFI_SELECT(TXFI_AS(vec4, 0.0), value, txfi_lane_bits(lanes >> 4U));
-                filled -= 4U;
+    uint weights = instruction.z;
+    if (!whole) {
+        if ((to & TXFI_TO_NEAR) != 0U)
+            txfi_r0 = txfi_r1 = txfi_r2 = txfi_r3 = TXFI_AS(vec4, 0.0);
+        txfi_add_column(weights, to, 1.0);
+    }
+    vec4 value = TXFI_AS(vec4, 0.0);
+    uint components = 0U;
+    for (uint number = 0U; number < plane_count; number++) {
+        uint taps = (instruction.w >> number & 1U) != 0U ? 4U : 1U;
+        txfi_plane plane = txfi_plane_at(image, planes.x + number, taps > 1U);
+        image.id += image.id != TXFI_IN_TABLE ? 1U : 0U;
+        components = plane.cell.z;
+        for (uint tap = 0U; tap < taps; tap++) {
+            value = txfi_plane_tap(image, plane, tap);
+            for (uint left = whole ? 0U : components; left > 0U; left--) {
+                txfi_add_column(weights, to, value.x);
+                value.xyz = value.yzw;
             }
         }
     }
-    if (filled > 0U)
-        txfi_set(to, filling);
+    if (whole)
+        txfi_set(to, TXFI_SELECT(vec4(0.0, 0.0, 0.0, 1.0), value, txfi_lane_bits((1U << components) - 1U)));
 }
 
 // Adds the four columns from `cell` on, each times a lane.
@@ -137,15 +150,6 @@ void txfi_do_network(uvec4 instruction, uint inputs, uint outputs, uint ending)
                     units = txfi_add_columns(units, cell + 9U, txfi_r2);
                 if (inputs > 3U)
                     units = txfi_add_columns(units, cell + 13U, txfi_r3);
-            }
-            if (inputs > 4U) {
-                units = txfi_add_columns(units, cell + 17U, txfi_r4);
-                if (inputs > 5U)
-                    units = txfi_add_columns(units, cell + 21U, txfi_r5);
-                if (inputs > 6U)
-                    units = txfi_add_columns(units, cell + 25U, txfi_r6);
-                if (inputs > 7U)
-                    units = txfi_add_columns(units, cell + 29U, txfi_r7);
             }
             units = max(units, 0.0);
             cell += 1U + 4U * inputs;
@@ -223,6 +227,40 @@ vec4 txfi_remap(vec4 value, uint srgb_lanes, uint flipped_lanes)
     return TXFI_SELECT(value, 1.0 - value, txfi_lane_bits(flipped_lanes));
 }
 
+// The masks' low four bits are this output's.
+vec4 txfi_convert(vec4 value, uint clamped, uint converted)
+{
+    if ((clamped & 15U) != 0U)
+        value = TXFI_SELECT(value, clamp(value, 0.0, 1.0), txfi_lane_bits(clamped));
+    if ((converted & 0xf000fU) != 0U)
+        value = txfi_remap(value, converted, converted >> 16U);
+    return value;
+}
+
+void txfi_finish_output(inout vec4 sum, inout uint cell, uint wanted, vec4 units)
+{
+    if (wanted != 0U) {
+        sum = txfi_add_columns(sum, cell, units);
+        cell += 4U;
+    }
+}
+
+void txfi_do_finish(uvec4 instruction, uint targets, uint groups)
+{
+    uint cell = instruction.y;
+    for (uint group = 0U; group < groups; group++) {
+        vec4 units = max(txfi_get_near(group), 0.0);
+        txfi_finish_output(txfi_o0, cell, targets & 1U, units);
+        txfi_finish_output(txfi_o1, cell, targets & 2U, units);
+        txfi_finish_output(txfi_o2, cell, targets & 4U, units);
+        txfi_finish_output(txfi_o3, cell, targets & 8U, units);
+    }
+    txfi_o0 = txfi_convert(txfi_o0, instruction.z, instruction.w);
+    txfi_o1 = txfi_convert(txfi_o1, instruction.z >> 4U, instruction.w >> 4U);
+    txfi_o2 = txfi_convert(txfi_o2, instruction.z >> 8U, instruction.w >> 8U);
+    txfi_o3 = txfi_convert(txfi_o3, instruction.z >> 12U, instruction.w >> 12U);
+}
+
 // The operations that make one register from at most two.
 vec4 txfi_do_simple(uvec4 instruction, uint op, vec4 a, uint b, txf_point at)
 {
@@ -245,31 +283,35 @@ vec4 txfi_do_simple(uvec4 instruction, uint op, vec4 a, uint b, txf_point at)
     return a * (1.0 - weight) + second * weight;
 }
 
-void txfi_do_output(inout txf_channels outputs, uint to, vec4 value, uint lanes)
+void txfi_do_output(uint to, vec4 value, uint lanes)
 {
     value = vec4(txfi_lane(value, lanes), txfi_lane(value, lanes >> 8U), txfi_lane(value, lanes >> 16U),
                  txfi_lane(value, lanes >> 24U));
     bvec4 taken = equal(TXFI_AS(uvec4, lanes) & (TXFI_LANE_KEPT * uvec4(1U, 0x100U, 0x10000U, 0x1000000U)), TXFI_AS(uvec4, 0U));
-    outputs.values[0] = to == 0U ? TXFI_SELECT(outputs.values[0], value, taken) : outputs.values[0];
-    outputs.values[1] = to == 1U ? TXFI_SELECT(outputs.values[1], value, taken) : outputs.values[1];
-    outputs.values[2] = to == 2U ? TXFI_SELECT(outputs.values[2], value, taken) : outputs.values[2];
-    outputs.values[3] = to == 3U ? TXFI_SELECT(outputs.values[3], value, taken) : outputs.values[3];
+    if (to == 0U)
+        txfi_o0 = TXFI_SELECT(txfi_o0, value, taken);
+    else if (to == 1U)
+        txfi_o1 = TXFI_SELECT(txfi_o1, value, taken);
+    else if (to == 2U)
+        txfi_o2 = TXFI_SELECT(txfi_o2, value, taken);
+    else
+        txfi_o3 = TXFI_SELECT(txfi_o3, value, taken);
 }
 
-// The outputs start as those of a surface with no program: colour, normal and height, ORM, emissive.
 txf_channels txfi_run(uint code, txf_point at)
 {
-    txf_channels outputs;
-    outputs.values[0] = outputs.values[2] = outputs.values[3] = TXFI_AS(vec4, 1.0);
-    outputs.values[1] = vec4(0.5, 0.5, 1.0, 0.5);
-    txfi_r0 = txfi_r1 = txfi_r2 = txfi_r3 = txfi_r4 = txfi_r5 = txfi_r6 = txfi_r7 = TXFI_AS(vec4, 0.0);
+    txfi_o0 = txfi_o2 = txfi_o3 = TXFI_AS(vec4, 1.0);
+    txfi_o1 = TXFI_SELECT(txfi_o0, TXFI_AS(vec4, 0.5), txfi_lane_bits(TXFI_HALF_LANES >> 4U));
+    txfi_r0 = txfi_r1 = txfi_r2 = txfi_r3 = TXFI_AS(vec4, 0.0);
     for (uvec4 instruction = txfi_cells[code]; instruction.x != TXFI_DO_STOP; instruction = txfi_cells[++code]) {
         uint op = instruction.x & 255U;
         uint to = instruction.x >> 8U & 255U;
         uint a = instruction.x >> 16U & 255U;
         uint b = instruction.x >> 24U;
-        if (op == TXFI_DO_SAMPLE) {
-            txfi_do_sample(instruction, to, a, b != 0U, at);
+        if (txfi_samples(instruction)) {
+            txfi_do_sample(instruction, op == TXFI_DO_SAMPLE, to, a, b, at);
+        } else if (op == TXFI_DO_FINISH) {
+            txfi_do_finish(instruction, to, a);
         } else if (op == TXFI_DO_NETWORK) {
             txfi_do_network(instruction, a, b, to);
         } else if (op == TXFI_DO_LAYER) {
@@ -277,10 +319,11 @@ txf_channels txfi_run(uint code, txf_point at)
         } else {
             vec4 first = txfi_get(a);
             if (op == TXFI_DO_OUTPUT)
-                txfi_do_output(outputs, to, first, instruction.y);
+                txfi_do_output(to, first, instruction.y);
             else
                 txfi_set(to, txfi_do_simple(instruction, op, first, b, at));
         }
     }
+    txf_channels outputs = {{txfi_o0, txfi_o1, txfi_o2, txfi_o3}};
     return outputs;
 }

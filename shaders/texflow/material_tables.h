@@ -11,32 +11,43 @@
 #define TXFI_RECORD_CELLS 5U
 
 // Code is a run of instructions with no jumps. Each is a cell: op | to << 8 | a << 16 | b << 24, then y, z and w.
-// R is the register file.
+// R is the register file, and O is the four outputs. Lane 4N + C of either is component C of its Nth.
 #define TXFI_DO_STOP 0U
-// Planes to R[to] and on, end to end. y: the image. z: 0, or frames | rate << 16, to choose among the images from y on.
-// a: the address mode. b: 1 for the first plane alone, as a whole register. w: a bit for each plane that is tapped.
+// An image's first plane to R[to]. a: the address mode. b: 1. y: the image. z: 0, or frames | rate << 16, to choose
+// among the images from y on.
 #define TXFI_DO_SAMPLE 1U
+// The first b planes of image y, in mode a, through a matrix: each component is used up as soon as it is sampled.
+// `to` has a bit for each output that it adds to, and TXFI_TO_NEAR. w has a bit for each plane that is tapped.
+// z: the biases, then a column for each plane, tap and component, each with a cell for R[0] to R[3] and those outputs.
+#define TXFI_DO_PLANES 2U
+#define TXFI_TO_NEAR 16U // It sets R[0] to R[3].
+// Adds a matrix times the ReLU of `a` registers to the outputs that have a bit in `to`, and converts their lanes.
+// y: four columns for each register and output. z: a bit for each lane that is clamped from 0 to 1.
+// w: a bit for each that is sRGB, and from bit 16 on, for each that is flipped.
+#define TXFI_DO_FINISH 3U
 // From `a` registers to `b`, both from R[0] on: through z fours of hidden units, and through a matrix over the first w
 // inputs. `to` is its ending. y: b biases; then for each four units a bias, 4a columns that lead in and 4b that lead
 // out; then 4b columns for each of the w.
-#define TXFI_DO_NETWORK 2U
+#define TXFI_DO_NETWORK 4U
 #define TXFI_ENDS_IN_RELU 1U
 #define TXFI_ENDS_IN_CLAMP 2U // From 0 to 1.
-#define TXFI_MOST_NEAR_OUTPUTS 4U
-// Lanes of R[a] to output `to`. y has a byte for each lane of the output: 0 to 3, or TXFI_LANE_KEPT.
-#define TXFI_DO_OUTPUT 3U
-#define TXFI_LANE_KEPT 4U
 // One layer of any width: from z registers at R[a] to w at R[to]. y: for each output, a bias and 4z columns.
-#define TXFI_DO_LAYER 4U
+#define TXFI_DO_LAYER 5U
 #define TXFI_LAYER_ADDS 4U // In b, with its ending: it starts from R[to] and on, and not from the biases.
+// Lanes of R[a] to O[to]. y has a byte for each lane of the output: 0 to 3, or TXFI_LANE_KEPT.
+#define TXFI_DO_OUTPUT 6U
+#define TXFI_LANE_KEPT 4U
 // The rest write R[to].
-#define TXFI_DO_MOVE 5U
-#define TXFI_DO_REMAP 6U    // y, z: a bit for each lane of R[a] that is sRGB, and for each that is flipped.
-#define TXFI_DO_CONSTANT 7U // y: its cell.
-#define TXFI_DO_LERP 8U
-#define TXFI_DO_COMPOSITE 9U
-#define TXFI_DO_NOISE 10U // y: the seed. z: octaves. w: log2 of its size if it tiles and filters, or 0.
-#define TXFI_DO_FRAME 11U // z: frames | rate << 16.
+#define TXFI_DO_MOVE 7U
+#define TXFI_DO_REMAP 8U    // y, z: a bit for each lane of R[a] that is sRGB, and for each that is flipped.
+#define TXFI_DO_CONSTANT 9U // y: its cell.
+#define TXFI_DO_LERP 10U
+#define TXFI_DO_COMPOSITE 11U
+#define TXFI_DO_NOISE 12U // y: the seed. z: octaves. w: log2 of its size if it tiles and filters, or 0.
+#define TXFI_DO_FRAME 13U // z: frames | rate << 16.
+
+// O starts as a surface with no program: colour, normal and height, ORM, emissive. These lanes are 0.5, and the rest 1.
+#define TXFI_HALF_LANES 0xb0U
 
 // An image: the cell of its planes, their number, and its texture's id or TXFI_IN_TABLE; then, as floats, its width,
 // its height, its last level and its shift.
@@ -47,7 +58,7 @@
 // bytes of a texel, which are 1, 2 or 4.
 
 // The first registers are variables, where networks run and most programs stay. The rest are an array.
-#define TXFI_NEAR_REGISTERS 8U
+#define TXFI_NEAR_REGISTERS 4U
 #define TXFI_MOST_REGISTERS 96U
 
 #endif

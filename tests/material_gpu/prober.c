@@ -205,7 +205,7 @@ double material_parity_error(material_prober *self, uint64_t seed, uint32_t coun
     return end_trial(self, &run);
 }
 
-double material_filter_error(material_prober *self, uint64_t seed)
+double material_filter_error(material_prober *self, uint64_t seed, bool end_points)
 {
     enum { POINTS = 128 };
     static const uint32_t sizes[][2] = {{320, 192}, {301, 171}, {40, 64}};
@@ -213,7 +213,8 @@ double material_filter_error(material_prober *self, uint64_t seed)
     trial run = begin_trial(self, count);
     while (run.sound && run.count < count) {
         const uint32_t *size = sizes[run.count / TXF_ADDRESS_COUNT];
-        txf_material *material = sample_planes_material(&seed, size[0], size[1], run.count % TXF_ADDRESS_COUNT);
+        txf_material *material =
+            sample_planes_material(&seed, size[0], size[1], run.count % TXF_ADDRESS_COUNT, end_points);
         enter_material(self, &run, material, TXF_IMAGES_STREAMED);
         for (uint32_t i = 0; run.sound && i < POINTS; i++) {
             txf_point at = sample_point(&seed);

@@ -63,6 +63,7 @@ double material_probe_error(const material_probe *probe, const txf_material *mat
 // PROBE_TABLE_PROGRAMS. NaN if it could not be measured.
 double material_parity_error(material_prober *self, uint64_t seed, uint32_t count);
 // The worst error of streamed latents, in every mode and at every level that has pages. Needs PROBE_STREAMED_PROGRAMS.
-double material_filter_error(material_prober *self, uint64_t seed);
+// Without `end_points` it includes the device's own way of decoding blocks.
+double material_filter_error(material_prober *self, uint64_t seed, bool end_points);
 
 #endif

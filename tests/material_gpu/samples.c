@@ -19,6 +19,7 @@ typedef struct draft {
     float constants[4 * CONSTANTS];
     void *buffers[MOST_BUFFERS];
     uint32_t buffer_count;
+    bool end_points; // Blocks use no value between theirs.
     bool failed;
 } draft;
 
@@ -81,8 +82,10 @@ static void fill_planes(draft *made, txf_latent *latent)
         bool compressed = latent->planes[i].format != TXF_FORMAT_RGBA8;
         size_t size = (compressed ? txf_latent_block_offset : txf_latent_texel_offset)(latent, i, latent->level_count);
         uint64_t *words = hold(made, size + sizeof *words);
+        uint64_t low_index_bits =
+            latent->planes[i].format == TXF_FORMAT_BC1 ? 0x55555555ffffffffU : 0x249249249249ffffU;
         for (size_t at = 0; words && at <= size / sizeof *words; at++)
-            words[at] = test_random(made->random);
+            words[at] = test_random(made->random) & (compressed && made->end_points ? low_index_bits : UINT64_MAX);
         *(compressed ? &latent->planes[i].blocks : &latent->planes[i].texels) = words;
     }
 }
@@ -219,12 +222,16 @@ static uint32_t choose_operands(draft *made, txf_node *node, uint32_t written)
 static uint32_t add_random_program(draft *made)
 {
     static const txf_op openings[] = {TXF_OP_SAMPLE_PLANES, TXF_OP_SAMPLE_LATENT, TXF_OP_CONSTANT};
+    static const txf_op networks[] = {TXF_OP_EVAL_NETWORK, TXF_OP_EVAL_WIDE};
     txf_program *program = add_program(made, below(made, TXF_ADDRESS_COUNT));
     uint32_t written = 0;
-    for (uint32_t count = 1 + below(made, 14); count > 0; count--) {
+    bool decodes = below(made, 3) == 0; // A sample, a network and conversions, which have a path of their own.
+    for (uint32_t count = 1 + below(made, decodes ? 5 : 14); count > 0; count--) {
         txf_node node = {.op = written ? below(made, TXF_OP_COUNT + 2) : openings[below(made, 3)]};
         node.op = node.op < TXF_OP_COUNT ? node.op : TXF_OP_LATENT_LERP;
-        node.a = written && below(made, 3) == 0 ? one_of(made, written) : program->result;
+        if (decodes && program->node_count > 0)
+            node.op = program->node_count > 1 ? TXF_OP_REMAP_CHANNEL : networks[below(made, 2)];
+        node.a = written && below(made, decodes ? 12 : 3) == 0 ? one_of(made, written) : program->result;
         uint32_t registers = (choose_operands(made, &node, written) + 3) / 4;
         // A low range of registers makes runs overlap.
         node.out = below(made, registers < 12 && below(made, 4) ? 5 : TXF_REGISTERS + 1 - registers);
@@ -269,7 +276,7 @@ txf_material *sample_random_material(uint64_t *random)
     return finish(&made, false);
 }
 
-txf_material *sample_planes_material(uint64_t *random, uint32_t width, uint32_t height, uint32_t mode)
+txf_material *sample_planes_material(uint64_t *random, uint32_t width, uint32_t height, uint32_t mode, bool end_points)
 {
     draft made;
     begin(&made, random);
@@ -282,6 +289,7 @@ txf_material *sample_planes_material(uint64_t *random, uint32_t width, uint32_t 
     // Where a level wraps within a block, its pages have that block encoded again, which noise does not survive.
     for (uint32_t i = 0; (width | height) % 8 != 0 && i < latent.plane_count; i++)
         latent.planes[i].format = TXF_FORMAT_RGBA8;
+    made.end_points = end_points;
     add_latent(&made, latent);
     add_program(&made, mode);
     add_node(&made, TXF_OP_SAMPLE_PLANES, 0, 1 << 2, 0);

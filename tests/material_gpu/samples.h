@@ -11,8 +11,8 @@ txf_point sample_point(uint64_t *random);
 txf_material *sample_random_material(uint64_t *random);
 
 // Its channels are the components of planes of several formats and scales, sampled in `mode`. Program 1 samples the
-// first plane in another mode.
-txf_material *sample_planes_material(uint64_t *random, uint32_t width, uint32_t height, uint32_t mode);
+// first plane in another mode. With `end_points`, its blocks hold only values that every device decodes alike.
+txf_material *sample_planes_material(uint64_t *random, uint32_t width, uint32_t height, uint32_t mode, bool end_points);
 
 // One of a scene's kinds, by turns: colour, normal and ORM from three latents of `size`; a small network over one;
 // marble; and colour with a glow.

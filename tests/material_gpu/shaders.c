@@ -132,7 +132,7 @@ static void test_wild_points_harm_no_other(void **state)
 {
     material_prober *prober = *state;
     uint64_t random = 3;
-    txf_material *material = sample_planes_material(&random, 64, 32, TXF_ADDRESS_CENTRE_WRAP);
+    txf_material *material = sample_planes_material(&random, 64, 32, TXF_ADDRESS_CENTRE_WRAP, true);
     txf_gpu_material added = add(prober, material, TXF_IMAGES_IN_TABLE);
     const float wild[] = {NAN, INFINITY, -INFINITY, 3e38F, -3e38F};
     for (uint32_t i = 0; i < 100; i++) {
@@ -150,7 +150,7 @@ static void test_wild_points_harm_no_other(void **state)
 
 static void test_streamed_planes_agree(void **state)
 {
-    assert_within(255 * material_filter_error(*state, 7), 2);
+    assert_within(255 * material_filter_error(*state, 7, true), 2);
 }
 
 static txf_stats stats_of(const material_prober *prober)
@@ -164,7 +164,7 @@ static void test_one_request_serves_all_planes_and_copies_share(void **state)
 {
     material_prober *prober = *state;
     uint64_t random = 4;
-    txf_material *material = sample_planes_material(&random, 512, 512, TXF_ADDRESS_CENTRE_WRAP);
+    txf_material *material = sample_planes_material(&random, 512, 512, TXF_ADDRESS_CENTRE_WRAP, true);
     txf_gpu_material first = add(prober, material, TXF_IMAGES_STREAMED);
     const txf_point at = {.u = 0.3, .v = 0.6};
     material_prober_add(prober, first.id, TXF_BATCH_CHANNELS, at);

@@ -104,7 +104,7 @@ static void test_usual_materials_need_no_array(void **state)
     uint64_t random = 1;
     for (uint32_t kind = 0; kind < 5; kind++) {
         txf_material *material = kind < 4 ? sample_scene_material(&random, kind, 16)
-                                          : sample_trained_material(&random, 64, (trained_shape){8, 4, 128, 16});
+                                          : sample_trained_material(&random, 64, (trained_shape){8, 4, 64, 16});
         assert_int_equal(add(table, material, &(txf_gpu_material){0}), TXF_OK);
         txf_material_destroy(material);
     }

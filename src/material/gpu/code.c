@@ -6,7 +6,6 @@
 #include "material/program.h"
 
 enum {
-    TAP_STEPS = 64,
     // Later ones are too faint for a float.
     MOST_FBM_OCTAVES = 24,
     // Values move out of the way of a node's run of registers, and networks take two runs above them.
@@ -37,9 +36,9 @@ static usage usage_of(const txf_material *material, txf_node node)
 {
     usage use = {.outputs = txfi_node_lanes(&node, material)};
     if (node.op == TXF_OP_EVAL_NETWORK || node.op == TXF_OP_EVAL_WIDE) {
-        uint32_t most = node.op == TXF_OP_EVAL_WIDE ? TXF_LANES : 4;
-        use.inputs = TXFI_MIN(material->networks[txfi_network_slot(&node)].inputs, most);
-        use.outputs = TXFI_MIN(material->networks[txfi_network_slot(&node)].outputs, most);
+        txfi_network_use network = txfi_network_of(material, &node);
+        use.inputs = network.inputs;
+        use.outputs = network.outputs;
         use.reads = run_of(node.a, use.inputs);
     } else if (node.op == TXF_OP_LATENT_LERP || node.op == TXF_OP_COMPOSITE) {
         use.reads = 1U << node.a | 1U << node.b;
@@ -94,32 +93,25 @@ static uint32_t clear_the_way(writer *out, txf_node node, usage use, uint32_t ke
     return txfi_log2(places_of(out, kept) | way) + 1;
 }
 
-static void emit_sample(writer *out, txf_node node, uint32_t to)
+// The last lanes go first, since all pass through the near registers.
+static void emit_planes(writer *out, txf_node node, usage use, uint32_t kept)
 {
-    const txf_material *material = out->compiler->material;
-    uint32_t image = node.a + (node.op == TXF_OP_SAMPLE_BLOCK ? material->latent_count : 0);
-    bool planes = node.op == TXF_OP_SAMPLE_PLANES;
-    txfi_instruction sample = {TXFI_DO_SAMPLE,
-                               to,
-                               out->mode,
-                               !planes,
-                               .y = out->compiler->images + TXFI_IMAGE_CELLS * image,
-                               .z = node.op == TXF_OP_SAMPLE_FLIPBOOK ? node.b : 0,
-                               .w = planes ? node.b : 0};
-    uint32_t taps = 0;
-    for (uint32_t i = 0; i < (planes ? material->latents[image].plane_count : 1); i++)
-        taps += txfi_plane_taps(&node, i);
-    txfi_compiler_emit(out->compiler, sample, TAP_STEPS * taps);
+    uint32_t count = txfi_fours(use.outputs);
+    clear_the_way(out, node, use, kept, TXFI_MAX(count, TXFI_NEAR_REGISTERS));
+    for (uint32_t pass = txfi_divide_up(count, TXFI_NEAR_REGISTERS); pass-- > 0;) {
+        uint32_t first = pass * TXFI_NEAR_REGISTERS;
+        txfi_compile_planes(out->compiler, node, out->mode, 4 * first);
+        for (uint32_t i = 0; pass > 0 && i < TXFI_NEAR_REGISTERS && first + i < count; i++)
+            emit_move(out, first + i, i);
+    }
 }
 
 static void emit_run(writer *out, txf_node node, usage use, uint32_t kept)
 {
     if (node.op == TXF_OP_SAMPLE_PLANES) {
-        clear_the_way(out, node, use, kept, txfi_fours(use.outputs));
-        emit_sample(out, node, 0);
+        emit_planes(out, node, use, kept);
     } else {
-        const txfi_network_use network = {&out->compiler->material->networks[txfi_network_slot(&node)], use.inputs,
-                                          use.outputs, txfi_node_clamps(&node)};
+        txfi_network_use network = txfi_network_of(out->compiler->material, &node);
         uint32_t spare = clear_the_way(out, node, use, kept, txfi_network_near_registers(&network));
         txfi_compile_network(out->compiler, &network, spare);
     }
@@ -127,16 +119,27 @@ static void emit_run(writer *out, txf_node node, usage use, uint32_t kept)
         settle(out, node.out + i, i);
 }
 
+// A bit for each lane of a register.
+typedef struct conversion {
+    uint32_t srgb, flipped;
+} conversion;
+
+static conversion conversion_of(txf_node node)
+{
+    uint32_t lane = node.b % 16 < 4 ? 1U << node.b % 16 : 0;
+    return (conversion){txfi_semantic_is_srgb(node.b >> 4) ? lane : 0,
+                        txfi_semantic_is_inverted(node.b >> 4) ? lane : 0};
+}
+
 // Conversions of different lanes of one value become one instruction.
 static void emit_remap(writer *out, txf_node node, uint32_t to, uint32_t from, bool input_ends)
 {
-    uint32_t lane = (node.b & 15) < 4 ? 1U << (node.b & 15) : 0;
-    uint32_t semantic = node.b >> 4;
-    uint32_t srgb = txfi_semantic_is_srgb(semantic) ? lane : 0;
-    uint32_t flipped = txfi_semantic_is_inverted(semantic) ? lane : 0;
+    uint32_t srgb = conversion_of(node).srgb;
+    uint32_t flipped = conversion_of(node).flipped;
     const txfi_cell_list *code = &out->compiler->code;
     uint32_t *last = code->count > 0 ? code->cells[code->count - 1].words : NULL;
-    if (input_ends && last && (last[0] & 0xffff) == (TXFI_DO_REMAP | from << 8) && !((last[1] | last[2]) & lane)) {
+    if (input_ends && last && (last[0] & 0xffff) == (TXFI_DO_REMAP | from << 8) &&
+        !((last[1] | last[2]) & (srgb | flipped))) {
         last[0] = (last[0] & ~0xff00U) | to << 8;
         last[1] |= srgb;
         last[2] |= flipped;
@@ -172,31 +175,45 @@ static void emit_single(writer *out, txf_node node, uint32_t index, uint32_t kep
                                node.a, node.b, TXF_MAX_GPU_FRAMES);
         made = (txfi_instruction){TXFI_DO_FRAME, made.to, .z = txf_flipbook_operand(TXFI_MAX(node.a, 1), node.b)};
         break;
-    default: emit_sample(out, node, made.to); return;
+    default:
+        made = (txfi_instruction){TXFI_DO_SAMPLE,
+                                  made.to,
+                                  out->mode,
+                                  1,
+                                  .y = txfi_image_cell(compiler, node),
+                                  .z = node.op == TXF_OP_SAMPLE_FLIPBOOK ? node.b : 0};
+        txfi_compiler_emit(compiler, made, TXFI_TAP_STEPS);
+        return;
     }
     txfi_compiler_emit(compiler, made, made.op == TXFI_DO_NOISE ? made.z : 0);
 }
 
-// `wanted` is the registers that are read afterwards.
-static void emit_nodes(writer *out, const txf_program *program, uint32_t wanted)
+// For each node, the registers that are read after it. A node that writes none of them is dead.
+typedef struct lives {
+    uint16_t after[TXF_MAX_NODES];
+} lives;
+
+static void find_lives(const txf_material *material, const txf_program *program, uint32_t wanted, lives *out)
 {
-    const txf_material *material = out->compiler->material;
-    uint16_t live_after[TXF_MAX_NODES];
     for (uint32_t i = program->node_count; i-- > 0;) {
         usage use = usage_of(material, program->nodes[i]);
-        live_after[i] = (uint16_t)wanted;
+        out->after[i] = (uint16_t)wanted;
         if (use.writes & wanted)
             wanted = (wanted & ~use.writes) | use.reads;
     }
+}
+
+static void emit_nodes(writer *out, const txf_program *program, const lives *live)
+{
     for (uint32_t i = 0; i < program->node_count && out->compiler->result == TXF_OK; i++) {
         txf_node node = program->nodes[i];
-        usage use = usage_of(material, node);
-        if (!(use.writes & live_after[i]))
+        usage use = usage_of(out->compiler->material, node);
+        if (!(use.writes & live->after[i]))
             continue;
-        if (use.inputs > 0 || use.outputs > 4)
-            emit_run(out, node, use, live_after[i] & ~use.writes);
+        if (use.inputs > 0 || node.op == TXF_OP_SAMPLE_PLANES)
+            emit_run(out, node, use, live->after[i] & ~use.writes);
         else
-            emit_single(out, node, i, live_after[i] & ~use.writes);
+            emit_single(out, node, i, live->after[i] & ~use.writes);
     }
 }
 
@@ -220,6 +237,65 @@ static void emit_outputs(writer *out, const txfi_routes *routes, uint32_t progra
     }
 }
 
+// What a register of a decoder holds: four of its network's outputs, some of them converted.
+typedef struct origin {
+    bool known;
+    uint8_t first;
+    conversion converted;
+} origin;
+
+// Takes the live node that is `number` among them. False if no decoder goes on so.
+static bool follow(const txf_material *material, txf_node node, uint32_t number, txfi_decoder *decoder, origin *origins)
+{
+    if (number == 0) {
+        decoder->sample = node;
+        return node.op == TXF_OP_SAMPLE_LATENT || node.op == TXF_OP_SAMPLE_BLOCK || node.op == TXF_OP_SAMPLE_PLANES;
+    }
+    if (number == 1) {
+        if ((node.op != TXF_OP_EVAL_NETWORK && node.op != TXF_OP_EVAL_WIDE) || node.a != decoder->sample.out)
+            return false;
+        decoder->network = node;
+        txfi_network_use use = txfi_network_of(material, &node);
+        for (uint32_t i = 0; i < txfi_fours(use.outputs); i++)
+            origins[node.out + i] = (origin){.known = true, .first = (uint8_t)(4 * i)};
+        return use.network->hidden_count == 0 ||
+               (use.network->hidden_count == 1 && use.network->hidden[0] <= TXFI_MOST_DECODER_UNITS);
+    }
+    if (node.op != TXF_OP_REMAP_CHANNEL)
+        return false;
+    conversion before = origins[node.a].converted;
+    conversion now = conversion_of(node);
+    origins[node.out] = origins[node.a];
+    origins[node.out].converted = (conversion){before.srgb | now.srgb, before.flipped | now.flipped};
+    return !((before.srgb | before.flipped) & (now.srgb | now.flipped));
+}
+
+static bool find_decoder(const txf_material *material, const txfi_routes *routes, uint32_t number, const lives *live,
+                         txfi_decoder *out)
+{
+    const txf_program *program = &material->programs[number];
+    origin origins[TXF_REGISTERS] = {0};
+    uint32_t followed = 0;
+    for (uint32_t i = 0; i < program->node_count; i++) {
+        txf_node node = program->nodes[i];
+        if ((usage_of(material, node).writes & live->after[i]) && !follow(material, node, followed++, out, origins))
+            return false;
+    }
+    for (uint32_t lane = 0; lane < TXF_MAX_CHANNELS; lane++) {
+        uint32_t r = register_of(material, routes, lane, number);
+        out->sources[lane] = TXF_NO_LANE;
+        if (r == TXF_NONE)
+            continue;
+        if (!origins[r].known)
+            return false;
+        uint32_t component = routes->lanes[lane] % 4U;
+        out->sources[lane] = (uint8_t)(origins[r].first + component);
+        out->srgb |= (origins[r].converted.srgb >> component & 1) << lane;
+        out->flipped |= (origins[r].converted.flipped >> component & 1) << lane;
+    }
+    return followed > 0;
+}
+
 uint32_t txfi_compile_code(txfi_compiler *compiler, const txfi_routes *routes)
 {
     const txf_material *material = compiler->material;
@@ -231,7 +307,14 @@ uint32_t txfi_compile_code(txfi_compiler *compiler, const txfi_routes *routes)
             wanted |= r != TXF_NONE ? 1U << r : 0;
         }
         writer out = {.compiler = compiler, .mode = material->programs[program].address_mode};
-        emit_nodes(&out, &material->programs[program], wanted);
+        lives live;
+        txfi_decoder decoder = {0};
+        find_lives(material, &material->programs[program], wanted, &live);
+        if (find_decoder(material, routes, program, &live, &decoder)) {
+            txfi_compile_decoder(compiler, &decoder, out.mode);
+            continue;
+        }
+        emit_nodes(&out, &material->programs[program], &live);
         for (; wanted; wanted &= wanted - 1)
             emit_outputs(&out, routes, program, lowest_free(~wanted));
     }

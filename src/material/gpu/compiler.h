@@ -8,6 +8,13 @@
 
 #include <texflow/material_tables.h>
 
+enum {
+    TXFI_NEAR_LANES = 4 * TXFI_NEAR_REGISTERS,
+    TXFI_TAP_STEPS = 64,
+    // A decoder samples once for each TXFI_NEAR_LANES of its hidden units.
+    TXFI_MOST_DECODER_UNITS = 4 * TXFI_NEAR_LANES,
+};
+
 typedef struct txfi_cell_list {
     txfi_cell *cells;
     uint32_t count, capacity;
@@ -61,10 +68,41 @@ typedef struct txfi_network_use {
     bool clamps;
 } txfi_network_use;
 
+// Zeroed, it has no weights.
+typedef struct txfi_matrix {
+    const float *rows, *biases;
+    uint32_t stride;
+    uint32_t inputs, outputs; // Those that are used.
+} txfi_matrix;
+
+typedef struct txfi_chain {
+    txfi_matrix layers[TXF_MAX_HIDDEN_LAYERS + 1];
+    txfi_matrix skip;
+    uint32_t count;
+    uint32_t ending;
+} txfi_chain;
+
+txfi_network_use txfi_network_of(const txf_material *material, const txf_node *node);
+txfi_chain txfi_take_apart(const txfi_network_use *use);
 // How many registers from the first on it reads or writes.
 uint32_t txfi_network_near_registers(const txfi_network_use *use);
 // It may also write those from `spare` on.
 void txfi_compile_network(txfi_compiler *compiler, const txfi_network_use *use, uint32_t spare);
+
+// planes.c
+// A program that is a sample, a network with at most one hidden layer, and conversions. It needs no register file.
+typedef struct txfi_decoder {
+    txf_node sample, network;
+    // For each lane of the outputs, the network's output that it takes, or TXF_NO_LANE.
+    uint8_t sources[TXF_MAX_CHANNELS];
+    uint32_t srgb, flipped; // A bit for each of those lanes.
+} txfi_decoder;
+
+void txfi_compile_decoder(txfi_compiler *compiler, const txfi_decoder *decoder, uint32_t mode);
+// The lanes of a TXF_OP_SAMPLE_PLANES from `first` on, to the near registers.
+void txfi_compile_planes(txfi_compiler *compiler, txf_node node, uint32_t mode, uint32_t first);
+// The cell of the image that a node samples, or of its first frame.
+uint32_t txfi_image_cell(const txfi_compiler *compiler, txf_node node);
 
 // code.c
 // Returns the code's first cell.

@@ -2,44 +2,37 @@
 #include "material/gpu/compiler.h"
 
 #include "base/numbers.h"
+#include "material/program.h"
 
-enum { NEAR_INPUTS = 4 * TXFI_NEAR_REGISTERS, NEAR_OUTPUTS = 4 * TXFI_MOST_NEAR_OUTPUTS };
+txfi_network_use txfi_network_of(const txf_material *material, const txf_node *node)
+{
+    const txf_network *network = &material->networks[txfi_network_slot(node)];
+    uint32_t most = node->op == TXF_OP_EVAL_WIDE ? TXF_LANES : 4;
+    return (txfi_network_use){network, TXFI_MIN(network->inputs, most), TXFI_MIN(network->outputs, most),
+                              txfi_node_clamps(node)};
+}
 
-// Zeroed, it has no weights.
-typedef struct matrix {
-    const float *rows, *biases;
-    uint32_t stride;
-    uint32_t inputs, outputs; // Those that are used.
-} matrix;
-
-typedef struct chain {
-    matrix layers[TXF_MAX_HIDDEN_LAYERS + 1];
-    matrix skip;
-    uint32_t count;
-    uint32_t ending;
-} chain;
-
-static chain take_apart(const txfi_network_use *use)
+txfi_chain txfi_take_apart(const txfi_network_use *use)
 {
     const txf_network *network = use->network;
-    chain parts = {.count = network->hidden_count + 1, .ending = use->clamps ? TXFI_ENDS_IN_CLAMP : 0};
+    txfi_chain parts = {.count = network->hidden_count + 1, .ending = use->clamps ? TXFI_ENDS_IN_CLAMP : 0};
     const float *weights = network->weights;
     uint32_t from = network->inputs;
     for (uint32_t i = 0; i < parts.count; i++) {
         uint32_t to = i < network->hidden_count ? network->hidden[i] : network->outputs;
-        parts.layers[i] = (matrix){weights, weights + (size_t)from * to, from, from, to};
+        parts.layers[i] = (txfi_matrix){weights, weights + (size_t)from * to, from, from, to};
         weights += (size_t)(from + 1) * to;
         from = to;
     }
     parts.layers[0].inputs = use->inputs;
     parts.layers[parts.count - 1].outputs = use->outputs;
     if (network->skip)
-        parts.skip = (matrix){weights, NULL, network->inputs, use->inputs, use->outputs};
+        parts.skip = (txfi_matrix){weights, NULL, network->inputs, use->inputs, use->outputs};
     return parts;
 }
 
 // For outputs 4 * `group` and on.
-static void write_bias(txfi_compiler *compiler, const matrix *layer, uint32_t group)
+static void write_bias(txfi_compiler *compiler, const txfi_matrix *layer, uint32_t group)
 {
     txfi_cell *cell = txfi_compiler_grow(compiler, &compiler->data, 1);
     for (uint32_t lane = 0; cell && layer->biases && lane < 4 && 4 * group + lane < layer->outputs; lane++)
@@ -47,7 +40,7 @@ static void write_bias(txfi_compiler *compiler, const matrix *layer, uint32_t gr
 }
 
 // From four inputs to four outputs. `columns` is NULL after a failure.
-static txfi_cell *add_columns(txfi_cell *columns, const matrix *layer, uint32_t from, uint32_t to)
+static txfi_cell *add_columns(txfi_cell *columns, const txfi_matrix *layer, uint32_t from, uint32_t to)
 {
     for (uint32_t input = 4 * from; columns && input < TXFI_MIN(4 * from + 4, layer->inputs); input++) {
         for (uint32_t output = 4 * to; output < TXFI_MIN(4 * to + 4, layer->outputs); output++)
@@ -56,7 +49,7 @@ static txfi_cell *add_columns(txfi_cell *columns, const matrix *layer, uint32_t 
     return columns;
 }
 
-static txfi_cell *write_columns(txfi_compiler *compiler, const matrix *layer, uint32_t from, uint32_t to)
+static txfi_cell *write_columns(txfi_compiler *compiler, const txfi_matrix *layer, uint32_t from, uint32_t to)
 {
     return add_columns(txfi_compiler_grow(compiler, &compiler->data, 4), layer, from, to);
 }
@@ -69,10 +62,10 @@ static void emit_with_weights(txfi_compiler *compiler, txfi_instruction instruct
 }
 
 // `count` is 1 or 2.
-static void emit_near(txfi_compiler *compiler, const matrix *layers, uint32_t count, const matrix *skip,
+static void emit_near(txfi_compiler *compiler, const txfi_matrix *layers, uint32_t count, const txfi_matrix *skip,
                       uint32_t ending)
 {
-    const matrix *last = &layers[count - 1];
+    const txfi_matrix *last = &layers[count - 1];
     uint32_t inputs = txfi_fours(layers->inputs);
     uint32_t outputs = txfi_fours(last->outputs);
     uint32_t hidden = count == 2 ? txfi_fours(layers->outputs) : 0;
@@ -95,16 +88,16 @@ static void emit_near(txfi_compiler *compiler, const matrix *layers, uint32_t co
 }
 
 // How many layers from `first` on one instruction runs in the near registers: 2, 1 or 0.
-static uint32_t near_layers(const chain *parts, uint32_t first)
+static uint32_t near_layers(const txfi_chain *parts, uint32_t first)
 {
-    if (parts->layers[first].inputs > NEAR_INPUTS || (parts->skip.rows && parts->count > 2))
+    if (parts->layers[first].inputs > TXFI_NEAR_LANES || (parts->skip.rows && parts->count > 2))
         return 0;
-    if (first + 1 < parts->count && parts->layers[first + 1].outputs <= NEAR_OUTPUTS)
+    if (first + 1 < parts->count && parts->layers[first + 1].outputs <= TXFI_NEAR_LANES)
         return 2;
-    return parts->layers[first].outputs <= NEAR_OUTPUTS;
+    return parts->layers[first].outputs <= TXFI_NEAR_LANES;
 }
 
-static bool runs_near(const chain *parts)
+static bool runs_near(const txfi_chain *parts)
 {
     uint32_t first = 0;
     while (first < parts->count && near_layers(parts, first) > 0)
@@ -112,7 +105,7 @@ static bool runs_near(const chain *parts)
     return first == parts->count;
 }
 
-static void emit_layer(txfi_compiler *compiler, const matrix *layer, uint32_t to, uint32_t from, uint32_t flags)
+static void emit_layer(txfi_compiler *compiler, const txfi_matrix *layer, uint32_t to, uint32_t from, uint32_t flags)
 {
     uint32_t inputs = txfi_fours(layer->inputs);
     uint32_t outputs = txfi_fours(layer->outputs);
@@ -126,7 +119,7 @@ static void emit_layer(txfi_compiler *compiler, const matrix *layer, uint32_t to
 }
 
 // Layers take turns in two runs of spare registers, and leave the inputs for the skip.
-static void emit_far(txfi_compiler *compiler, const chain *parts, uint32_t spare)
+static void emit_far(txfi_compiler *compiler, const txfi_chain *parts, uint32_t spare)
 {
     uint32_t widest = 0;
     for (uint32_t i = 0; i < parts->count; i += 2)
@@ -146,7 +139,7 @@ static void emit_far(txfi_compiler *compiler, const chain *parts, uint32_t spare
 
 uint32_t txfi_network_near_registers(const txfi_network_use *use)
 {
-    chain parts = take_apart(use);
+    txfi_chain parts = txfi_take_apart(use);
     uint32_t lanes = TXFI_MAX(use->inputs, use->outputs);
     for (uint32_t first = 0; runs_near(&parts) && first < parts.count; first += near_layers(&parts, first))
         lanes = TXFI_MAX(lanes, parts.layers[first].inputs);
@@ -155,7 +148,7 @@ uint32_t txfi_network_near_registers(const txfi_network_use *use)
 
 void txfi_compile_network(txfi_compiler *compiler, const txfi_network_use *use, uint32_t spare)
 {
-    chain parts = take_apart(use);
+    txfi_chain parts = txfi_take_apart(use);
     if (!runs_near(&parts)) {
         emit_far(compiler, &parts, spare);
         return;

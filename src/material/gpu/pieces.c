@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "material/program.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -108,19 +109,33 @@ static uint32_t network_cells(const txf_network *network)
     return cells;
 }
 
-// A program is in the code of the surface, of the channels and of its own result. A network may be run wide and narrow.
-uint64_t txf_material_table_bytes(const txf_material *material, txf_image_home home)
+// A program is in the code of the surface, of the channels and of its own result, and may be a decoder in each.
+static uint64_t program_cells(const txf_material *material, const txf_program *program)
 {
     enum { USES = 3, MOST_FOR_A_RUN = 2 * TXF_REGISTERS + TXF_MAX_HIDDEN_LAYERS };
-    uint64_t cells = 2 + 2 * TXFI_RECORD_CELLS + 2 * (TXF_MAX_CHANNELS + 1) + material->constant_count;
-    for (uint32_t i = 0; i < material->program_count; i++) {
-        cells += USES;
-        for (uint32_t j = 0; j < material->programs[i].node_count; j++) {
-            uint32_t op = material->programs[i].nodes[j].op;
-            bool run = op == TXF_OP_EVAL_NETWORK || op == TXF_OP_EVAL_WIDE || op == TXF_OP_SAMPLE_PLANES;
-            cells += run ? USES * MOST_FOR_A_RUN : USES;
-        }
+    uint64_t cells = USES;
+    uint32_t columns = 0;
+    uint32_t passes = 0;
+    for (const txf_node *node = program->nodes; node < program->nodes + program->node_count; node++) {
+        bool network = node->op == TXF_OP_EVAL_NETWORK || node->op == TXF_OP_EVAL_WIDE;
+        uint32_t lanes = network ? 0 : txfi_node_lanes(node, material);
+        uint32_t units =
+            network ? TXFI_MIN(txfi_network_of(material, node).network->hidden[0], TXFI_MOST_DECODER_UNITS) : 0;
+        columns = TXFI_MAX(columns, 1 + lanes);
+        passes = TXFI_MAX(passes, network ? TXFI_MAX(txfi_divide_up(units, TXFI_NEAR_LANES), 1) : 0);
+        cells += network || node->op == TXF_OP_SAMPLE_PLANES ? USES * MOST_FOR_A_RUN : USES;
+        if (node->op == TXF_OP_SAMPLE_PLANES)
+            cells += (uint64_t)txfi_divide_up(lanes, TXFI_NEAR_LANES) * (1 + lanes) * TXFI_NEAR_REGISTERS;
     }
+    return cells + (uint64_t)USES * passes * (columns * 2 + TXFI_NEAR_LANES) * TXFI_NEAR_REGISTERS;
+}
+
+// A network may be run both wide and narrow.
+uint64_t txf_material_table_bytes(const txf_material *material, txf_image_home home)
+{
+    uint64_t cells = 2 + 2 * TXFI_RECORD_CELLS + 2 * (TXF_MAX_CHANNELS + 1) + material->constant_count;
+    for (uint32_t i = 0; i < material->program_count; i++)
+        cells += program_cells(material, &material->programs[i]);
     for (uint32_t i = 0; i < material->network_count; i++)
         cells += UINT64_C(2) * network_cells(&material->networks[i]);
     for (uint32_t i = 0; i < material->latent_count + material->block_count; i++)
