@@ -208,14 +208,10 @@ uint txfi_entry_is_unusual(txfi_entry entry, txfi_site site)
            entry.head.z & (TXFI_PAGE_FADING_IN | TXFI_PAGE_FADING_OUT | TXFI_PAGE_PARENT_FADING);
 }
 
-// Trilinear, at positions in the texels of the page's level and of its parent's.
-vec4 txfi_entry_fetch(txfi_entry entry, txfi_site site, vec4 positions)
+// Its own and its parent's. Small whole numbers are exact in the top half of a float, and the rest rounds away.
+vec2 txfi_entry_layers(txfi_entry entry)
 {
-    positions += entry.origins;
-    // Small whole numbers are exact in the top half of a float, and the rest of the word rounds away.
-    vec4 fine = txfi_fetch(site.head.flags, positions.xy, uintBitsToFloat(entry.head.w));
-    vec4 coarse = txfi_fetch(site.head.flags, positions.zw, uintBitsToFloat(entry.head.w << 16U));
-    return mix(fine, coarse, site.lod - float(site.level));
+    return uintBitsToFloat(uvec2(entry.head.w, entry.head.w << 16U));
 }
 
 // If `unusual` is not 0, the colour means nothing.
@@ -232,5 +228,8 @@ vec4 txfi_sample_usual(txfi_site site, out uint unusual)
         unusual |= floatBitsToUint(beyond.x + beyond.y);
         positions = inside;
     }
-    return txfi_entry_fetch(entry, site, positions);
+    positions += entry.origins;
+    vec4 fine = txfi_fetch(site.head.flags, positions.xy, txfi_entry_layers(entry).x);
+    vec4 coarse = txfi_fetch(site.head.flags, positions.zw, txfi_entry_layers(entry).y);
+    return mix(fine, coarse, site.lod - float(site.level));
 }

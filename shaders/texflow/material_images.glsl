@@ -62,6 +62,7 @@ txfi_image txfi_image_at(uint id, vec4 size_last_level_shift, uint mode, txf_poi
         image.lod = min(image.lod, size_last_level_shift.z);
 #ifndef TXF_NO_STREAMER
     image.head = txfi_head(id);
+    image.head.flags |= TXFI_TEXTURE_OPAQUE; // So that alpha weighs nothing.
     // Another program may wrap what this one clamps.
     image.head.flags &= image.wraps ? ~0U : ~(TXFI_TEXTURE_WRAP_U | TXFI_TEXTURE_WRAP_V);
     if (image.streamed && at.requests)
@@ -131,15 +132,62 @@ vec4 txfi_streamed_any(txfi_image image, txfi_site site, vec2 offset)
 }
 #endif
 
-// What the taps of a plane share. Usually one look-up serves them all, on both levels and in any address mode.
+// Usually one look-up serves every tap of a plane, on both levels and in any address mode. Then they are `fetched`.
 struct txfi_plane {
     uvec4 cell;
 #ifndef TXF_NO_STREAMER
     txfi_site site;
-    txfi_entry entry;
-    uint unusual;
+    bool fetched;
+    vec4 first, second, third, fourth;
 #endif
 };
+
+#ifndef TXF_NO_STREAMER
+#define TXFI_LATENT_TAP(format, across, down)                                                                                \
+    mix(textureLod(TXF_NAME_POOLS[format], vec3(corners.xy + texel * vec2(across, down), layers.x), 0.0),              \
+        textureLod(TXF_NAME_POOLS[format], vec3(corners.zw + texel * vec2(across, down), layers.y), 0.0), weight)
+
+// The fetches share one branch, so that they are in flight together.
+#define TXFI_LATENT_TAPS(format, pool)                                                                                 \
+    if (TXFI_IS_STORED(format)) {                                                                                      \
+        vec2 texel = txfi_texel_size[pool].xy;                                                                         \
+        vec4 corners = (positions + entry.origins) * texel.xyxy;                                                       \
+        plane.first = TXFI_LATENT_TAP(format, 0.0, 0.0);                                                               \
+        if (tapped) {                                                                                                  \
+            plane.second = TXFI_LATENT_TAP(format, 1.0, 0.0);                                                          \
+            plane.third = TXFI_LATENT_TAP(format, 0.0, 1.0);                                                           \
+            plane.fourth = TXFI_LATENT_TAP(format, 1.0, 1.0);                                                          \
+        }                                                                                                              \
+        plane.fetched = true;                                                                                          \
+    }
+
+// Whether every tap is the first moved by whole texels, within its page.
+bool txfi_taps_fit(txfi_image image, txfi_entry entry, bool tapped)
+{
+    // The parent's edge is nearer than its child's.
+    vec2 position = image.uv * entry.sizes.zw + image.nudge;
+    vec2 room = min(position - 0.5, entry.sizes.zw - position - (tapped ? 1.5 : 0.5));
+    bool edge_matters = image.wraps ? (entry.head.z & TXFI_PAGE_PARENT_BORDERLESS) != 0U : tapped;
+    return !edge_matters || min(room.x, room.y) >= 0.0;
+}
+
+void txfi_fetch_taps(inout txfi_plane plane, txfi_image image, bool tapped)
+{
+    txfi_entry entry = txfi_pages[plane.site.hash >> txfi_entry_shift];
+    if (TXF_EXACT || txfi_entry_is_unusual(entry, plane.site) != 0U || !txfi_taps_fit(image, entry, tapped))
+        return;
+    vec4 positions = txfi_image_positions(image, entry.sizes, vec2(0.0, 0.0));
+    vec2 layers = txfi_entry_layers(entry);
+    float weight = plane.site.lod - float(plane.site.level);
+    uint stored = plane.cell.w >> TXFI_TEXTURE_FORMAT_SHIFT;
+    TXFI_LATENT_TAPS(TXF_FORMAT_BC4, 1)
+    TXFI_LATENT_TAPS(TXF_FORMAT_BC5, 2)
+    TXFI_LATENT_TAPS(TXF_FORMAT_RGBA8, 3)
+    TXFI_LATENT_TAPS(TXF_FORMAT_BC7, 0)
+    TXFI_LATENT_TAPS(TXF_FORMAT_BC1, 4)
+    TXFI_LATENT_TAPS(TXF_FORMAT_BC3, 6)
+}
+#endif
 
 txfi_plane txfi_plane_at(txfi_image image, uint cell, bool tapped)
 {
@@ -147,30 +195,29 @@ txfi_plane txfi_plane_at(txfi_image image, uint cell, bool tapped)
     plane.cell = txfi_cells[cell];
 #ifndef TXF_NO_STREAMER
     plane.site = txfi_plane_site(image, plane.cell.w, uintBitsToFloat(plane.cell.y));
-    plane.entry = txfi_pages[plane.site.hash >> txfi_entry_shift];
-    plane.unusual = txfi_entry_is_unusual(plane.entry, plane.site) | (TXF_EXACT ? 1U : 0U);
-    if ((plane.entry.head.z & TXFI_PAGE_PARENT_BORDERLESS) != 0U && image.wraps) {
-        // The parent's edge is nearer than its child's.
-        vec2 position = image.uv * plane.entry.sizes.zw;
-        vec2 room = min(position - 0.5, plane.entry.sizes.zw - position - (tapped ? 1.5 : 0.5));
-        plane.unusual |= min(room.x, room.y) >= 0.0 ? 0U : 1U;
-    }
+    plane.fetched = false;
+    plane.first = plane.second = plane.third = plane.fourth = TXFI_AS(vec4, 0.0);
+    if (image.streamed)
+        txfi_fetch_taps(plane, image, tapped);
 #endif
     return plane;
 }
 
 // Trilinear. Components that the plane lacks mean nothing. An image of a kind that is left out is magenta.
-vec4 txfi_plane_tap(txfi_image image, txfi_plane plane, uint tap)
+vec4 txfi_next_tap(txfi_image image, inout txfi_plane plane, uint tap)
 {
+    vec4 value = vec4(1.0, 0.0, 1.0, 1.0);
 #ifndef TXF_NO_STREAMER
-    if (image.streamed && plane.unusual == 0U)
-        return txfi_entry_fetch(plane.entry, plane.site, txfi_image_positions(image, plane.entry.sizes, txfi_corner(tap)));
-    if (image.streamed)
-        return txfi_streamed_any(image, plane.site, txfi_corner(tap));
+    value = plane.first;
+    plane.first = plane.second;
+    plane.second = plane.third;
+    plane.third = plane.fourth;
+    if (image.streamed && !plane.fetched)
+        value = txfi_streamed_any(image, plane.site, txfi_corner(tap));
 #endif
 #ifndef TXF_NO_TABLE_IMAGES
     if (!image.streamed)
-        return txfi_table_trilinear(image, plane.cell, txfi_corner(tap));
+        value = txfi_table_trilinear(image, plane.cell, txfi_corner(tap));
 #endif
-    return vec4(1.0, 0.0, 1.0, 1.0);
+    return value;
 }

@@ -74,22 +74,36 @@ uint txfi_image_cell(uvec4 instruction, vec2 time)
     return instruction.y;
 }
 
+void txfi_add_to_near(inout uint cell, float value)
+{
+    txfi_r0 += txfi_floats(cell) * value;
+    txfi_r1 += txfi_floats(cell + 1U) * value;
+    txfi_r2 += txfi_floats(cell + 2U) * value;
+    txfi_r3 += txfi_floats(cell + 3U) * value;
+    cell += 4U;
+}
+
+void txfi_add_to_surface(inout uint cell, float value)
+{
+    txfi_o0 += txfi_floats(cell) * value;
+    txfi_o1 += txfi_floats(cell + 1U) * value;
+    txfi_o2 += txfi_floats(cell + 2U) * value;
+    cell += 3U;
+}
+
+// Loads in one branch are in flight together, so a trained material has a branch of its own.
 void txfi_add_column(inout uint cell, uint targets, float value)
 {
-    if ((targets & TXFI_TO_NEAR) != 0U) {
-        txfi_r0 += txfi_floats(cell) * value;
-        txfi_r1 += txfi_floats(cell + 1U) * value;
-        txfi_r2 += txfi_floats(cell + 2U) * value;
-        txfi_r3 += txfi_floats(cell + 3U) * value;
-        cell += 4U;
+    if (targets == (TXFI_TO_NEAR | TXFI_TO_SURFACE)) {
+        txfi_add_to_near(cell, value);
+        txfi_add_to_surface(cell, value);
+        return;
     }
-    if ((targets & 1U) != 0U)
-        txfi_o0 += txfi_floats(cell++) * value;
-    if ((targets & 2U) != 0U)
-        txfi_o1 += txfi_floats(cell++) * value;
-    if ((targets & 4U) != 0U)
-        txfi_o2 += txfi_floats(cell++) * value;
-    if ((targets & 8U) != 0U)
+    if ((targets & TXFI_TO_NEAR) != 0U)
+        txfi_add_to_near(cell, value);
+    if ((targets & TXFI_TO_SURFACE) != 0U)
+        txfi_add_to_surface(cell, value);
+    if ((targets & TXFI_TO_EMISSIVE) != 0U)
         txfi_o3 += txfi_floats(cell++) * value;
 }
 
@@ -113,7 +127,7 @@ void txfi_do_sample(uvec4 instruction, bool whole, uint to, uint mode, uint plan
         image.id += image.id != TXFI_IN_TABLE ? 1U : 0U;
         components = plane.cell.z;
         for (uint tap = 0U; tap < taps; tap++) {
-            value = txfi_plane_tap(image, plane, tap);
+            value = txfi_next_tap(image, plane, tap);
             for (uint left = whole ? 0U : components; left > 0U; left--) {
                 txfi_add_column(weights, to, value.x);
                 value.xyz = value.yzw;
@@ -237,23 +251,21 @@ vec4 txfi_convert(vec4 value, uint clamped, uint converted)
     return value;
 }
 
-void txfi_finish_output(inout vec4 sum, inout uint cell, uint wanted, vec4 units)
-{
-    if (wanted != 0U) {
-        sum = txfi_add_columns(sum, cell, units);
-        cell += 4U;
-    }
-}
-
 void txfi_do_finish(uvec4 instruction, uint targets, uint groups)
 {
     uint cell = instruction.y;
     for (uint group = 0U; group < groups; group++) {
         vec4 units = max(txfi_get_near(group), 0.0);
-        txfi_finish_output(txfi_o0, cell, targets & 1U, units);
-        txfi_finish_output(txfi_o1, cell, targets & 2U, units);
-        txfi_finish_output(txfi_o2, cell, targets & 4U, units);
-        txfi_finish_output(txfi_o3, cell, targets & 8U, units);
+        if ((targets & TXFI_TO_SURFACE) != 0U) {
+            txfi_o0 = txfi_add_columns(txfi_o0, cell, units);
+            txfi_o1 = txfi_add_columns(txfi_o1, cell + 4U, units);
+            txfi_o2 = txfi_add_columns(txfi_o2, cell + 8U, units);
+            cell += 12U;
+        }
+        if ((targets & TXFI_TO_EMISSIVE) != 0U) {
+            txfi_o3 = txfi_add_columns(txfi_o3, cell, units);
+            cell += 4U;
+        }
     }
     txfi_o0 = txfi_convert(txfi_o0, instruction.z, instruction.w);
     txfi_o1 = txfi_convert(txfi_o1, instruction.z >> 4U, instruction.w >> 4U);

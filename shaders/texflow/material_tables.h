@@ -17,10 +17,12 @@
 // among the images from y on.
 #define TXFI_DO_SAMPLE 1U
 // The first b planes of image y, in mode a, through a matrix: each component is used up as soon as it is sampled.
-// `to` has a bit for each output that it adds to, and TXFI_TO_NEAR. w has a bit for each plane that is tapped.
-// z: the biases, then a column for each plane, tap and component, each with a cell for R[0] to R[3] and those outputs.
+// `to` has the TXFI_TO_ bits of what it writes. w has a bit for each plane that is tapped.
+// z: the biases, then a column for each plane, tap and component, each with a cell for each vector that it writes.
 #define TXFI_DO_PLANES 2U
-#define TXFI_TO_NEAR 16U // It sets R[0] to R[3].
+#define TXFI_TO_NEAR 16U    // It sets R[0] to R[3].
+#define TXFI_TO_SURFACE 7U  // It adds to O[0], O[1] and O[2]: all three, since a branch costs more than a column.
+#define TXFI_TO_EMISSIVE 8U // It adds to O[3].
 // Adds a matrix times the ReLU of `a` registers to the outputs that have a bit in `to`, and converts their lanes.
 // y: four columns for each register and output. z: a bit for each lane that is clamped from 0 to 1.
 // w: a bit for each that is sRGB, and from bit 16 on, for each that is flipped.

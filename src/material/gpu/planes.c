@@ -136,7 +136,7 @@ void txfi_compile_decoder(txfi_compiler *compiler, const txfi_decoder *decoder, 
     uint32_t clamped = 0;
     for (uint32_t lane = 0; lane < TXF_MAX_CHANNELS; lane++) {
         uint32_t taken = decoder->sources[lane] != TXF_NO_LANE;
-        work.outputs |= taken << lane / 4;
+        work.outputs |= taken * (lane / 4 == TXF_OUTPUT_EMISSIVE ? TXFI_TO_EMISSIVE : TXFI_TO_SURFACE);
         clamped |= (taken & use.clamps) << lane;
     }
     uint32_t units = work.parts.count > 1 ? work.parts.layers[0].outputs : 0;
