@@ -132,33 +132,28 @@ vec4 txfi_streamed_any(txfi_image image, txfi_site site, vec2 offset)
 }
 #endif
 
-// Usually one look-up serves every tap of a plane, on both levels and in any address mode. Then they are `fetched`.
-struct txfi_plane {
-    uvec4 cell;
-#ifndef TXF_NO_STREAMER
-    txfi_site site;
-    bool fetched;
+// A plane's trilinear samples: one, or four that are a texel apart. Components that it lacks mean nothing.
+struct txfi_taps {
     vec4 first, second, third, fourth;
-#endif
 };
 
 #ifndef TXF_NO_STREAMER
-#define TXFI_LATENT_TAP(format, across, down)                                                                                \
+#define TXFI_LATENT_TAP(format, across, down)                                                                          \
     mix(textureLod(TXF_NAME_POOLS[format], vec3(corners.xy + texel * vec2(across, down), layers.x), 0.0),              \
         textureLod(TXF_NAME_POOLS[format], vec3(corners.zw + texel * vec2(across, down), layers.y), 0.0), weight)
 
 // The fetches share one branch, so that they are in flight together.
 #define TXFI_LATENT_TAPS(format, pool)                                                                                 \
-    if (TXFI_IS_STORED(format)) {                                                                                      \
+    if ((TXF_FORMATS >> format & 1) != 0 && stored == uint(format)) {                                                  \
         vec2 texel = txfi_texel_size[pool].xy;                                                                         \
         vec4 corners = (positions + entry.origins) * texel.xyxy;                                                       \
-        plane.first = TXFI_LATENT_TAP(format, 0.0, 0.0);                                                               \
+        taps.first = TXFI_LATENT_TAP(format, 0.0, 0.0);                                                                \
         if (tapped) {                                                                                                  \
-            plane.second = TXFI_LATENT_TAP(format, 1.0, 0.0);                                                          \
-            plane.third = TXFI_LATENT_TAP(format, 0.0, 1.0);                                                           \
-            plane.fourth = TXFI_LATENT_TAP(format, 1.0, 1.0);                                                          \
+            taps.second = TXFI_LATENT_TAP(format, 1.0, 0.0);                                                           \
+            taps.third = TXFI_LATENT_TAP(format, 0.0, 1.0);                                                            \
+            taps.fourth = TXFI_LATENT_TAP(format, 1.0, 1.0);                                                           \
         }                                                                                                              \
-        plane.fetched = true;                                                                                          \
+        return true;                                                                                                   \
     }
 
 // Whether every tap is the first moved by whole texels, within its page.
@@ -171,53 +166,50 @@ bool txfi_taps_fit(txfi_image image, txfi_entry entry, bool tapped)
     return !edge_matters || min(room.x, room.y) >= 0.0;
 }
 
-void txfi_fetch_taps(inout txfi_plane plane, txfi_image image, bool tapped)
+// Usually one look-up serves every tap, on both levels and in any address mode. False if it does not.
+bool txfi_fetch_taps(inout txfi_taps taps, txfi_image image, txfi_site site, bool tapped)
 {
-    txfi_entry entry = txfi_pages[plane.site.hash >> txfi_entry_shift];
-    if (TXF_EXACT || txfi_entry_is_unusual(entry, plane.site) != 0U || !txfi_taps_fit(image, entry, tapped))
-        return;
+    txfi_entry entry = txfi_pages[site.hash >> txfi_entry_shift];
+    bool fit = txfi_taps_fit(image, entry, tapped);
+    uint stored = TXF_EXACT || txfi_entry_is_unusual(entry, site) != 0U || !fit ? TXFI_EMPTY : site.head.flags >> TXFI_TEXTURE_FORMAT_SHIFT;
     vec4 positions = txfi_image_positions(image, entry.sizes, vec2(0.0, 0.0));
     vec2 layers = txfi_entry_layers(entry);
-    float weight = plane.site.lod - float(plane.site.level);
-    uint stored = plane.cell.w >> TXFI_TEXTURE_FORMAT_SHIFT;
+    float weight = site.lod - float(site.level);
     TXFI_LATENT_TAPS(TXF_FORMAT_BC4, 1)
     TXFI_LATENT_TAPS(TXF_FORMAT_BC5, 2)
     TXFI_LATENT_TAPS(TXF_FORMAT_RGBA8, 3)
     TXFI_LATENT_TAPS(TXF_FORMAT_BC7, 0)
     TXFI_LATENT_TAPS(TXF_FORMAT_BC1, 4)
     TXFI_LATENT_TAPS(TXF_FORMAT_BC3, 6)
+    return false;
 }
 #endif
 
-txfi_plane txfi_plane_at(txfi_image image, uint cell, bool tapped)
+// An image of a kind that is left out is magenta.
+txfi_taps txfi_sample_plane(txfi_image image, uvec4 plane, bool tapped)
 {
-    txfi_plane plane;
-    plane.cell = txfi_cells[cell];
+    txfi_taps taps;
+    taps.first = taps.second = taps.third = taps.fourth = TXFI_AS(vec4, 0.0);
 #ifndef TXF_NO_STREAMER
-    plane.site = txfi_plane_site(image, plane.cell.w, uintBitsToFloat(plane.cell.y));
-    plane.fetched = false;
-    plane.first = plane.second = plane.third = plane.fourth = TXFI_AS(vec4, 0.0);
-    if (image.streamed)
-        txfi_fetch_taps(plane, image, tapped);
+    txfi_site site = txfi_plane_site(image, plane.w, uintBitsToFloat(plane.y));
+    if (image.streamed) {
+        if (txfi_fetch_taps(taps, image, site, tapped))
+            return taps;
+    }
 #endif
-    return plane;
-}
-
-// Trilinear. Components that the plane lacks mean nothing. An image of a kind that is left out is magenta.
-vec4 txfi_next_tap(txfi_image image, inout txfi_plane plane, uint tap)
-{
-    vec4 value = vec4(1.0, 0.0, 1.0, 1.0);
+    for (uint tap = tapped ? 4U : 1U; tap > 0U; tap--) {
+        taps.fourth = taps.third;
+        taps.third = taps.second;
+        taps.second = taps.first;
+        taps.first = vec4(1.0, 0.0, 1.0, 1.0);
 #ifndef TXF_NO_STREAMER
-    value = plane.first;
-    plane.first = plane.second;
-    plane.second = plane.third;
-    plane.third = plane.fourth;
-    if (image.streamed && !plane.fetched)
-        value = txfi_streamed_any(image, plane.site, txfi_corner(tap));
+        if (image.streamed)
+            taps.first = txfi_streamed_any(image, site, txfi_corner(tap - 1U));
 #endif
 #ifndef TXF_NO_TABLE_IMAGES
-    if (!image.streamed)
-        value = txfi_table_trilinear(image, plane.cell, txfi_corner(tap));
+        if (!image.streamed)
+            taps.first = txfi_table_trilinear(image, plane, txfi_corner(tap - 1U));
 #endif
-    return value;
+    }
+    return taps;
 }

@@ -91,20 +91,37 @@ void txfi_add_to_surface(inout uint cell, float value)
     cell += 3U;
 }
 
-// Loads in one branch are in flight together, so a trained material has a branch of its own.
 void txfi_add_column(inout uint cell, uint targets, float value)
 {
-    if (targets == (TXFI_TO_NEAR | TXFI_TO_SURFACE)) {
-        txfi_add_to_near(cell, value);
-        txfi_add_to_surface(cell, value);
-        return;
-    }
     if ((targets & TXFI_TO_NEAR) != 0U)
         txfi_add_to_near(cell, value);
     if ((targets & TXFI_TO_SURFACE) != 0U)
         txfi_add_to_surface(cell, value);
     if ((targets & TXFI_TO_EMISSIVE) != 0U)
         txfi_o3 += txfi_floats(cell++) * value;
+}
+
+void txfi_add_pair(inout uint cell, vec2 values)
+{
+    txfi_add_to_near(cell, values.x);
+    txfi_add_to_surface(cell, values.x);
+    txfi_add_to_near(cell, values.y);
+    txfi_add_to_surface(cell, values.y);
+}
+
+// Loads in one branch are in flight together, so the shape that the encoder trains has a branch of its own.
+void txfi_add_lanes(inout uint cell, uint targets, vec4 values, uint count)
+{
+    if (targets == (TXFI_TO_NEAR | TXFI_TO_SURFACE) && count % 2U == 0U) {
+        txfi_add_pair(cell, values.xy);
+        if (count > 2U)
+            txfi_add_pair(cell, values.zw);
+        return;
+    }
+    for (; count > 0U; count--) {
+        txfi_add_column(cell, targets, values.x);
+        values.xyz = values.yzw;
+    }
 }
 
 // Both instructions that sample, so that the sampler's code is there once.
@@ -119,23 +136,27 @@ void txfi_do_sample(uvec4 instruction, bool whole, uint to, uint mode, uint plan
             txfi_r0 = txfi_r1 = txfi_r2 = txfi_r3 = TXFI_AS(vec4, 0.0);
         txfi_add_column(weights, to, 1.0);
     }
-    vec4 value = TXFI_AS(vec4, 0.0);
-    uint components = 0U;
     for (uint number = 0U; number < plane_count; number++) {
-        uint taps = (instruction.w >> number & 1U) != 0U ? 4U : 1U;
-        txfi_plane plane = txfi_plane_at(image, planes.x + number, taps > 1U);
+        bool tapped = (instruction.w >> number & 1U) != 0U;
+        uvec4 plane = txfi_cells[planes.x + number];
+        txfi_taps taps = txfi_sample_plane(image, plane, tapped);
+        if (whole) {
+            txfi_set(to, TXFI_SELECT(vec4(0.0, 0.0, 0.0, 1.0), taps.first, txfi_lane_bits((1U << plane.z) - 1U)));
+            break;
+        }
         image.id += image.id != TXFI_IN_TABLE ? 1U : 0U;
-        components = plane.cell.z;
-        for (uint tap = 0U; tap < taps; tap++) {
-            value = txfi_next_tap(image, plane, tap);
-            for (uint left = whole ? 0U : components; left > 0U; left--) {
-                txfi_add_column(weights, to, value.x);
-                value.xyz = value.yzw;
-            }
+        // A tapped plane gives four lanes for each component, and any other gives its components at once.
+        for (uint left = tapped ? plane.z : 1U;; left--) {
+            vec4 lanes = tapped ? vec4(taps.first.x, taps.second.x, taps.third.x, taps.fourth.x) : taps.first;
+            txfi_add_lanes(weights, to, lanes, tapped ? 4U : plane.z);
+            if (left <= 1U)
+                break;
+            taps.first.xyz = taps.first.yzw;
+            taps.second.xyz = taps.second.yzw;
+            taps.third.xyz = taps.third.yzw;
+            taps.fourth.xyz = taps.fourth.yzw;
         }
     }
-    if (whole)
-        txfi_set(to, TXFI_SELECT(vec4(0.0, 0.0, 0.0, 1.0), value, txfi_lane_bits((1U << components) - 1U)));
 }
 
 // Adds the four columns from `cell` on, each times a lane.

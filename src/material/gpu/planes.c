@@ -8,10 +8,8 @@
 // In place of a lane of the sample.
 #define BIAS TXF_NONE
 
-// The sample's lanes, in the order in which the shader meets them.
 typedef struct sampling {
     txfi_instruction instruction;
-    uint8_t lanes[TXF_LANES];
     uint32_t lane_count, taps;
     bool w_is_one;
 } sampling;
@@ -33,10 +31,7 @@ static sampling sampling_of(const txfi_compiler *compiler, txf_node node, uint32
     };
     for (uint32_t plane = 0; plane < made.instruction.b; plane++) {
         uint32_t taps = txfi_plane_taps(&node, plane);
-        uint32_t components = image->planes[plane].components;
-        for (uint32_t i = 0; i < taps * components; i++)
-            made.lanes[made.lane_count + i] = (uint8_t)(made.lane_count + i % components * taps + i / components);
-        made.lane_count += taps * components;
+        made.lane_count += taps * image->planes[plane].components;
         made.taps += taps;
     }
     return made;
@@ -57,7 +52,7 @@ void txfi_compile_planes(txfi_compiler *compiler, txf_node node, uint32_t mode, 
     txfi_cell *cells =
         txfi_compiler_grow(compiler, &compiler->data, (uint64_t)TXFI_NEAR_REGISTERS * (1 + sample.lane_count));
     for (uint32_t i = 0; cells && i < sample.lane_count; i++) {
-        uint32_t lane = sample.lanes[i] - first;
+        uint32_t lane = i - first;
         if (lane < TXFI_NEAR_LANES)
             cells[TXFI_NEAR_REGISTERS * (1 + i) + lane / 4].floats[lane % 4] = 1;
     }
@@ -144,7 +139,7 @@ void txfi_compile_decoder(txfi_compiler *compiler, const txfi_decoder *decoder, 
         uint32_t targets = (units > 0 ? TXFI_TO_NEAR : 0) | (first == 0 ? work.outputs : 0);
         write_column(&work, targets, first, BIAS);
         for (uint32_t i = 0; i < work.sample.lane_count; i++)
-            write_column(&work, targets, first, work.sample.lanes[i]);
+            write_column(&work, targets, first, i);
         emit_sampling(compiler, &work.sample, targets);
 
         txfi_instruction finish = {TXFI_DO_FINISH, work.outputs,
