@@ -166,12 +166,32 @@ bool txfi_taps_fit(txfi_image image, txfi_entry entry, bool tapped)
     return !edge_matters || min(room.x, room.y) >= 0.0;
 }
 
+// A page with no border wraps by fetching from its far side. Small images have many pixels that do.
+vec4 txfi_across_edges(txfi_entry entry, txfi_site site, vec4 positions)
+{
+    vec4 insets = vec2((entry.head.z & TXFI_PAGE_BORDERLESS) != 0U ? 0.5 : 0.0, 0.5).xxyy;
+    vec4 inside = clamp(positions, insets, entry.sizes - insets);
+    vec4 beyond = abs(positions - inside);
+    uint needless = (beyond.z == 0.0 ? 1U : 0U) | (beyond.w == 0.0 ? 2U : 0U);
+    vec4 sum = TXFI_AS(vec4, 0.0);
+    for (uint i = 0U; i < 4U; i = (i | needless) + 1U & ~needless) {
+        bvec4 far = bvec2(i & 1U, i & 2U).xyxy;
+        vec4 weights = TXFI_SELECT(1.0 - beyond, beyond, far);
+        vec4 at = entry.origins + TXFI_SELECT(inside, entry.sizes - inside, far);
+        vec4 fine = txfi_fetch(site.head.flags, at.xy, txfi_entry_layers(entry).x);
+        vec4 coarse = txfi_fetch(site.head.flags, at.zw, txfi_entry_layers(entry).y);
+        sum += mix(weights.x * weights.y * fine, weights.z * weights.w * coarse, site.lod - float(site.level));
+    }
+    return sum;
+}
+
 // Usually one look-up serves every tap, on both levels and in any address mode. False if it does not.
 bool txfi_fetch_taps(inout txfi_taps taps, txfi_image image, txfi_site site, bool tapped)
 {
     txfi_entry entry = txfi_pages[site.hash >> txfi_entry_shift];
+    bool usual = !TXF_EXACT && txfi_entry_is_unusual(entry, site) == 0U;
     bool fit = txfi_taps_fit(image, entry, tapped);
-    uint stored = TXF_EXACT || txfi_entry_is_unusual(entry, site) != 0U || !fit ? TXFI_EMPTY : site.head.flags >> TXFI_TEXTURE_FORMAT_SHIFT;
+    uint stored = usual && fit ? site.head.flags >> TXFI_TEXTURE_FORMAT_SHIFT : TXFI_EMPTY;
     vec4 positions = txfi_image_positions(image, entry.sizes, vec2(0.0, 0.0));
     vec2 layers = txfi_entry_layers(entry);
     float weight = site.lod - float(site.level);
@@ -181,7 +201,10 @@ bool txfi_fetch_taps(inout txfi_taps taps, txfi_image image, txfi_site site, boo
     TXFI_LATENT_TAPS(TXF_FORMAT_BC7, 0)
     TXFI_LATENT_TAPS(TXF_FORMAT_BC1, 4)
     TXFI_LATENT_TAPS(TXF_FORMAT_BC3, 6)
-    return false;
+    if (!usual || fit || tapped)
+        return false;
+    taps.first = txfi_across_edges(entry, site, positions);
+    return true;
 }
 #endif
 

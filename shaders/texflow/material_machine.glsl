@@ -109,13 +109,23 @@ void txfi_add_pair(inout uint cell, vec2 values)
     txfi_add_to_surface(cell, values.y);
 }
 
-// Loads in one branch are in flight together, so the shape that the encoder trains has a branch of its own.
+// Loads in one branch are in flight together, so the shapes that the encoders make have branches of their own.
 void txfi_add_lanes(inout uint cell, uint targets, vec4 values, uint count)
 {
-    if (targets == (TXFI_TO_NEAR | TXFI_TO_SURFACE) && count % 2U == 0U) {
+    if (targets == TXFI_TO_SURFACE) {
+        txfi_add_to_surface(cell, values.x);
+        txfi_add_to_surface(cell, values.y);
+        txfi_add_to_surface(cell, values.z);
+        txfi_add_to_surface(cell, values.w);
+        return;
+    }
+    if (targets == (TXFI_TO_NEAR | TXFI_TO_SURFACE) && count == 4U) {
         txfi_add_pair(cell, values.xy);
-        if (count > 2U)
-            txfi_add_pair(cell, values.zw);
+        txfi_add_pair(cell, values.zw);
+        return;
+    }
+    if (targets == (TXFI_TO_NEAR | TXFI_TO_SURFACE) && count == 2U) {
+        txfi_add_pair(cell, values.xy);
         return;
     }
     for (; count > 0U; count--) {

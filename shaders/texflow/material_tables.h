@@ -19,6 +19,7 @@
 // The first b planes of image y, in mode a, through a matrix: each component is used up as soon as it is sampled.
 // `to` has the TXFI_TO_ bits of what it writes. w has a bit for each plane that is tapped.
 // z: the biases, then a column for each lane of the sample, each with a cell for each vector that it writes.
+// If `to` is TXFI_TO_SURFACE, each plane's columns are made up to a multiple of four with zeros.
 #define TXFI_DO_PLANES 2U
 #define TXFI_TO_NEAR 16U    // It sets R[0] to R[3].
 #define TXFI_TO_SURFACE 7U  // It adds to O[0], O[1] and O[2]: all three, since a branch costs more than a column.

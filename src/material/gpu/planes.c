@@ -11,6 +11,7 @@
 typedef struct sampling {
     txfi_instruction instruction;
     uint32_t lane_count, taps;
+    uint32_t ends[TXF_MAX_PLANES]; // Of each plane's lanes.
     bool w_is_one;
 } sampling;
 
@@ -32,6 +33,7 @@ static sampling sampling_of(const txfi_compiler *compiler, txf_node node, uint32
     for (uint32_t plane = 0; plane < made.instruction.b; plane++) {
         uint32_t taps = txfi_plane_taps(&node, plane);
         made.lane_count += taps * image->planes[plane].components;
+        made.ends[plane] = made.lane_count;
         made.taps += taps;
     }
     return made;
@@ -111,6 +113,18 @@ static void write_column(const decoding *work, uint32_t targets, uint32_t first_
     }
 }
 
+static void write_columns(const decoding *work, uint32_t targets, uint32_t first_unit)
+{
+    write_column(work, targets, first_unit, BIAS);
+    for (uint32_t plane = 0, lane = 0; plane < work->sample.instruction.b; plane++) {
+        uint32_t count = work->sample.ends[plane] - lane;
+        for (; lane < work->sample.ends[plane]; lane++)
+            write_column(work, targets, first_unit, lane);
+        for (; targets == TXFI_TO_SURFACE && count % 4 != 0; count++)
+            write_column(work, targets, first_unit, TXF_LANES);
+    }
+}
+
 // From four hidden units.
 static void write_last_columns(const decoding *work, uint32_t first_unit)
 {
@@ -137,9 +151,7 @@ void txfi_compile_decoder(txfi_compiler *compiler, const txfi_decoder *decoder, 
     uint32_t units = work.parts.count > 1 ? work.parts.layers[0].outputs : 0;
     for (uint32_t first = 0; first == 0 || first < units; first += TXFI_NEAR_LANES) {
         uint32_t targets = (units > 0 ? TXFI_TO_NEAR : 0) | (first == 0 ? work.outputs : 0);
-        write_column(&work, targets, first, BIAS);
-        for (uint32_t i = 0; i < work.sample.lane_count; i++)
-            write_column(&work, targets, first, i);
+        write_columns(&work, targets, first);
         emit_sampling(compiler, &work.sample, targets);
 
         txfi_instruction finish = {TXFI_DO_FINISH, work.outputs,
