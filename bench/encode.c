@@ -128,9 +128,9 @@ bool bench_encode(bench *run)
 
 bool bench_designs(bench *run)
 {
-    enum { USUAL, NO_TAPS, NO_SETTLING, LINEAR, NARROW, WIDE, SHORT, LONG, COUNT };
-    static const char *const names[COUNT] = {"usual",    "no_taps",   "no_settling",   "linear",
-                                             "8_hidden", "32_hidden", "quarter_steps", "double_steps"};
+    enum { USUAL, NO_TAPS, NO_SETTLING, LINEAR, WIDE, SHORT, HALVED, HALVED_FULL_SIZE, COUNT };
+    static const char *const names[COUNT] = {"usual",     "no_taps",       "no_settling", "linear",
+                                             "32_hidden", "quarter_steps", "4_bits",      "4_bits_power_of_two"};
     setting settings[COUNT];
     for (int i = 0; i < COUNT; i++) {
         settings[i] = (setting){names[i], 8, txfi_train_usual(false), PLAIN_LOW};
@@ -139,11 +139,15 @@ bool bench_designs(bench *run)
     settings[NO_TAPS].design.taps = false;
     settings[NO_SETTLING].design.settle = false;
     settings[LINEAR].design.hidden = 0;
-    settings[NARROW].design.hidden = 8;
     settings[WIDE].design.hidden = 32;
     settings[SHORT].design.steps /= 4;
-    settings[LONG].design.steps *= 2;
-    uint32_t side = run->quick ? FULL_SIDE / 4 : FULL_SIDE / 2;
+    settings[HALVED_FULL_SIZE].design.any_size = false;
+    for (int i = HALVED; i < COUNT; i++) {
+        settings[i].bits = 4;
+        settings[i].beside = PLAIN_LOW_HALF;
+    }
+    // The least that can pay for 32 hidden units.
+    const uint32_t side = 320;
     note_inputs(run, "designs.inputs", side);
     trial work = {.run = run, .settings = settings, .setting_count = COUNT};
     return report_means(&work, "designs", side);
@@ -178,7 +182,7 @@ static bool trace_curve(void *user, encode_input *input)
 
 bool bench_curves(bench *run)
 {
-    uint32_t side = run->quick ? FULL_SIDE / 4 : FULL_SIDE;
+    uint32_t side = run->quick ? FULL_SIDE / 4 : FULL_SIDE / 2;
     note_inputs(run, "curves.inputs", side);
     return encode_inputs_visit(run, side, trace_curve, run);
 }

@@ -65,12 +65,28 @@ static void test_each_part_of_the_method_helps(void **state)
     double whole = psnr_with(&sample, design);
     design.hidden = 0;
     double linear = psnr_with(&sample, design);
-    design.settle = false;
-    double rounded = psnr_with(&sample, design);
     design.taps = false;
     assert_above(whole, linear + 0.3);
-    assert_above(linear, rounded + 0.02);
-    assert_above(rounded, psnr_with(&sample, design) + 0.5);
+    assert_above(linear, psnr_with(&sample, design) + 0.5);
+
+    // With a fine plane for nearly every field, the error is that of rounding.
+    sample.desc.bits = 16;
+    design = brief_training();
+    double settled = psnr_with(&sample, design);
+    design.settle = false;
+    assert_above(settled, psnr_with(&sample, design) + 0.05);
+    swatch_destroy(&sample);
+}
+
+static void test_a_smaller_latent_makes_room_for_a_fine_plane(void **state)
+{
+    (void)state;
+    swatch sample = swatch_generate(256, 200, 7, 0.9F, 12);
+    sample.desc.bits = 4;
+    txfi_train_design design = txfi_train_usual(true);
+    double reduced = psnr_with(&sample, design);
+    design.any_size = false;
+    assert_above(reduced, psnr_with(&sample, design) + 0.3);
     swatch_destroy(&sample);
 }
 
@@ -328,6 +344,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_more_bits_are_better_and_within_budget),
         cmocka_unit_test(test_each_part_of_the_method_helps),
+        cmocka_unit_test(test_a_smaller_latent_makes_room_for_a_fine_plane),
         cmocka_unit_test(test_levels_and_filtered_samples_are_as_good),
         cmocka_unit_test(test_edges_have_no_seam),
         cmocka_unit_test(test_same_bytes_on_any_threads_and_instruction_set),

@@ -17,8 +17,8 @@ enum {
 static uint32_t describe_latent(const txfi_fit *fit, txf_latent *latent)
 {
     uint32_t shift = fit->plan.components[0].scale, tapped = 0;
-    *latent = (txf_latent){.width = txf_level_size(fit->targets.width, shift),
-                           .height = txf_level_size(fit->targets.height, shift),
+    *latent = (txf_latent){.width = txf_level_size(fit->plan.width, shift),
+                           .height = txf_level_size(fit->plan.height, shift),
                            .level_count = fit->targets.level_count - shift,
                            .shift = shift};
     for (const txfi_component *each = fit->plan.components; each < fit->plan.components + fit->plan.count; each++) {

@@ -47,6 +47,7 @@ typedef struct txfi_component {
 } txfi_component;
 
 typedef struct txfi_plan {
+    uint32_t width, height; // Of a grid at level 0: the material's, or somewhat less.
     uint32_t count, planes, inputs, hidden;
     txfi_component components[TXFI_MOST_COMPONENTS];
 } txfi_plan;

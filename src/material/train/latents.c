@@ -10,6 +10,11 @@ enum { SWEEP_COLUMNS = 4 * TXFI_SPAN, STEP_TEXELS = 16384, ALIGNMENT = 64 };
 
 // The share of a byte's range that a component is stretched over, which leaves it room to move.
 #define FILLED 0.94F
+// The most that it is stretched in one step.
+#define MOST_GAIN 1.5F
+// Below 1, since the components overlap in what they can show, and all move at once.
+#define RATE 0.65F
+#define FIRST_PACE 0.8F
 
 typedef struct sweep_task {
     uint32_t level, top, left, right;
@@ -45,8 +50,8 @@ static void *carve(char **next, size_t bytes)
 
 static bool make_grid(const txfi_fit *fit, uint32_t level, txfi_grid *grid)
 {
-    grid->width = txf_level_size(fit->targets.width, level);
-    grid->height = txf_level_size(fit->targets.height, level);
+    grid->width = txf_level_size(fit->plan.width, level);
+    grid->height = txf_level_size(fit->plan.height, level);
     grid->stride = txfi_round_up(grid->width, TXFI_GRID_RUN) + 3 * TXFI_MARGIN;
     size_t texels = grid->stride * txfi_round_up(grid->height, TXF_BLOCK_SIZE), blocks = texels / 16;
     grid->memory = txfi_allocate_zeroed(fit->allocator, 1, (texels + blocks) * 3 * sizeof(float) + texels + ALIGNMENT);
@@ -61,7 +66,7 @@ static bool make_grid(const txfi_fit *fit, uint32_t level, txfi_grid *grid)
     for (int half = 0; half < 2; half++)
         grid->words[half] = carve(&next, blocks * sizeof(uint32_t));
     for (size_t i = 0; i < blocks; i++)
-        grid->paces[i] = 0.8F;
+        grid->paces[i] = FIRST_PACE;
     return true;
 }
 
@@ -151,7 +156,17 @@ static void curvature_by_pattern(const txfi_component *component, const txfi_tut
     }
 }
 
-// Each grid's rate is the inverse of its greatest curvature, over all the levels that read it.
+// How many texels' errors a grid's texel is felt in, by their weights, under one of those patterns.
+static float readers_of(const txfi_targets *targets, const txfi_grid *grid, uint32_t level, uint32_t pattern)
+{
+    float across = (float)txf_level_size(targets->width, level) / (float)grid->width;
+    float down = (float)txf_level_size(targets->height, level) / (float)grid->height;
+    // Magnification leaves about a third of the energy of a grid that alternates.
+    return txfi_level_weight(level) * across * (across > 1 && pattern & 1 ? 1 / 3.0F : 1) * down *
+           (down > 1 && pattern & 2 ? 1 / 3.0F : 1);
+}
+
+// Each grid's rate follows from its greatest curvature, over all the levels that read it.
 static void set_rates(txfi_fit *fit, uint32_t k, const txfi_tutor *tutor)
 {
     const txfi_component *component = &fit->plan.components[k];
@@ -161,17 +176,13 @@ static void set_rates(txfi_fit *fit, uint32_t k, const txfi_tutor *tutor)
         txfi_grid *grid = &fit->grids[k][level];
         float most = 1e-12F, mean = 0;
         for (uint32_t pattern = 0; pattern < TXFI_TAPS; pattern++) {
-            // Magnification leaves about a third of the energy of a grid that alternates.
-            static const float magnified[TXFI_TAPS] = {1, 0.33F, 0.33F, 0.11F};
-            float readers = txfi_level_weight(level);
-            for (uint32_t finer = 0; level == component->scale && finer < level; finer++)
-                readers += txfi_level_weight(finer) * magnified[pattern] *
-                           ((float)txf_level_size(fit->targets.width, finer) / (float)grid->width) *
-                           ((float)txf_level_size(fit->targets.height, finer) / (float)grid->height);
-            most = fmaxf(most, patterns[pattern] * readers);
-            mean += patterns[pattern] * readers / TXFI_TAPS;
+            float curvature = 0;
+            for (uint32_t reader = level == component->scale ? 0 : level; reader <= level; reader++)
+                curvature += patterns[pattern] * readers_of(&fit->targets, grid, reader, pattern);
+            most = fmaxf(most, curvature);
+            mean += curvature / TXFI_TAPS;
         }
-        grid->rate = (level == component->scale ? 0.7F : 0.6F) / most;
+        grid->rate = RATE / most;
         grid->stiffness = mean * grid->rate;
     }
 }
@@ -203,7 +214,7 @@ static void choose_stretch(txfi_latents *latents, uint32_t k)
             all = (txfi_extent){fminf(all.least, task->extent.least), fmaxf(all.most, task->extent.most)};
     }
     txfi_step *step = &latents->step_of[k];
-    step->gain = fminf(UINT8_MAX * FILLED / fmaxf(all.most - all.least, 1), 1.5F);
+    step->gain = fminf(UINT8_MAX * FILLED / fmaxf(all.most - all.least, 1), MOST_GAIN);
     step->offset = -0.5F * (all.least + all.most) * step->gain;
 }
 

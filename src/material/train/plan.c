@@ -11,10 +11,15 @@ enum {
     LEAST_BYTES = 1024,
     LEAST_BYTES_A_CHANNEL = 128,
     LEAST_TAPPED_BYTES = 4096,
+    USUAL_INPUTS = 24,
+    SMALLER_SIZES = 3,
+    LEAST_REDUCED_SIDE = 64,
 };
 
 // The most of the budget that the hidden layer may take.
 #define HIDDEN_SHARE 0.04
+// What the mean error of the coarser levels counts for, beside that of level 0.
+#define COARSER_WEIGHT 0.4F
 
 typedef struct choice {
     txfi_plan plan;
@@ -28,6 +33,9 @@ typedef struct planner {
     const txfi_targets *targets;
     double budget;
     bool taps;
+    choice start;
+    txfi_plan best;
+    float least_error;
     // Choices that are yet to be finished. Each scale adds at most one.
     choice open[TXFI_MOST_SCALE + 2];
 } planner;
@@ -37,17 +45,18 @@ static double decoder_bytes(uint32_t inputs, uint32_t hidden, uint32_t outputs)
     return (double)sizeof(float) * (hidden * (inputs + 1) + outputs * (hidden + inputs + 1));
 }
 
-static double component_bytes(const txfi_targets *targets, uint32_t scale)
+static double component_bytes(const txfi_plan *plan, uint32_t scale)
 {
-    return (double)BLOCK_BYTES * txfi_divide_up(txf_level_size(targets->width, scale), TXF_BLOCK_SIZE) *
-           txfi_divide_up(txf_level_size(targets->height, scale), TXF_BLOCK_SIZE);
+    return (double)BLOCK_BYTES * txfi_divide_up(txf_level_size(plan->width, scale), TXF_BLOCK_SIZE) *
+           txfi_divide_up(txf_level_size(plan->height, scale), TXF_BLOCK_SIZE);
 }
 
 // Adds a component with no filter yet, unless that would pass a limit.
 static bool append(const planner *work, txfi_plan *plan, double *bytes, uint32_t scale)
 {
     uint32_t channels = work->targets->count;
-    if (plan->count == TXFI_MIN(channels + SPARE_COMPONENTS, (uint32_t)TXFI_MOST_COMPONENTS))
+    if (plan->count == TXFI_MIN(channels + SPARE_COMPONENTS, (uint32_t)TXFI_MOST_COMPONENTS) ||
+        scale > txf_level_fitting(plan->width, plan->height, TXF_BASE_SIZE))
         return false;
     // Taps go to the two finest scales, while that leaves an input for every channel.
     const txfi_component *last = plan->count > 0 ? &plan->components[plan->count - 1] : NULL;
@@ -56,7 +65,7 @@ static bool append(const planner *work, txfi_plan *plan, double *bytes, uint32_t
                   (!last || (last->taps > 1 && scale <= plan->components[0].scale + 1));
     txfi_component added = {.scale = scale, .taps = tapped ? TXFI_TAPS : 1, .feature = 1 + plan->inputs};
     added.second = last && !last->second && last->scale == scale && last->taps == added.taps;
-    double planes = *bytes + component_bytes(work->targets, scale);
+    double planes = *bytes + component_bytes(plan, scale);
     if (plan->planes + !added.second > TXF_MAX_PLANES || plan->inputs + added.taps > TXFI_MOST_INPUTS ||
         planes + decoder_bytes(plan->inputs + added.taps, plan->hidden, channels) > work->budget)
         return false;
@@ -81,7 +90,9 @@ static bool fill_scale(const planner *work, choice *most, choice *fewer)
     uint32_t count = 0;
     while (append(work, &trial, &bytes, most->scale))
         count++;
-    bool forks = count > 0 && most->scale < most->left.last_band;
+    bool forks = count > 0 && most->scale < most->left.last_band && (most->left.size == 1 || most->scale == 1);
+    most->lost += txfi_spectrum_beyond(&most->left, most->scale);
+    txfi_spectrum_trim(&most->left, most->scale);
     for (uint32_t i = 0; i < count; i++) {
         if (forks && i + 1 == count) {
             *fewer = *most;
@@ -93,9 +104,16 @@ static bool fill_scale(const planner *work, choice *most, choice *fewer)
     return forks;
 }
 
-static void search(planner *work, txfi_plan *best)
+static void search(planner *work, uint32_t width, uint32_t height)
 {
-    float least = INFINITY;
+    choice *first = &work->open[0];
+    *first = work->start;
+    first->plan.width = width;
+    first->plan.height = height;
+    first->left.size = sqrtf((float)width / (float)work->targets->width * (float)height / (float)work->targets->height);
+    // The coarser levels shrink with the latent too.
+    for (uint32_t band = 1; band <= first->left.last_band; band++)
+        first->lost += txfi_spectrum_beyond(&first->left, band) * COARSER_WEIGHT / (float)first->left.last_band;
     for (uint32_t count = 1; count > 0;) {
         choice *next = &work->open[count - 1];
         if (next->scale <= next->left.last_band) {
@@ -103,11 +121,33 @@ static void search(planner *work, txfi_plan *best)
             continue;
         }
         float error = next->lost + txfi_spectrum_energy(&next->left);
-        if (next->plan.count > 0 && error <= least) {
-            least = error;
-            *best = next->plan;
+        if (next->plan.count > 0 && error <= work->least_error) {
+            work->least_error = error;
+            work->best = next->plan;
         }
         count--;
+    }
+}
+
+// In steps that leave the finer levels whole blocks.
+static uint32_t reduced_side(uint32_t side, double factor)
+{
+    uint32_t step = TXFI_MAX(txfi_power_of_two(side) / 64, TXF_BLOCK_SIZE);
+    return (uint32_t)(side * factor) / step * step;
+}
+
+// A component takes 4 bits a texel at scale 0 and 1 at scale 1, and the coarser ones need nearly one more together. So
+// a budget may fall just short of a much better plan, which then fits if the whole latent is a little smaller.
+static void search_smaller(planner *work)
+{
+    const txfi_targets *targets = work->targets;
+    const double coarse_bits = 0.9;
+    double bytes = work->budget - decoder_bytes(USUAL_INPUTS, work->start.plan.hidden, targets->count);
+    double bits = 8 * bytes / targets->width / targets->height, fine_bits = fmax(floor(bits + 1 - coarse_bits), 4);
+    for (int i = 0; i < SMALLER_SIZES; i++) {
+        double factor = sqrt(bits / (fine_bits + i + coarse_bits));
+        if (factor > 0.5)
+            search(work, reduced_side(targets->width, factor), reduced_side(targets->height, factor));
     }
 }
 
@@ -122,16 +162,19 @@ bool txfi_plan_choose(txfi_fit *fit, const txfi_train_design *design, double byt
     uint32_t outputs = targets->count;
     work->taps = design->taps && bytes >= LEAST_TAPPED_BYTES;
 
-    const uint32_t usual_inputs = 24;
     uint32_t hidden = design->hidden;
-    while (hidden > 0 && decoder_bytes(usual_inputs, hidden, outputs) - decoder_bytes(usual_inputs, 0, outputs) >
+    while (hidden > 0 && decoder_bytes(USUAL_INPUTS, hidden, outputs) - decoder_bytes(USUAL_INPUTS, 0, outputs) >
                              bytes * HIDDEN_SHARE)
         hidden -= 8;
-    work->open[0].plan.hidden = hidden;
+    work->start.plan.hidden = hidden;
 
     uint32_t base_level = txf_level_fitting(targets->width, targets->height, TXF_BASE_SIZE);
-    txfi_spectrum_measure(fit, TXFI_MIN(base_level, (uint32_t)TXFI_MOST_SCALE), &work->open[0].left);
-    search(work, &fit->plan);
+    txfi_spectrum_measure(fit, TXFI_MIN(base_level, (uint32_t)TXFI_MOST_SCALE), &work->start.left);
+    work->least_error = INFINITY;
+    if (design->any_size && TXFI_MIN(targets->width, targets->height) >= LEAST_REDUCED_SIDE)
+        search_smaller(work);
+    search(work, targets->width, targets->height);
+    fit->plan = work->best;
     txfi_release(fit->allocator, work);
     return true;
 }

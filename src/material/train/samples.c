@@ -7,6 +7,12 @@
 // Samples come in short runs along a row, which share their cache lines.
 enum { RUN = 4 };
 
+// The chance that a sample goes on to a coarser level.
+#define PAST_LEVEL_0 0.15F
+#define PAST_OTHER_LEVELS 0.4F
+// The share of samples that are between texels. Half of those are between levels too.
+#define FILTERED 0.15F
+
 // The three texels along one axis that two neighbouring bilinear taps read.
 typedef struct reach {
     size_t at[3];
@@ -57,18 +63,18 @@ static void add_component(const txfi_grid *grid, uint32_t taps, const reach *acr
     }
 }
 
-static reach locate(const run *where, uint32_t level, const txfi_targets *targets, reach across[RUN])
+static reach locate(const run *where, uint32_t width, uint32_t height, bool wrap, reach across[RUN])
 {
     for (size_t i = 0; i < RUN; i++)
-        across[i] = reach_of(where->x[i], where->width, txf_level_size(targets->width, level), targets->wrap);
-    return reach_of(where->y, where->height, txf_level_size(targets->height, level), targets->wrap);
+        across[i] = reach_of(where->x[i], where->width, width, wrap);
+    return reach_of(where->y, where->height, height, wrap);
 }
 
 static void add_level(const txfi_fit *fit, const run *where, txfi_samples *out, size_t first)
 {
     const txfi_targets *targets = &fit->targets;
     uint32_t level = where->level, width = txf_level_size(targets->width, level);
-    reach across[RUN], down = locate(where, level, targets, across);
+    reach across[RUN], down = locate(where, width, txf_level_size(targets->height, level), targets->wrap, across);
     for (uint32_t c = 0; c < targets->count; c++) {
         const uint16_t *upper = targets->channels[c]->levels[level] + down.at[0] * width;
         const uint16_t *lower = down.part > 0 ? targets->channels[c]->levels[level] + down.at[1] * width : upper;
@@ -81,49 +87,69 @@ static void add_level(const txfi_fit *fit, const run *where, txfi_samples *out, 
     }
     for (uint32_t k = 0; k < fit->plan.count; k++) {
         const txfi_component *each = &fit->plan.components[k];
-        if (each->scale > level) {
-            level = each->scale;
-            down = locate(where, level, targets, across);
-        }
-        add_component(&fit->grids[k][level], each->taps, across, &down, where->weight,
+        const txfi_grid *grid = &fit->grids[k][TXFI_MAX(level, each->scale)];
+        if (k == 0 || (each->scale > level && each->scale != each[-1].scale))
+            down = locate(where, grid->width, grid->height, targets->wrap, across);
+        add_component(grid, each->taps, across, &down, where->weight,
                       (float *)out->features + each->feature * TXFI_BATCH + first);
     }
 }
 
-static void draw_run(const txfi_fit *fit, uint64_t *random, txfi_samples *out, size_t first)
+// Gives `weight` the part of the way to the next level.
+static run choose_run(const txfi_targets *targets, uint64_t *random)
 {
-    const txfi_targets *targets = &fit->targets;
     run where = {0};
-    while (where.level + 1 < targets->level_count && txfi_fit_uniform(random) < (where.level == 0 ? 0.15F : 0.4F))
+    while (where.level + 1 < targets->level_count &&
+           txfi_fit_uniform(random) < (where.level == 0 ? PAST_LEVEL_0 : PAST_OTHER_LEVELS))
         where.level++;
     where.width = txf_level_size(targets->width, where.level);
     where.height = txf_level_size(targets->height, where.level);
     uint64_t bits = txfi_fit_random(random);
     uint64_t x = (bits >> 32) * where.width >> 32, y = (bits & UINT32_MAX) * where.height >> 32;
-    float kind = txfi_fit_uniform(random), within[2] = {0.5F, 0.5F}, coarser = 0;
-    for (int axis = 0; axis < 2 && kind < 0.15F; axis++)
+    float kind = txfi_fit_uniform(random), within[2] = {0.5F, 0.5F};
+    for (int axis = 0; axis < 2 && kind < FILTERED; axis++)
         within[axis] = txfi_fit_uniform(random);
-    if (kind < 0.15F / 2 && where.level + 1 < targets->level_count)
-        coarser = txfi_fit_uniform(random);
+    if (kind < FILTERED / 2 && where.level + 1 < targets->level_count)
+        where.weight = txfi_fit_uniform(random);
     where.y = (double)y + (double)within[1];
     for (size_t i = 0; i < RUN; i++, x = x + 1 < where.width ? x + 1 : 0)
         where.x[i] = (double)x + (double)within[0];
+    return where;
+}
 
-    where.weight = 1 - coarser;
-    add_level(fit, &where, out, first);
-    if (coarser > 0) {
-        where.level++;
-        where.weight = coarser;
-        add_level(fit, &where, out, first);
+// Nearly every read of a run misses the cache, and one run's reads are too few to overlap well.
+__attribute__((always_inline)) static inline void prefetch_run(const txfi_fit *fit, const run *where)
+{
+    size_t x = (size_t)where->x[RUN / 2], y = (size_t)where->y;
+    double u = where->x[RUN / 2] / where->width, v = where->y / where->height;
+    for (uint32_t c = 0; c < fit->targets.count; c++)
+        __builtin_prefetch(fit->targets.channels[c]->levels[where->level] + y * where->width + x);
+    for (uint32_t k = 0; k < fit->plan.count; k++) {
+        uint32_t level = TXFI_MAX(where->level, fit->plan.components[k].scale);
+        const txfi_grid *grid = &fit->grids[k][level];
+        const uint8_t *column = grid->bytes + (size_t)(u * grid->width);
+        for (int64_t row = (int64_t)(v * grid->height + 0.5) - 1, end = row + 3; row < end; row++)
+            __builtin_prefetch(column + txfi_fit_address(row, grid->height, false) * grid->stride);
     }
 }
 
 void txfi_samples_draw(const txfi_fit *fit, uint64_t *random, txfi_samples *out)
 {
+    run runs[TXFI_BATCH / RUN];
+    for (size_t i = 0; i < TXFI_COUNT(runs); i++) {
+        runs[i] = choose_run(&fit->targets, random);
+        prefetch_run(fit, &runs[i]);
+    }
     memset(out->features, 0, sizeof out->features);
     memset(out->targets, 0, fit->targets.count * sizeof *out->targets);
     for (size_t at = 0; at < TXFI_BATCH; at++)
         out->features[0][at] = 1;
-    for (size_t first = 0; first < TXFI_BATCH; first += RUN)
-        draw_run(fit, random, out, first);
+    for (size_t i = 0; i < TXFI_COUNT(runs); i++) {
+        run finer = runs[i], coarser = runs[i];
+        finer.weight = 1 - coarser.weight;
+        coarser.level++;
+        add_level(fit, &finer, out, i * RUN);
+        if (coarser.weight > 0)
+            add_level(fit, &coarser, out, i * RUN);
+    }
 }

@@ -19,6 +19,8 @@ enum {
 #define PI 3.14159265F
 // A filter of length 1 is of little use where its squared response is below this, since rounding swamps the signal.
 #define FAINT 0.02F
+// What bilinear magnification turns into false frequencies, of the finest band that it shows.
+#define ALIASED 0.08F
 
 // The C library's sines differ between systems in their last bits.
 static float complex turn(float angle)
@@ -155,6 +157,7 @@ void txfi_spectrum_measure(txfi_fit *fit, uint32_t last_band, txfi_spectrum *out
     }
     out->channels = fit->targets.count;
     out->last_band = last_band;
+    out->size = 1;
     txfi_team_run(&fit->team, measure_band, &work, last_band + 1);
 }
 
@@ -174,14 +177,44 @@ float txfi_spectrum_energy(const txfi_spectrum *spectrum)
     return sum;
 }
 
+// The part of a bin's energy that is below the highest frequency of a plane at its band's scale.
+static float within_reach(const txfi_spectrum *spectrum, const txfi_bin *bin)
+{
+    float part = 1;
+    for (int axis = 0; axis < 2; axis++) {
+        float room = spectrum->size * PI - fabsf(bin->angles[axis]) * (float)(1U << bin->band);
+        part *= fminf(fmaxf(room / (PI / 4) + 0.5F, 0), 1);
+    }
+    return sqrtf(part); // Energy falls with frequency, so that part has more than its share.
+}
+
+float txfi_spectrum_beyond(const txfi_spectrum *spectrum, uint32_t band)
+{
+    const txfi_bin *bins = spectrum->bins + band * TXFI_BAND_BINS;
+    float sum = 0;
+    for (uint32_t b = 0; b < bins_in(spectrum, band); b++)
+        sum += bin_energy(&bins[b], spectrum->channels) * (1 - within_reach(spectrum, &bins[b]));
+    return sum;
+}
+
+void txfi_spectrum_trim(txfi_spectrum *spectrum, uint32_t band)
+{
+    txfi_bin *bins = spectrum->bins + band * TXFI_BAND_BINS;
+    for (uint32_t b = 0; b < bins_in(spectrum, band); b++) {
+        float part = within_reach(spectrum, &bins[b]);
+        for (uint32_t i = 0; i < spectrum->channels * spectrum->channels; i++)
+            bins[b].products[i / spectrum->channels][i % spectrum->channels] *= part;
+    }
+}
+
 typedef struct phases {
     float complex of_tap[TXFI_TAPS];
 } phases;
 
-static phases phases_of(const txfi_bin *bin, uint32_t scale)
+static phases phases_of(const txfi_bin *bin, float texel_side)
 {
-    float complex right = turn(bin->angles[0] * (float)(1U << scale));
-    float complex below = turn(bin->angles[1] * (float)(1U << scale));
+    float complex right = turn(bin->angles[0] * texel_side);
+    float complex below = turn(bin->angles[1] * texel_side);
     return (phases){{1, right, below, right * below}};
 }
 
@@ -281,7 +314,7 @@ float txfi_spectrum_explain(txfi_spectrum *spectrum, txfi_component *component)
     uint32_t count = bin_count(spectrum) - component->scale * TXFI_BAND_BINS, channels = spectrum->channels;
     phases shifts[TXFI_COUNT(spectrum->bins)] = {0};
     for (uint32_t b = 0; b < count; b++)
-        shifts[b] = phases_of(&bins[b], component->scale);
+        shifts[b] = phases_of(&bins[b], (float)(1U << component->scale) / spectrum->size);
     find_filter(spectrum, shifts, component);
 
     float in_own_band = 0;
@@ -297,6 +330,5 @@ float txfi_spectrum_explain(txfi_spectrum *spectrum, txfi_component *component)
         }
         in_own_band += below == 0 ? before - bin_energy(&bins[b], channels) : 0;
     }
-    // Bilinear magnification turns some of it into false frequencies.
-    return component->scale > 0 ? 0.05F * in_own_band : 0;
+    return component->scale > 0 || spectrum->size < 1 ? ALIASED * in_own_band : 0;
 }

@@ -17,6 +17,7 @@ typedef struct txfi_bin {
 
 typedef struct txfi_spectrum {
     uint32_t channels, last_band;
+    float size; // The latent's sides, over the material's.
     txfi_bin bins[TXFI_MOST_SCALE * TXFI_BAND_BINS + TXFI_LAST_BAND_BINS];
 } txfi_spectrum;
 
@@ -25,6 +26,11 @@ void txfi_spectrum_measure(txfi_fit *fit, uint32_t last_band, txfi_spectrum *out
 
 // The weighted squared error of a texel, if none of it is stored.
 float txfi_spectrum_energy(const txfi_spectrum *spectrum);
+
+// The energy of a band that is too fine for a latent of this size.
+float txfi_spectrum_beyond(const txfi_spectrum *spectrum, uint32_t band);
+// Takes that out.
+void txfi_spectrum_trim(txfi_spectrum *spectrum, uint32_t band);
 
 // Gives a component the filter, of length 1, that explains most of its band, and takes out what it would store.
 // Returns the error that it leaves and that no other component can take back.

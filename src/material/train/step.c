@@ -4,6 +4,14 @@
 
 enum { TEXELS = 16, STEPS = 7 };
 
+// Rounding a block adds noise in proportion to its variance, so variance has a price.
+#define VARIANCE_PRICE 0.005F
+// A block has overshot if it comes back at this part of its last speed.
+#define REBOUND 0.4F
+#define SLOWER 0.6F
+#define FASTER 1.05F
+#define LEAST_PACE 0.01F
+
 // Whole bytes, `low` below `high`.
 typedef struct ends {
     reals low, high;
@@ -92,8 +100,7 @@ INLINE void move_values(const txfi_grid *grid, const txfi_step *step, size_t tex
     load_blocks(grid->moves + texel, grid->stride, moves);
     UNROLLED_FOR (int i = 0; i < TEXELS; i++)
         mean += values[i] * (1.0F / TEXELS);
-    // Rounding a block adds noise in proportion to its variance, so variance has a price.
-    float price = grid->stiffness * 0.005F * (step->pull > 0 ? 1.0F : 1);
+    float price = grid->stiffness * VARIANCE_PRICE;
     reals pace = load(grid->paces + block);
     UNROLLED_FOR (size_t i = 0; i < TEXELS; i++) {
         float *kept = grid->speeds + block * TEXELS + i * LANES;
@@ -106,8 +113,8 @@ INLINE void move_values(const txfi_grid *grid, const txfi_step *step, size_t tex
         store(kept, speed * step->gain + 16 - 16);
         values[i] = (values[i] + speed) * step->gain + step->offset + TXFI_MIDDLE;
     }
-    reals change = pick_reals(agreement < size * -0.4F, all_reals(0.6F), all_reals(1.05F));
-    store(grid->paces + block, clamp_reals(pace * change, 0.01F, 1.0F));
+    reals change = pick_reals(agreement < size * -REBOUND, all_reals(SLOWER), all_reals(FASTER));
+    store(grid->paces + block, clamp_reals(pace * change, LEAST_PACE, 1));
 }
 
 // Writes the blocks and what they decode to, and draws the values towards that.

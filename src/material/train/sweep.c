@@ -61,6 +61,13 @@ INLINE void put_columns(reals rows[LANES], column *columns, size_t top)
         store(&columns[i][top], rows[i]);
 }
 
+// A span's rows are too short for the hardware to see what comes next.
+INLINE void prefetch_next_span(const void *here, size_t texel_bytes)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array, and is only a hint.
+    __builtin_prefetch((const void *)((uintptr_t)here + TXFI_SPAN * texel_bytes), 0, 2);
+}
+
 static void read_target(const uint16_t *texels, uint32_t width, uint32_t height, uint32_t top, uint32_t left,
                         uint32_t count, column *out)
 {
@@ -69,6 +76,7 @@ static void read_target(const uint16_t *texels, uint32_t width, uint32_t height,
             reals rows[LANES];
             UNROLLED_FOR (uint32_t i = 0; i < LANES; i++) {
                 const uint16_t *from = texels + (size_t)TXFI_MIN(top + y + i, height - 1) * width + left + x;
+                prefetch_next_span(from, sizeof *from);
                 shorts some = {0};
                 if (x + LANES <= count)
                     memcpy(&some, from, sizeof some);
@@ -94,6 +102,7 @@ static void read_grid(const txfi_grid *grid, bool wrap, const side *across, cons
                 reals rows[LANES];
                 UNROLLED_FOR (size_t i = 0; i < LANES; i++) {
                     const float *const *pair = from + down->before[y + i] + lower;
+                    prefetch_next_span(pair[1] + x, sizeof(float));
                     rows[i] = blend(load(pair[0] + x), load(pair[1] + x), down->part[y + i]);
                 }
                 put_columns(rows, out->values[lower] + x, y);
@@ -141,6 +150,7 @@ static void add_moves(txfi_fit *fit, const txfi_grid *grid, const side *across, 
         row += across->first;
         pthread_mutex_lock(lock);
         for (size_t x = 0; x < across->count; x += LANES) {
+            prefetch_next_span(row + x, sizeof *row);
             ints move = truncated(clamp_reals(load(&slopes[y][x]) * scale, -0x1p26F, 0x1p26F));
             store(row + x, (reals)((words)load(row + x) + (words)move));
         }

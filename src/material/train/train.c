@@ -7,8 +7,19 @@
 
 // Cut-out alpha decides whether a texel is drawn at all.
 #define CUT_OUT_WEIGHT 4.0F
-// A texel's share of the work that is worth a thread.
-#define TEXELS_A_THREAD 4096U
+#define MOMENTUM 0.65F
+// The part of the steps before the values begin to settle.
+#define FREE_PART 0.4F
+// How far the decoder goes towards the best for one set of samples. The rest is the memory of earlier sets.
+#define SOLVED_PART 0.7F
+
+enum {
+    LEAPING_STEPS = 4, // After these, a value moves no more than MOST_SPEED bytes in a step.
+    MOST_SPEED = 6,
+    LINEAR_STEPS = 8, // Before the hidden units join in.
+    TRIES = 2,
+    TEXELS_A_THREAD = 4096,
+};
 
 static bool is_valid(const txfi_train_desc *desc, const txfi_train_design *design)
 {
@@ -71,7 +82,7 @@ static void start_decoder(txfi_fit *fit)
         for (uint32_t k = 0; k < fit->plan.count; k++) {
             const txfi_component *each = &fit->plan.components[k];
             for (uint32_t tap = 0; tap < each->taps; tap++)
-                weights[each->feature + tap] = each->filter[tap][c] / sqrtf(targets->weights[c]) / 128.0F;
+                weights[each->feature + tap] = each->filter[tap][c] / sqrtf(targets->weights[c]) / TXFI_MIDDLE;
         }
     }
 }
@@ -80,29 +91,31 @@ static void start_decoder(txfi_fit *fit)
 // in every plane, make up for the rounding.
 static txfi_step step_at(const txfi_train_design *design, uint32_t index)
 {
-    float done = (float)(index + 1) / (float)design->steps, from = 0.6F;
-    float settled = design->settle ? fmaxf(done - from, 0) / (1 - from) : 0;
-    txfi_step step = {.momentum = 0.65F * (1 - 0.0F * settled), .tries = 2, .first_try = 2 * index};
-    step.pull = index + 1 == design->steps ? 1 : settled * (0.1F + 0.6F * settled * settled);
-    step.most_speed = index < 4 ? UINT8_MAX : 6;
-    step.slack = step.pull > 0 ? 0 : step.most_speed;
-    return step;
+    float done = (float)(index + 1) / (float)design->steps;
+    float settled = design->settle ? fmaxf(done - FREE_PART, 0) / (1 - FREE_PART) : 0;
+    float pull = index + 1 == design->steps ? 1 : settled * (0.06F + 0.6F * settled * settled);
+    float most_speed = index < LEAPING_STEPS ? UINT8_MAX : MOST_SPEED;
+    return (txfi_step){.momentum = MOMENTUM,
+                       .pull = pull,
+                       .most_speed = most_speed,
+                       .slack = pull > 0 ? 0 : most_speed,
+                       .tries = TRIES,
+                       .first_try = TRIES * index};
 }
 
 static txf_result run_steps(const txfi_train_desc *desc, const txfi_train_design *design, txfi_latents *latents,
                             txfi_tutor *tutor, bool has_hidden)
 {
-    const uint32_t blind_steps = 1, linear_steps = 10;
     for (uint32_t i = 0; i < design->steps; i++) {
         float done = (float)(i + 1) / (float)design->steps;
         txfi_step step = step_at(design, i);
         txfi_latents_descend(latents, tutor, step, i > 0 && step.pull == 0);
         if (i + 1 == design->steps)
             txfi_tutor_solve(tutor, has_hidden ? 16 : 4, 1);
-        else if (has_hidden && i >= linear_steps)
-            txfi_tutor_descend(tutor, 1 - done);
-        else if (i >= blind_steps)
-            txfi_tutor_solve(tutor, 1, 0.7F);
+        else if (has_hidden && i >= LINEAR_STEPS)
+            txfi_tutor_descend(tutor, (1 - done) * (1 - done / 2));
+        else if (i > 0)
+            txfi_tutor_solve(tutor, 1, SOLVED_PART);
         if (desc->progress && !desc->progress(desc->user, done))
             return TXF_ERROR_CANCELLED;
     }
@@ -116,6 +129,8 @@ static txf_result fit_varying(txfi_fit *fit, const txfi_train_desc *desc, const 
     if (!txfi_plan_choose(fit, design, bytes))
         return TXF_ERROR_MEMORY;
     start_decoder(fit);
+    // A smaller latent may have one level fewer.
+    fit->targets.level_count = txf_full_level_count(fit->plan.width, fit->plan.height);
     txfi_tutor *tutor = txfi_tutor_create(fit);
     txfi_latents *latents = txfi_latents_create(fit);
     txf_result result = TXF_ERROR_MEMORY;
@@ -130,8 +145,12 @@ static txf_result fit_varying(txfi_fit *fit, const txfi_train_desc *desc, const 
 
 txfi_train_design txfi_train_usual(bool fast)
 {
-    return (txfi_train_design){
-        .steps = fast ? 16 : 160, .hidden = fast ? 0 : 16, .taps = true, .settle = true, .isa = txfi_isa_best()};
+    return (txfi_train_design){.steps = fast ? 16 : 160,
+                               .hidden = fast ? 0 : 16,
+                               .taps = true,
+                               .settle = true,
+                               .any_size = true,
+                               .isa = txfi_isa_best()};
 }
 
 txf_result txfi_train(const txfi_train_desc *desc, txf_material **out)

@@ -24,6 +24,7 @@ typedef struct txfi_train_design {
     uint32_t hidden; // The most hidden units: 0, 8, 16, 24 or 32.
     bool taps;       // The finest planes are read at four neighbouring texels.
     bool settle;     // Values are drawn to their blocks' steps gradually, not rounded at the end.
+    bool any_size;   // The latent's sides need not be the material's over a power of two.
     txfi_isa isa;
 } txfi_train_design;
 

@@ -16,6 +16,10 @@ enum {
 #define INPUT_NOISE 0.04
 // Keeps the weight of a hidden unit that is seldom active from leaping.
 #define HIDDEN_DAMPING 1e-3
+// Adam's first rates, for inputs of unit variance, and the decay after each set of samples.
+#define HIDDEN_RATE 0.02F
+#define OUTPUT_RATE 0.0007F
+#define HIDDEN_DECAY 0.025F
 
 typedef struct group {
     txfi_samples batches[GROUP];
@@ -166,7 +170,7 @@ static void convert_decoder(const txfi_tutor *tutor, bool to_white)
 static void start_hidden(txfi_fit *fit)
 {
     uint64_t random = ~fit->seed;
-    float spread = sqrtf(12 / (float)fit->plan.inputs) * 1.0F;
+    float spread = sqrtf(12 / (float)fit->plan.inputs);
     for (uint32_t h = 0; h < fit->plan.hidden; h++) {
         for (uint32_t i = 0; i <= fit->plan.inputs; i++)
             fit->decoder.hidden[h][i] = (txfi_fit_uniform(&random) - 0.5F) * (i == 0 ? 2 : spread);
@@ -182,10 +186,13 @@ void txfi_tutor_descend(txfi_tutor *tutor, float rate)
     if (!tutor->started)
         start_hidden(fit);
     tutor->started = true;
-    tutor->adam.hidden_rate = rate * 0.02F;
-    tutor->adam.output_rate = rate * 0.0007F;
+    tutor->adam.hidden_rate = rate * HIDDEN_RATE;
+    tutor->adam.output_rate = rate * OUTPUT_RATE;
     for (uint32_t g = 0; g < tutor->group_count; g++)
         tutor->kernel->descend(fit, tutor->groups[g].batches, GROUP, &tutor->adam, &fit->decoder);
+    // Inputs that a unit does not need would otherwise keep the noise of its steps.
+    for (uint32_t i = 0; i < fit->plan.hidden * fit->plan.inputs; i++)
+        fit->decoder.hidden[i / fit->plan.inputs][1 + i % fit->plan.inputs] *= 1 - rate * HIDDEN_DECAY;
     convert_decoder(tutor, false);
 }
 
