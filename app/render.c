@@ -90,7 +90,9 @@ static bool run_until_ready(job *work)
             scene->found.quiet.length_ns = 0;
         if (collection_hangs(&scene->found))
             break;
-        if (scene->aim == AIM_WHOLE)
+        if (choice_needs_facts(&scene->choice) && !scene->found.stats.learnt)
+            message_progress(scene->found.stats.filled, scene->found.stats.scan.images);
+        else if (scene->aim == AIM_WHOLE)
             message_progress(scene->stats.textures - scene->stats.blank, scene->stats.textures);
         run_loads(work, clock_ns() - start);
     }

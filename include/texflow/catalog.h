@@ -85,8 +85,8 @@ typedef struct txf_catalog_stats {
     bool scanned;        ///< The scan has ended: names and places are final.
     bool finished;       ///< So have the search for edited files, and `fill`.
     bool shown;          ///< txf_catalog_update has nothing left to do for now.
-    uint32_t filled;     ///< Images that `fill` has dealt with,
-    uint32_t failed;     ///< and those of them that it could not read. The log has the causes.
+    uint32_t filled;     ///< Images that `fill` or txf_catalog_learn has dealt with,
+    uint32_t failed;     ///< and those that `fill` could not read. The log has the causes.
     uint64_t loads;      ///< That have ended.
     uint64_t steps;      ///< Grows with each file found, step and read. If it stops while work remains, a share hangs.
     bool learnt;         ///< txf_catalog_learn, or `fill`, has been through every image.

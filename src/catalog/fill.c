@@ -38,6 +38,7 @@ static bool take_image(txf_catalog *catalog, txfi_filler *filler)
     load->key = next_image(catalog);
     for (uint32_t known = 1; !catalog->desc.fill && txf_catalog_get(catalog, (uint32_t)load->key).facts.width > 0;
          known++) {
+        catalog->filled++;
         if (known == TXFI_CHUNK)
             return true; // Enough for a step.
         load->key = next_image(catalog);
@@ -93,9 +94,11 @@ static txf_step fill_on(txf_catalog *catalog, txf_load *load)
     if (step != TXF_STEP_DONE || txf_load_cancelled(load))
         return step;
 
-    filler->busy = false;
-    if (!catalog->desc.fill) // A failure is the streamer's to report.
+    if (!catalog->desc.fill) { // A failure is the streamer's to report.
+        filler->busy = false;
+        catalog->filled++;
         return TXF_STEP_MORE;
+    }
     bool failed = load->result != TXF_OK;
     if (failed || (load->message[0] && filler->page.level >= txfi_miniature_level(load->width, load->height)))
         txfi_log(&catalog->log, failed ? TXF_MESSAGE_LOAD_FAILED : TXF_MESSAGE_DAMAGED, "%s", load->message);

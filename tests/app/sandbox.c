@@ -23,7 +23,11 @@ int sandbox_enter(void **state)
     (void)snprintf(folder, sizeof folder, "%s/texflow-test-XXXXXX", parent ? parent : "/tmp");
     if (!getcwd(previous_folder, sizeof previous_folder) || !mkdtemp(folder))
         return -1;
-    char cache[sizeof folder + 8];
+    // Otherwise the driver's cache would be in the sandbox, and each test would compile every shader again.
+    char cache[sizeof folder + 16];
+    (void)snprintf(cache, sizeof cache, "%s/shader-cache", previous_folder);
+    if (access(previous_folder, W_OK) == 0 && access("CTestTestfile.cmake", F_OK) == 0)
+        setenv("MESA_SHADER_CACHE_DIR", cache, 0);
     (void)snprintf(cache, sizeof cache, "%s/.cache", folder);
     return setenv("XDG_CACHE_HOME", cache, 1) == 0 ? chdir(folder) : -1;
 }
