@@ -11,7 +11,10 @@
 #include <utf8proc.h>
 #include <xxhash.h>
 
-enum { NAMED_STRAYS = 5, SEVERAL = TXF_NONE - 1 };
+enum { NAMED_STRAYS = 5 };
+
+// As a place: more than one picture has the key.
+#define SEVERAL (TXF_NONE - 1)
 
 typedef enum form {
     BY_NAME,
