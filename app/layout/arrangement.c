@@ -113,8 +113,12 @@ static bool fill_slots(arrangement *state, wall_layout *layout, const pictures *
         return false;
     if (layout->count < all->count)
         memset(layout->slots, 0xff, all->count * sizeof *layout->slots);
-    for (uint32_t slot = 0, count = layout->count; slot < count; slot++)
-        layout->slots[layout->table[slot]] = slot;
+    const uint32_t *places = layout->table;
+    uint32_t *slots = layout->slots;
+    for (uint32_t slot = 0, count = layout->count; slot < count; slot++) {
+        __builtin_prefetch(&slots[places[slot + 32 < count ? slot + 32 : slot]], 1);
+        slots[places[slot]] = slot;
+    }
     return true;
 }
 

@@ -141,7 +141,8 @@ bool names_index(name_index *index, const pictures *all)
 {
     names_free(index);
     index->count = all->count;
-    index->folder_of = calloc((size_t)all->count + 1, sizeof *index->folder_of);
+    index->folder_of = list_in_large_pages(calloc((size_t)all->count + 1, sizeof *index->folder_of),
+                                           all->count * sizeof *index->folder_of);
     index->matches = malloc((size_t)all->count + 1);
     index->parts = calloc((size_t)part_count(index) + 1, sizeof *index->parts);
     if (!index->folder_of || !index->matches || !index->parts)

@@ -1,7 +1,8 @@
 // Each picture becomes one number, with its key above its place, and those are sorted a digit at a time.
 #include "layout/order.h"
 
-#include <stdlib.h>
+#include "layout/list.h"
+
 #include <string.h>
 
 enum { PLACE_BITS = 25, KEY_BITS = 64 - PLACE_BITS, DIGIT_BITS = 11, HUES = 24, LEAST_CHROMA = 14 };
@@ -87,7 +88,8 @@ bool order_pictures(const pictures *all, sort_key key, bool reverse, uint32_t *o
     }
     // Size is in pixels, and then in bytes: so that is sorted by bytes first, while the keys proper wait.
     size_t count = all->count;
-    uint64_t *numbers = malloc(((key == SORT_SIZE ? 3 : 2) * count + 1) * sizeof *numbers);
+    size_t bytes = ((key == SORT_SIZE ? 3 : 2) * count + 1) * sizeof(uint64_t);
+    uint64_t *numbers = list_in_large_pages(malloc(bytes), bytes);
     if (!numbers)
         return false;
     uint64_t *spare = numbers + count, *keys = key == SORT_SIZE ? spare + count : numbers;

@@ -1,5 +1,6 @@
 #include "layout/scatter.h"
 
+#include "layout/list.h"
 #include "layout/order.h"
 
 #include <math.h>
@@ -108,7 +109,7 @@ static size_t make_piles(scatter *map, const point *points, rectangle box, uint6
             continue;
         uint32_t x = size > 0 ? (uint32_t)((points[place].x - box.x) / size * steps + 0.5) : 0;
         uint32_t y = size > 0 ? (uint32_t)((box.height - (points[place].y - box.y)) / size * steps + 0.5) : 0;
-        map->spots[place] = (scatter_spot){.x = x * STEP, .y = y * STEP};
+        map->spots[place] = (scatter_spot){.x = x * STEP, .y = y * STEP, .pile = SCATTER_ALONE};
         curve[placed++] = (spread_bits(x) | spread_bits(y) << 1) << PLACE_BITS | place;
     }
     const uint64_t *sorted = order_numbers(curve, curve + placed, placed, PLACE_BITS);
@@ -116,7 +117,9 @@ static size_t make_piles(scatter *map, const point *points, rectangle box, uint6
         uint64_t number = sorted[i];
         if (piles == 0 || (curve[piles - 1] ^ number) >> PLACE_BITS != 0)
             curve[piles++] = number;
-        map->spots[place_in(number)].pile = place_in(curve[piles - 1]) & WALL_PLACE_MASK;
+        else
+            map->spots[place_in(number)].pile = map->spots[place_in(curve[piles - 1])].pile =
+                place_in(curve[piles - 1]) & WALL_PLACE_MASK;
     }
     return piles;
 }
@@ -168,7 +171,7 @@ static bool size_squares(scatter *map, const uint64_t *curve, size_t piles)
     for (size_t i = 0; i < piles; i++) {
         uint32_t nearest[CROWD];
         find_nearest(along, piles, i, nearest);
-        map->spots[along[i].pile].shrinks = shrinks_for(map, 1.25 * nearest[CROWD - 1]) & WALL_HIDDEN;
+        map->spots[place_in(curve[i])].shrinks = shrinks_for(map, 1.25 * nearest[CROWD - 1]) & WALL_HIDDEN;
     }
     free(along);
     return true;
@@ -182,7 +185,8 @@ static void finish(scatter *map, const point *points)
         scatter_spot *spot = &map->spots[place];
         if (!is_placed(points[place]))
             continue;
-        spot->shrinks = map->spots[spot->pile].shrinks;
+        if (spot->pile != SCATTER_ALONE)
+            spot->shrinks = map->spots[spot->pile].shrinks;
         width = spot->x + map->unit > width ? spot->x + map->unit : width;
         height = spot->y + map->unit > height ? spot->y + map->unit : height;
         spot->x += map->unit / 2;
@@ -199,8 +203,7 @@ static void finish(scatter *map, const point *points)
         uint32_t left = number % columns * side;
         height = top + (number++ / columns + 1) * side;
         width = left + side > width ? left + side : width;
-        map->spots[place] =
-            (scatter_spot){left + side / 2, height - side / 2, place & WALL_PLACE_MASK, shrinks & WALL_HIDDEN};
+        map->spots[place] = (scatter_spot){left + side / 2, height - side / 2, SCATTER_ALONE, shrinks & WALL_HIDDEN};
     }
     map->bounds = (rectangle){0, 0, (double)width / map->unit, (double)height / map->unit};
 }
@@ -211,7 +214,7 @@ bool scatter_make(scatter *map, point *points, uint32_t count)
     map->count = count;
     for (uint32_t place = 0; place < count; place++)
         map->unplaced += !is_placed(points[place]);
-    map->spots = calloc((size_t)count + 1, sizeof *map->spots);
+    map->spots = list_in_large_pages(calloc((size_t)count + 1, sizeof *map->spots), count * sizeof *map->spots);
     uint64_t *curve = calloc(2 * (size_t)count + 1, sizeof *curve);
     bool made = map->spots && curve &&
                 size_squares(map, curve, map->unplaced < count ? make_piles(map, points, tame(map, points), curve) : 0);
@@ -234,8 +237,9 @@ bool scatter_lay_out(const scatter *map, wall_layout *layout)
     for (uint32_t slot = 0, count = layout->count; slot < count; slot++, centre += WALL_POINT_WORDS) {
         __builtin_prefetch(&map->spots[table[slot + 32 < count ? slot + 32 : slot]]);
         scatter_spot spot = map->spots[table[slot]];
-        bool hidden = heights[spot.pile] == CROWD;
-        heights[spot.pile] += !hidden;
+        bool piled = spot.pile != SCATTER_ALONE, hidden = piled && heights[spot.pile] == CROWD;
+        if (piled)
+            heights[spot.pile] += !hidden;
         table[slot] |= (hidden ? WALL_HIDDEN : spot.shrinks) << WALL_PLACE_BITS;
         centre[0] = spot.x;
         centre[1] = spot.y;

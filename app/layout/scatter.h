@@ -5,9 +5,11 @@
 
 #include "layout/layout.h"
 
+#define SCATTER_ALONE WALL_PLACE_MASK
+
 typedef struct scatter_spot {
     uint32_t x, y;
-    uint32_t pile : 25; // The first place with this spot.
+    uint32_t pile : 25; // The first place with this spot. SCATTER_ALONE if no other has it.
     uint32_t shrinks : 7;
 } scatter_spot;
 
