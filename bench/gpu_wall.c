@@ -254,7 +254,8 @@ static double flight_frame_ms(wall_rig *test, foresight *sight, const camera *ey
     if (ahead)
         foresight_want_view(&(foreseen){&test->state.now, test->rig.streamer, texture_at, test, sight->frames_ahead},
                             ahead);
-    const wall_view view = layout_view(&test->state.now, eye, 0);
+    wall_view view = layout_view(&test->state.now, eye, 0);
+    view.flags |= foresight_hurries(sight, &test->state.now) ? WALL_HURRIED : 0;
     if (!rig_begin(&test->rig) || !record_wall(test, &view))
         return (double)NAN;
     txf_vulkan_record_feedback(test->rig.vulkan, test->rig.frames.commands);

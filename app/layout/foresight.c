@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-enum { AHEAD_NS = 250000000, MOST_FRAMES = 15, MOST_PICTURES = 1024 };
+enum { AHEAD_NS = 250000000, FAST_NS = 80000000, MOST_FRAMES = 15, MOST_PICTURES = 1024 };
 
 static const double most_zoom = 4;
+static const double fast_zoom = 1.25, fast_pan = 0.5; // In the time ahead. The second is of the frame.
 
 const camera *foresight_follow(foresight *state, const camera *eye, uint64_t time_ns)
 {
@@ -15,6 +16,8 @@ const camera *foresight_follow(foresight *state, const camera *eye, uint64_t tim
         double shrink = last->scale / eye->scale, rate = fabs(log(shrink));
         point step = {eye->centre.x - last->centre.x, eye->centre.y - last->centre.y};
         double stride = hypot(step.x / eye->width, step.y / eye->height) * eye->scale;
+        if (rate * frames > log(fast_zoom) || stride * frames > fast_pan)
+            state->fast_until_ns = time_ns + FAST_NS;
         // No further than a frame's width. A step longer than that was a jump, which says nothing of the next.
         frames = fmin(frames, fmin(log(most_zoom) / fmax(rate, 1e-9), 1 / fmax(stride, 1e-9)));
         // Each step is the last one scaled, which keeps a zoom about its point.
@@ -28,6 +31,17 @@ const camera *foresight_follow(foresight *state, const camera *eye, uint64_t tim
     state->last = *eye;
     state->last_ns = time_ns;
     return time_ns < state->until_ns ? &state->ahead : NULL;
+}
+
+static bool shows_few(const wall_layout *layout, const camera *eye)
+{
+    rectangle area = camera_area(eye);
+    return fmin(area.width * area.height, layout->count) <= MOST_PICTURES;
+}
+
+bool foresight_hurries(const foresight *state, const wall_layout *layout)
+{
+    return state->last_ns < state->fast_until_ns && !shows_few(layout, &state->last);
 }
 
 typedef struct seer {
@@ -67,9 +81,8 @@ static bool want_cell(void *user, uint32_t slot, rectangle cell)
 
 void foresight_want_view(const foreseen *wall, const camera *eye)
 {
-    rectangle area = camera_area(eye);
-    if (fmin(area.width * area.height, wall->layout->count) <= MOST_PICTURES)
-        layout_visit(wall->layout, area, want_cell, &(seer){wall, eye, 0});
+    if (shows_few(wall->layout, eye))
+        layout_visit(wall->layout, camera_area(eye), want_cell, &(seer){wall, eye, 0});
 }
 
 void foresight_want_framed(const foreseen *wall, const camera *eye, uint32_t place)

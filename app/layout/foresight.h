@@ -11,10 +11,15 @@ typedef struct foresight {
     camera last, ahead;
     uint64_t last_ns, until_ns;
     uint32_t frames_ahead;
+    uint64_t fast_until_ns;
 } foresight;
 
 // Call it for each frame. Where the camera will soon be if it goes on as it moves now, or NULL if it is at rest.
 const camera *foresight_follow(foresight *state, const camera *eye, uint64_t time_ns);
+
+// True while the camera rushes over very many pictures. Their detail would come too late, and the streamer would spend
+// many milliseconds of each frame on the requests, so such a view is drawn with WALL_HURRIED.
+bool foresight_hurries(const foresight *state, const wall_layout *layout);
 
 typedef struct foreseen {
     const wall_layout *layout;

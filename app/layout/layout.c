@@ -293,7 +293,7 @@ wall_view layout_view(const wall_layout *layout, const camera *view, uint32_t ba
         .count = layout->count,
         .scale = (float)(view->scale / unit),
         .pitch = (float)view->scale,
-        .plain = layout->plain,
+        .flags = layout->plain ? WALL_PLAIN : 0,
         .column_pitch = (int32_t)layout->column_pitch,
         .raised = TXF_NONE,
     };

@@ -93,7 +93,7 @@ typedef struct wall_view {
     uint32_t count;
     float scale; // Pixels for a whole coordinate. In flight, for a pixel of the sprites.
     float pitch; // Pixels for a unit.
-    uint32_t plain;
+    uint32_t flags;
     int32_t column_pitch;
     uint32_t raised;   // A slot that is drawn over all others, or TXF_NONE.
     float progress;    // Of a flight, from 0 to 1.

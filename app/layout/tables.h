@@ -8,6 +8,10 @@
 #define WALL_POINTS 2U
 #define WALL_FLIGHT 3U
 
+// A view's flags: each slot has the place of its own number; and only base pages are to be requested.
+#define WALL_PLAIN 1U
+#define WALL_HURRIED 2U
+
 // Cells have whole coordinates, so that they are exact at any zoom. A cell of the grid has this side.
 #define WALL_UNIT 16384
 

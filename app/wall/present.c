@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FLIGHT_NS = 400000000, FLIGHT_LEAST_FRAMES = 4, FLIGHT_FRAMES_AHEAD = 8, PREFETCH_FRAMES_AHEAD = 20 };
+enum {
+    FLIGHT_NS = 400000000,
+    FLIGHT_LEAST_FRAMES = 4,
+    FLIGHT_MOST_SHARP = 2048,
+    FLIGHT_FRAMES_AHEAD = 8,
+    PREFETCH_FRAMES_AHEAD = 20
+};
 
 // A window may come to show any layout.
 static size_t table_room(const wall *scene, size_t places)
@@ -90,6 +96,8 @@ wall_view present_view(const wall *scene)
     wall_view view = layout_view(layout, &scene->eye, scene->given->background);
     if (scene->aim == AIM_PICTURE && layout->mode == WALL_POINTS)
         view.raised = layout_slot_of(layout, wall_place_of(scene, scene->focus));
+    if (foresight_hurries(&scene->foresight, layout) || scene->trip.count > FLIGHT_MOST_SHARP)
+        view.flags |= WALL_HURRIED;
     flight_view(&scene->trip, &scene->eye, &view);
     // Nothing else is worth decoding.
     if ((scene->aim == AIM_PICTURE && scene->focus == TXF_NONE) ||

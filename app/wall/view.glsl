@@ -17,7 +17,7 @@ layout(WALL_VIEW_LAYOUT) uniform View {
     uint count;
     float scale;
     float pitch;
-    uint plain;
+    uint flags;
     int column_pitch;
     uint raised;
     float progress;

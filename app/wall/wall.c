@@ -382,8 +382,9 @@ bool wall_moved(wall *scene)
     const txf_catalog_stats *stats = &scene->found.stats;
     scene->broken = scene->broken || !arrange_follow(scene);
     wall_view view = present_view(scene);
-    return !was_drawn(scene, &view) || scene->broken || scene->table_changed || scene->trip.count > 0 || scene->again ||
-           !stats->shown || stats->scanned != scene->scanned || stats->scan.missing > 0;
+    return !was_drawn(scene, &view) || scene->broken || scene->table_changed || scene->trip.count > 0 ||
+           (view.flags & WALL_HURRIED) || scene->again || !stats->shown || stats->scanned != scene->scanned ||
+           stats->scan.missing > 0;
 }
 
 bool wall_settled(wall *scene)

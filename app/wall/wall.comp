@@ -71,7 +71,10 @@ vec3 shade(uint place, vec2 at, vec2 cell, vec2 room)
 
     if (sharp + spread <= 0.0)
         return vec3(0.0);
-    txf_request(id, uv, dx, dy, 0.0);
+    // A base page does for a picture of 4 pixels.
+    bool coarse = MOSAIC_ONLY || (view.flags & WALL_HURRIED) != 0u;
+    float shrink = coarse ? max(0.25 * max(size.x, size.y), 1.0) : 1.0;
+    txf_request(id, uv, dx * shrink, dy * shrink, 0.0);
     if (!DRAW)
         return vec3(0.0);
 
@@ -104,7 +107,7 @@ vec3 shade_grid(vec2 at, ivec2 low, ivec2 high)
     for (ivec2 cell = first; cell.y <= last.y && first.x <= last.x;) {
         uint slot = uint(cell.y * view.grid.x + cell.x);
         if (slot < view.count)
-            light += shade_cell(view.plain != 0u ? slot : table[slot], at, cell * WALL_UNIT, (cell + 1) * WALL_UNIT);
+            light += shade_cell((view.flags & WALL_PLAIN) != 0u ? slot : table[slot], at, cell * WALL_UNIT, (cell + 1) * WALL_UNIT);
         cell = cell.x < last.x ? ivec2(cell.x + 1, cell.y) : ivec2(first.x, cell.y + 1);
     }
     return light;

@@ -310,7 +310,10 @@ static void test_foresight_carries_on_a_zoom_about_its_point(void **state)
     const camera *ahead = foresight_follow(&sight, &eye, 1025000000);
     assert_true(ahead && fabs(ahead->scale / (10.5 * pow(1.05, 10)) - 1) < 1e-9);
     assert_true(hypot(camera_to_frame(ahead, under).x - pointer.x, camera_to_frame(ahead, under).y - pointer.y) < 1e-6);
+    const wall_layout many = {.count = 100000}, few = {.count = 100};
+    assert_true(foresight_hurries(&sight, &many) && !foresight_hurries(&sight, &few));
     assert_null(foresight_follow(&sight, &eye, 2000000000));
+    assert_false(foresight_hurries(&sight, &many));
     camera_pan(&eye, (point){5000, 0});
     assert_null(foresight_follow(&sight, &eye, 2016000000));
 }
