@@ -271,7 +271,8 @@ static double flight_frame_ms(wall_rig *test, foresight *sight, const camera *ey
 // In justified rows by date, into the last picture until a texel has 64 pixels, and out again.
 static bool fly(wall_rig *test, bench *run)
 {
-    camera whole = {.width = FLIGHT_WIDTH, .height = FLIGHT_HEIGHT};
+    uint32_t reduction = is_software(test) ? 4 : 1;
+    camera whole = {.width = FLIGHT_WIDTH / reduction, .height = FLIGHT_HEIGHT / reduction};
     if (!arrange(test, LAYOUT_ROWS, SORT_DATE, &whole))
         return false;
     const wall_layout *layout = &test->state.now;
@@ -297,6 +298,8 @@ static bool fly(wall_rig *test, bench *run)
         (void)fputs("texflow-bench: the flight loaded no detail\n", stderr);
         return false;
     }
+    if (is_software(test))
+        bench_note(run, "viewer.flight", "a CPU device flies a few frames, at a quarter of the width");
     bench_note(run, "viewer.device", test->rig.gpu.properties.deviceName);
     bench_report(
         run, (bench_row){.name = "viewer.frame_ms", .value = bench_quantile(ms, (size_t)frames, 0.5), .unit = "ms"});
