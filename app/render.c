@@ -148,11 +148,12 @@ static const char *check(const settings *given)
 
 const command command_render = {
     .name = "render",
-    .arguments = "PATH... | SCENE -o OUT.png",
+    .arguments = "PATH... | SCENE | MATERIAL -o OUT.png",
     .summary = "Save the wall, one image or a part of one as a PNG, with no display",
     .details = "A PATH is an image, or a folder or tar archive, searched at any depth. An image's NAME is its path\n"
                "there. Frames run until the view is as sharp as it will get, and the last one is saved.\n"
-               "A SCENE is a .gltf, .glb or .obj file, or a pack made from one.\n",
+               "A SCENE is a .gltf, .glb or .obj file, or a pack made from one.\n"
+               "A MATERIAL is a .drft file, or a pack of materials.\n",
     .example = "~/Pictures -o detail.png --focus 2024/harbour.jpg --region 1200,800,640,480 --size 640x480",
     .options = wall_options,
     .check = check,

@@ -102,10 +102,11 @@ static int run(const settings *given)
 
 const command command_view = {
     .name = "view",
-    .arguments = "PATH... | SCENE",
+    .arguments = "PATH... | SCENE | MATERIAL",
     .summary = "Look through images in a window, from the whole wall down to single pixels",
     .details = "A PATH is an image, or a folder or tar archive, which is searched at any depth.\n\n" CONTROLS_HELP
-               "\nA SCENE is a .gltf, .glb or .obj file, or a pack made from one.\n\n" PILOT_HELP,
+               "\nA SCENE is a .gltf, .glb or .obj file, or a pack made from one.\n"
+               "A MATERIAL is a .drft file, or a pack of materials.\n\n" PILOT_HELP,
     .example = "~/Pictures --exclude '*_thumb.jpg'",
     .options = wall_options,
     .check = wall_check_settings,

@@ -123,7 +123,7 @@ bool bench_encode(bench *run)
     uint32_t side = run->quick ? FULL_SIDE * 3 / 8 : FULL_SIDE;
     note_inputs(run, "encode.inputs", side);
     trial work = {.run = run, .settings = settings, .setting_count = TXFI_COUNT(settings), .in_depth = true};
-    return report_means(&work, "encode", side);
+    return report_means(&work, "encode", side) && bench_encode_gpu(run);
 }
 
 bool bench_designs(bench *run)

@@ -310,9 +310,3 @@ bool bench_encode_gpu(bench *run)
     close_gallery(&shown);
     return measured;
 }
-
-bool bench_shading(bench *run)
-{
-    bool measured = bench_material_gpu(run);
-    return bench_encode_gpu(run) && measured;
-}

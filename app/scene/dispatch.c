@@ -40,6 +40,8 @@ static int misuse(const char *fault)
 
 static int show_images(const settings *given, int (*run_wall)(const settings *given))
 {
+    if (given->time != 0)
+        return misuse("--time is for materials, and these are images");
     bool for_scenes = given->eye.given || given->target.given || given->fov > 0 || given->demand || given->show;
     return for_scenes ? misuse("--eye, --target, --fov, --demand and --show are for a scene, and these are images")
                       : run_wall(given);

@@ -36,7 +36,6 @@ typedef struct example {
     host_buffer saved;
     txf_vulkan *vulkan;
     txf_streamer *streamer;
-    txf_material *materials[RECIPE_COUNT]; // The streamer reads their latents, so they outlive it.
     txf_material_table *table;
     txf_vulkan_materials *buffer;
     bool held;
@@ -51,9 +50,11 @@ static bool add_materials(example *app)
     for (recipe which = 0; which < RECIPE_COUNT; which++) {
         txf_gpu_material added;
         char problem[TXF_PROBLEM_SIZE] = "out of memory";
-        app->materials[which] = recipe_make(which);
-        if (!app->materials[which] ||
-            txf_material_table_add(app->table, app->materials[which], TXF_IMAGES_STREAMED, &added, problem) != TXF_OK) {
+        txf_material *material = recipe_make(which);
+        bool sound =
+            material && txf_material_table_add(app->table, material, TXF_IMAGES_STREAMED, &added, problem) == TXF_OK;
+        txf_material_destroy(material);
+        if (!sound) {
             (void)fprintf(stderr, "materials: %s\n", problem);
             return false;
         }
@@ -98,8 +99,6 @@ static void stop(example *app)
     txf_vulkan_materials_destroy(app->buffer);
     txf_material_table_destroy(app->table);
     txf_streamer_destroy(app->streamer);
-    for (recipe which = 0; which < RECIPE_COUNT; which++)
-        txf_material_destroy(app->materials[which]);
     host_swapchain_destroy(&app->chain);
     host_pipeline_destroy(&app->gpu, &app->pipeline);
     host_image_destroy(&app->gpu, &app->colour);

@@ -42,13 +42,15 @@ TXF_API txf_result txf_material_table_create(const txf_material_table_desc *desc
 TXF_API void txf_material_table_destroy(txf_material_table *table);
 
 typedef enum txf_image_home {
-    /// Each image becomes a texture of the streamer (see txf_material_texture_desc), which the hardware filters.
+    /// Each image becomes a texture of the streamer, which the hardware filters. One with no `source` is copied, and
+    /// given any levels that it lacks. A `source` must last as txf_source says.
     TXF_IMAGES_STREAMED,
     /// Every level's texels are copied into the table, and the shader filters them in floats. No streamer is needed.
     TXF_IMAGES_IN_TABLE,
 } txf_image_home;
 
-/// Checks any material, compiles it and copies it in. Equal code, weights and texels are stored once.
+/// Checks any material, compiles it and copies it in, so it need not outlive the call. Equal code,
+/// weights and texels are stored once.
 /// `problem`, which may be NULL, explains a failure: TXF_ERROR_ARGUMENT for an invalid material or absent texels,
 /// TXF_ERROR_LIMIT past a limit above or for a full table, or whatever txf_texture_add returned.
 TXF_API txf_result txf_material_table_add(txf_material_table *table, const txf_material *material, txf_image_home home,

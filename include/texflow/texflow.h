@@ -8,6 +8,7 @@
 #include <texflow/io.h>
 #include <texflow/material.h>
 #include <texflow/material_file.h>
+#include <texflow/material_table.h>
 #include <texflow/memory_source.h>
 #include <texflow/pack.h>
 #include <texflow/pixels.h>

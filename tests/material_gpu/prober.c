@@ -174,13 +174,11 @@ static double end_trial(material_prober *self, trial *run)
     double worst = run->sound ? 0 : (double)NAN;
     for (uint32_t i = 0; run->sound && i < self->count; i++)
         worst = fmax(worst, material_probe_error(&self->probes[i], run->materials[self->probes[i].padding[0]]));
-    for (uint32_t i = 0; i < run->count; i++)
+    for (uint32_t i = 0; i < run->count; i++) {
         txf_material_table_remove(self->table, run->handles[i]);
-    // The streamer lets go of the materials in its next frame.
-    self->count = 0;
-    worst = material_prober_run(self) ? worst : (double)NAN;
-    for (uint32_t i = 0; i < run->count; i++)
         txf_material_destroy(run->materials[i]);
+    }
+    self->count = 0;
     free((void *)run->materials);
     free(run->handles);
     return worst;

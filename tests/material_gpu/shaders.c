@@ -173,7 +173,10 @@ static void test_one_request_serves_all_planes_and_copies_share(void **state)
     txf_stats alone = stats_of(prober);
     assert_in_range(alone.wanted, 1, txf_level_fitting(512, 512, TXF_BASE_SIZE) + 1);
 
-    txf_gpu_material second = add(prober, material, TXF_IMAGES_STREAMED);
+    random = 4;
+    txf_material *twin = sample_planes_material(&random, 512, 512, TXF_ADDRESS_CENTRE_WRAP, true);
+    txf_gpu_material second = add(prober, twin, TXF_IMAGES_STREAMED);
+    txf_material_destroy(twin); // The table has its own copy.
     material_prober_add(prober, second.id, TXF_BATCH_CHANNELS, at);
     settle(prober);
     assert_within(255 * material_probe_error(&prober->probes[1], material), 2);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "material/gpu/textures.h"
 
 #include <math.h>
 #include <string.h>
@@ -94,16 +95,10 @@ static void add_textures(txf_material_table *table, entry *held, txfi_compiler *
         return;
     }
     held->textures = txfi_allocate(&table->store.allocator, count, sizeof *held->textures);
-    txf_result result = held->textures ? TXF_OK : TXF_ERROR_MEMORY;
-    while (result == TXF_OK && held->texture_count < count) {
-        txf_texture_desc desc;
-        result = txf_material_texture_desc(material, held->texture_count, &desc);
-        if (result == TXF_OK)
-            result = txf_texture_add(table->streamer, &desc, &held->textures[held->texture_count]);
-        for (uint32_t plane = 0; result == TXF_OK && plane < TXFI_MAX(desc.plane_count, 1); plane++)
-            table->stats.formats |= 1U << desc.planes[plane].format;
-        held->texture_count += result == TXF_OK;
-    }
+    txf_result result = TXF_ERROR_MEMORY;
+    if (held->textures)
+        result = txfi_material_add_textures(table->streamer, material, &table->store.allocator, held->textures,
+                                            &held->texture_count, &table->stats.formats);
     if (result != TXF_OK)
         txfi_compiler_fail(compiler, result, "image %u cannot be streamed: %s", held->texture_count,
                            result == TXF_ERROR_UNSUPPORTED ? "the pool of its format is off" : txf_result_text(result));
