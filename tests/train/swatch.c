@@ -8,7 +8,7 @@
 
 static void *zeroed(size_t count, size_t size)
 {
-    void *memory = calloc(count, size);
+    void *memory = count > 0 && size > 0 ? calloc(count, size) : NULL;
     if (!memory)
         abort();
     return memory;
@@ -19,7 +19,7 @@ swatch swatch_create(uint32_t width, uint32_t height, uint32_t channels)
     swatch made = {.desc = {.width = width, .height = height, .channel_count = channels, .bits = 8, .wrap = true}};
     for (uint32_t c = 0; c < channels; c++) {
         made.desc.channels[c] = (txfi_train_channel){.semantic = TXF_SEMANTIC_MASK, .component = c};
-        for (uint32_t level = 0; level < txf_full_level_count(width, height); level++) {
+        for (uint32_t level = 0; level < TXF_MAX_LEVELS; level++) {
             made.levels[c][level] =
                 zeroed((size_t)txf_level_size(width, level) * txf_level_size(height, level), sizeof(uint16_t));
             made.desc.channels[c].levels[level] = made.levels[c][level];
@@ -67,7 +67,7 @@ void swatch_reduce(swatch *sample)
 static float *make_field(uint32_t width, uint32_t height, float grain, uint64_t *random)
 {
     float *field = zeroed((size_t)width * height, sizeof *field), strength = 4 * sqrtf(1 - grain * grain);
-    for (uint32_t level = 5; level-- > 0; strength *= grain) {
+    for (uint32_t level = 5; level-- > 0;) {
         swatch octave = swatch_create(txf_level_size(width, level), txf_level_size(height, level), 1);
         for (uint32_t i = 0; i < octave.desc.width * octave.desc.height; i++)
             octave.levels[0][0][i] = (uint16_t)txfi_fit_random(random);
@@ -78,6 +78,7 @@ static float *make_field(uint32_t width, uint32_t height, float grain, uint64_t 
                     (float)(swatch_read(&octave, 0, 0, (x + 0.5) / width, (y + 0.5) / height) / UINT16_MAX - 0.5);
         }
         swatch_destroy(&octave);
+        strength *= grain;
     }
     return field;
 }

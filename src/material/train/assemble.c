@@ -22,12 +22,15 @@ static uint32_t describe_latent(const txfi_fit *fit, txf_latent *latent)
                            .level_count = fit->targets.level_count - shift,
                            .shift = shift};
     for (const txfi_component *each = fit->plan.components; each < fit->plan.components + fit->plan.count; each++) {
-        latent->plane_count += !each->second;
-        latent->planes[latent->plane_count - 1] =
-            (txf_latent_plane){.format = each->second ? TXF_FORMAT_BC5 : TXF_FORMAT_BC4,
-                               .scale = each->scale - shift,
-                               .components = each->second ? 2 : 1};
-        tapped |= (uint32_t)(each->taps > 1) << (latent->plane_count - 1);
+        uint32_t plane = latent->plane_count;
+        if (each->second && plane > 0) {
+            latent->planes[plane - 1].format = TXF_FORMAT_BC5;
+            latent->planes[plane - 1].components = 2;
+            continue;
+        }
+        latent->planes[latent->plane_count++] =
+            (txf_latent_plane){.format = TXF_FORMAT_BC4, .scale = each->scale - shift, .components = 1};
+        tapped |= (uint32_t)(each->taps > 1) << plane;
     }
     return tapped;
 }

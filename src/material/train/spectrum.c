@@ -28,7 +28,7 @@ static float complex turn(float angle)
     double complex sum = 1, term = 1;
     double within = remainder((double)angle, 2 * (double)PI);
     for (int n = 1; n < 20; n++) {
-        term = CMPLX(-cimag(term), creal(term)) * (within / n);
+        term *= (double complex)I * (within / n);
         sum += term;
     }
     return (float complex)sum;
@@ -289,7 +289,7 @@ static void find_filter(const txfi_spectrum *spectrum, const phases *shifts, txf
     uint64_t random = best->feature;
     for (uint32_t start = 0; start < (best->taps == 1 ? 1U : STARTS); start++) {
         txfi_component trial = *best;
-        double filter[TXF_MAX_CHANNELS][TXFI_TAPS];
+        double filter[TXF_MAX_CHANNELS][TXFI_TAPS] = {{0}};
         for (uint32_t i = 0; i < spectrum->channels * TXFI_TAPS; i++)
             filter[i / TXFI_TAPS][i % TXFI_TAPS] =
                 start > 0 || i % TXFI_TAPS == 0 ? (double)txfi_fit_uniform(&random) - 0.5 : 0;
