@@ -252,7 +252,7 @@ txf_material *sample_random_material(uint64_t *random)
     made.block = random_latent(&made, 1);
     fill_planes(&made, &made.block);
     material->block_count = 1;
-    uint32_t lanes[3];
+    uint32_t lanes[3] = {0};
     uint32_t programs = 1 + below(&made, 3);
     for (uint32_t i = 0; i < programs; i++)
         lanes[i] = add_random_program(&made);
