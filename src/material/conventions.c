@@ -67,7 +67,7 @@ uint32_t txf_flipbook_frame(double time, uint32_t frames, double frames_per_seco
 
 double txfi_lerp_weight(double time)
 {
-    return isfinite(time) ? time - floor(time) : 0;
+    return __builtin_isfinite(time) ? time - floor(time) : 0;
 }
 
 txf_key_blend txf_key_blend_at(double time, uint32_t keys, double duration)

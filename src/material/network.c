@@ -23,9 +23,9 @@ uint32_t txf_network_weight_count(const txf_network *network)
 
 uint16_t txf_half_from(double value)
 {
-    if (isnan(value))
+    if (__builtin_isnan(value))
         return 0x7E00;
-    uint32_t sign = signbit(value) ? 0x8000 : 0;
+    uint32_t sign = __builtin_signbit(value) ? 0x8000 : 0;
     double size = fabs(value);
     if (size >= 65520)
         return (uint16_t)(sign | 0x7C00);
@@ -158,7 +158,7 @@ static double propagate(const txf_network *network, const carried *inputs, neuro
         memcpy(values[i % 2] + layer.inputs, inputs, layer.skip_inputs * sizeof(carried));
         for (uint32_t neuron = 0; neuron < layer.outputs; neuron++) {
             double part = rule(&layer, network->weights, neuron, values[i % 2], &values[(i + 1) % 2][neuron]);
-            bound = fmax(bound, isnan(part) ? (double)INFINITY : part);
+            bound = fmax(bound, __builtin_isnan(part) ? (double)INFINITY : part);
         }
     }
     return bound;

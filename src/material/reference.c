@@ -17,7 +17,7 @@ static double tamed(double coordinate)
 {
     if (fabs(coordinate) < 0x1p84)
         return coordinate;
-    return isnan(coordinate) ? 0 : copysign(0x1p84, coordinate);
+    return __builtin_isnan(coordinate) ? 0 : copysign(0x1p84, coordinate);
 }
 
 typedef struct taps {
