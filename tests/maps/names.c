@@ -94,6 +94,9 @@ static void folders_as_they_are_downloaded(void **state)
         "rockdiffuse.png=colour rocknormal.png=normal ",
         "Tile_COL_3K_METALNESS.jpg=colour Tile_NRM_3K_METALNESS.jpg=normal Tile_METALNESS_3K_METALNESS.jpg=metallic "
         "Tile_DISP16_3K_METALNESS.tif=height Tile_DISP_3K_METALNESS.jpg=- ",
+        "Bricks01_COL_VAR1_3K.jpg=colour Bricks01_NRM_3K.jpg=normal Bricks01_GLOSS_3K.jpg=gloss Bricks01_Sphere.png=- ",
+        "vd3e_2K_Albedo.jpg=colour vd3e_2K_Normal_LOD0.jpg=normal vd3e_2K_Normal_LOD1.jpg=- vd3e_2K_AO.jpg=occlusion ",
+        "raw_oak_BaseColor_sRGB.png=colour raw_oak_Normal_Raw.png=normal raw_oak_Roughness_Utility-Raw.png=roughness ",
         "brick_color.png=colour bricks_normal.png=normal ",
         "IMG_0042.jpg=colour ",
         "stone_normal_final.png=normal ",
@@ -143,6 +146,7 @@ static void doubt_is_refused_with_the_way_out(void **state)
         {"wall_albedo.png wall_basecolor.png wall_normal.png ", "wall_albedo", "wall_basecolor"},
         {"cloth_col_1_1k.jpg cloth_col_2_1k.jpg ", "col_1", "col_2"},
         {"a_albedo.png a_normal.png b_albedo.png b_normal.png ", "a_albedo", "b_albedo"},
+        {"Tile_COL_VAR1_3K.jpg Tile_COL_VAR2_3K.jpg Tile_NRM_3K.jpg ", "COL_VAR1", "COL_VAR2"},
         {"a_normal.png a_nrm.png ", "a_normal", "a_nrm"},
         {"T_Door_A.png T_Door_N.png ", "T_Door_A", "ambiguous"},
         {"a_albedo.png a_rough_ao.png ", "a_rough_ao", "ambiguous"},

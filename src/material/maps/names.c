@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <xxhash.h>
 
 enum { MAX_PIECES = 24, MAX_RUN = 5, LEAST_SIZE = 256, DEPTH_MARK = 16 };
@@ -41,14 +42,24 @@ typedef struct reading_list {
     uint32_t count, capacity;
 } reading_list;
 
+// What exporters put after the words: a colour space, a mesh's finest level, or a variant. Elsewhere they name assets.
+static uint32_t remark_of(txfi_token part)
+{
+    if (part.length == 4 && strncasecmp(part.text, "var", 3) == 0 && isdigit((unsigned char)part.text[3]))
+        return TXFI_QUALIFIER_NUMBER;
+    return txfi_token_is_among(part, " srgb raw linear acescg utility lod0 ") ? TXFI_QUALIFIER_FILLER : 0;
+}
+
 static cut_name cut_up(const char *path)
 {
     piece backwards[MAX_PIECES];
     uint32_t count = 0;
     txfi_token rest = txfi_token_stem(path);
+    bool trailing = true;
     for (txfi_token part; count + 1 < MAX_PIECES && (part = txfi_token_take_last(&rest)).length > 0;) {
         const char *end = part.text + part.length;
-        piece found = {.qualifier = txfi_token_qualifier(part)};
+        piece found = {.qualifier = txfi_token_qualifier(part) | (trailing ? remark_of(part) : 0)};
+        trailing &= found.qualifier != 0;
         found.word = found.qualifier ? NULL : txfi_word_take(&part, true);
         size_t before = found.word ? part.length : 0;
         found.text = (txfi_token){part.text + before, (size_t)(end - part.text) - before};
