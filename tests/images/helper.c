@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <texflow/material_encode.h>
 #include <unistd.h>
 
 enum { BYTE = 1, TEXT, SHORT, LONG };
@@ -188,10 +189,11 @@ static void put_attribute(test_bytes *file, const char *name, const char *type, 
     put_bytes(file, value, size);
 }
 
-static void test_exr_is_linear_and_premultiplied(void **state)
+// One pixel, with a half for each channel. Their names are letters, in alphabetical order.
+static test_bytes write_exr(const char *names, const uint16_t *halves)
 {
     test_bytes channels = {0}, file = {0};
-    for (const char *name = "ABGR"; *name; name++) {
+    for (const char *name = names; *name; name++) {
         PUT_LITTLE(&channels, 2, (uint8_t)*name);
         PUT_LITTLE(&channels, 4, 1, 0, 1, 1);
     }
@@ -202,10 +204,50 @@ static void test_exr_is_linear_and_premultiplied(void **state)
     put_attribute(&file, "dataWindow", "box2i", (int32_t[4]){0}, 16);
     put_attribute(&file, "displayWindow", "box2i", (int32_t[4]){0}, 16);
     PUT_LITTLE(&file, 1, 0);
-    PUT_LITTLE(&file, 4, (uint32_t)file.size + 8, 0, 0, 8);
-    PUT_LITTLE(&file, 2, 0x3800, 0, 0x3400, 0x5800); // Halves: 0.5, 0, 0.25 and 128.
-    rig_expect(rig_make_from(*state, file, 9), "exr", (test_image){1, 1, (uint8_t[]){255, 188, 0, 128}}, 99);
+    PUT_LITTLE(&file, 4, (uint32_t)file.size + 8, 0, 0, 2 * (uint32_t)strlen(names));
+    put_bytes(&file, halves, 2 * strlen(names));
     free(channels.bytes);
+    return file;
+}
+
+enum { QUARTER = 0x3400, HALF = 0x3800, ONE = 0x3c00, BRIGHT = 0x5800 };
+
+static void test_exr_is_linear_and_premultiplied(void **state)
+{
+    test_bytes file = write_exr("ABGR", (uint16_t[]){HALF, 0, QUARTER, BRIGHT});
+    rig_expect(rig_make_from(*state, file, 9), "exr", (test_image){1, 1, (uint8_t[]){255, 188, 0, 128}}, 99);
+}
+
+static void test_exr_maps_keep_their_channels(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *names, *roles;
+        uint16_t halves[4], wanted[4];
+    } cases[] = {
+        {"Y", "roughness", {QUARTER}, {16384}},
+        {"R", "height", {HALF}, {32768}},
+        {"BGR", "normal-gl", {ONE, HALF, HALF}, {32768, 32768, 65535}},
+        {"BGR", "orm", {0, 0, QUARTER}, {16384, 0, 0}},
+        {"BGR", "colour", {0, 0, QUARTER}, {35199, 0, 0}},
+        {"ABGR", "ormh", {HALF, 0, HALF, QUARTER}, {16384, 32768, 0, 32768}},
+    };
+    for (size_t i = 0; i < TXFI_COUNT(cases); i++) {
+        test_bytes file = write_exr(cases[i].names, cases[i].halves);
+        txf_map map = {.path = "map.exr", .data = file.bytes, .size = file.size};
+        assert_true(txf_map_roles_parse(cases[i].roles, map.roles));
+        txf_targets *targets = NULL;
+        txf_decoded_maps got;
+        assert_int_equal(
+            txf_targets_create(&(txf_targets_desc){sizeof(txf_targets_desc), &map, .map_count = 1}, &targets), TXF_OK);
+        assert_int_equal(txf_targets_decode(targets, 0, &got), TXF_OK);
+        assert_int_equal(got.maps[0].components, strlen(cases[i].names));
+        for (uint32_t c = 0; c < got.maps[0].components; c++)
+            assert_in_range(abs(((const uint16_t *)got.maps[0].data)[c] - cases[i].wanted[c]), 0, 1);
+        txf_decoded_maps_free(&got);
+        txf_targets_destroy(targets);
+        free(file.bytes);
+    }
 }
 
 // Has libvips write the picture, to a name that ends in `suffix`, which may have options.
@@ -487,6 +529,7 @@ int main(void)
         FOLDER_TEST(test_tiff_is_turned_once_and_inks_are_not_a_negative),
         FOLDER_TEST(test_raw_shows_its_largest_jpeg_turned_once),
         FOLDER_TEST(test_exr_is_linear_and_premultiplied),
+        FOLDER_TEST(test_exr_maps_keep_their_channels),
         SANDBOX_TEST(test_each_format_with_its_profile),
         SANDBOX_TEST(test_webp_shrinks_as_it_loads_and_stays_in_place),
         SANDBOX_TEST(test_avif_colours_that_are_named_by_number),

@@ -238,6 +238,19 @@ static void only_colour_follows_a_files_tags(void **state)
     }
 }
 
+static void the_second_of_two_channels_is_alpha(void **state)
+{
+    (void)state;
+    txf_map map = field_waves("rh", "roughness+height", 9, 7, 2, 1);
+    level all = level_of(field_desc(&map, 1), 0);
+    char roles[TXF_MAP_ROLES_TEXT_SIZE];
+    assert_string_equal(txf_map_roles_text(all.info->roles[0], roles), "roughness+none+none+height");
+    assert_int_equal(all.info->channel_count, 2);
+    assert_true(field_psnr(all.got.maps, &map) > 99);
+    level_free(&all);
+    fields_free(&map, 1);
+}
+
 static void failures_leave_nothing_behind(void **state)
 {
     (void)state;
@@ -278,6 +291,7 @@ int main(void)
         cmocka_unit_test(edges_wrap_or_clamp),
         cmocka_unit_test(floats_are_brought_into_range),
         cmocka_unit_test(only_colour_follows_a_files_tags),
+        cmocka_unit_test(the_second_of_two_channels_is_alpha),
         cmocka_unit_test(failures_leave_nothing_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

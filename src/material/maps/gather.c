@@ -93,6 +93,12 @@ static void give_roles(gathered_map *map, const txf_map *given)
         first = txfi_normals_are_y_down(&map->pixels) ? TXF_MAP_NORMAL_DX : TXF_MAP_NORMAL_GL;
     for (int c = RED; c <= ALPHA; c++)
         planes[c].role = c == RED || (c < ALPHA && txfi_role_is_triple(first)) ? first : given->roles[c];
+    // The second of a file's two channels is its alpha.
+    if (map->grey && map->pixels.planes[ALPHA] && !txfi_role_is_triple(first) && planes[BLUE].role == TXF_MAP_NONE &&
+        planes[ALPHA].role == TXF_MAP_NONE) {
+        planes[ALPHA].role = planes[GREEN].role;
+        planes[GREEN].role = TXF_MAP_NONE;
+    }
     if (first == TXF_MAP_SPECULAR && looks_grey(map))
         planes[GREEN].role = planes[BLUE].role = TXF_MAP_NONE;
     if (!txfi_role_is_triple(first) && first != TXF_MAP_NONE && txfi_roles_count(given->roles) == 1)

@@ -27,6 +27,7 @@ typedef struct job {
     uint32_t row_width, step;
     uint32_t places[4]; // Of each plane's sample in a pixel.
     txfi_orientation orientation;
+    bool padded;  // The decoder gives four channels, whichever the file has.
     bool divided; // The decoder has divided the other channels by alpha, as if that were coverage.
 
     range seen[4], taken[4]; // Of floats: what there is, and what becomes 0 to 1.
@@ -135,7 +136,8 @@ static txf_result read_picture(job *self, txfi_picture *picture)
     self->row_width = header->width;
     self->step = 4;
     self->orientation = picture->orientation;
-    self->divided = header->alpha && strcmp(decoder->format, "exr") == 0 &&
+    self->padded = strcmp(decoder->format, "exr") == 0;
+    self->divided = header->alpha && self->padded &&
                     (self->map->roles[0] != TXF_MAP_COLOUR ||
                      (self->map->roles[3] != TXF_MAP_NONE && self->map->roles[3] != TXF_MAP_OPACITY));
     decoder->wait_ms = WAIT_MS;
@@ -205,6 +207,32 @@ static bool widen_ranges(job *self)
     return widened;
 }
 
+static void drop_plane(job *self, int plane)
+{
+    txfi_release(&self->reader->shop->allocator, self->out->planes[plane]);
+    self->out->planes[plane] = NULL;
+}
+
+static bool is_all(range seen, float value)
+{
+    return seen.low == value && seen.high == value;
+}
+
+// A missing alpha has come as 1. The green and blue of a lone channel have come as its copies, or as 0 if it is red.
+static void drop_added_planes(job *self)
+{
+    const txf_map_role *roles = self->map->roles;
+    uint16_t *const *planes = self->out->planes;
+    size_t size = sizeof **planes * self->out->width * self->out->height;
+    if (roles[3] == TXF_MAP_NONE && is_all(self->seen[3], 1))
+        drop_plane(self, 3);
+    bool lone = planes[1] && !txfi_role_is_triple(roles[0]) && roles[1] == TXF_MAP_NONE && roles[2] == TXF_MAP_NONE;
+    for (int c = 1; c < 3; c++)
+        lone = lone && (is_all(self->seen[c], 0) || memcmp(planes[c], planes[0], size) == 0);
+    for (int c = 1; lone && c < 3; c++)
+        drop_plane(self, c);
+}
+
 txf_result txfi_map_read(txfi_map_reader *reader, const txf_map *map, txfi_map_pixels *out)
 {
     job self = {.reader = reader, .map = map, .out = out, .places = {0, 1, 2, 3}};
@@ -217,6 +245,8 @@ txf_result txfi_map_read(txfi_map_reader *reader, const txf_map *map, txfi_map_p
     txf_result result = read_once(&self);
     if (result == TXF_OK && self.samples == TXF_MAP_FLOATS && widen_ranges(&self))
         result = read_once(&self);
+    if (result == TXF_OK && self.padded)
+        drop_added_planes(&self);
     if (result != TXF_OK)
         txfi_log(&reader->shop->log, TXF_MESSAGE_LOAD_FAILED, "%s: %s", map->path, self.fault.cause);
     return result;
