@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 enum { MOST_SHRINKING = 4 }; // Of one pass of the filter.
+enum { RESTORED_RUN = 256 };
 
 typedef struct shared_work {
     txf_result (*work)(void *user, uint32_t number);
@@ -49,10 +50,19 @@ void txfi_channel_restore(const txfi_curve_tables *tables, txf_channel channel, 
     // Every conversion but the sRGB curve is a straight line.
     bool curved = txf_channel_restore(channel, 0.5) != 0.5;
     float start = (float)txf_channel_restore(channel, 0), slope = (float)txf_channel_restore(channel, 1) - start;
-    for (size_t i = 0; curved && i < count; i++)
-        out[i] = txfi_plane_value(txfi_curve_from_light(tables, values[i * step]));
-    for (size_t i = 0; !curved && i < count; i++)
-        out[i] = txfi_plane_value(start + slope * values[i * step]);
+    // A run at a time, in passes that the compiler can make SIMD of.
+    for (size_t done = 0; done < count; done += RESTORED_RUN) {
+        float run[RESTORED_RUN];
+        size_t length = TXFI_MIN(count - done, (size_t)RESTORED_RUN);
+        for (size_t i = 0; i < length; i++)
+            run[i] = values[(done + i) * step];
+        for (size_t i = 0; curved && i < length; i++)
+            run[i] = sqrtf(txfi_unit(run[i]));
+        for (size_t i = 0; curved && i < length; i++)
+            run[i] = txfi_curve_look_up(tables->from_light, run[i]);
+        for (size_t i = 0; i < length; i++)
+            out[done + i] = txfi_plane_value(curved ? run[i] : start + slope * run[i]);
+    }
 }
 
 static uint16_t *resize_once(const txf_allocator *allocator, txfi_plane from, uint32_t width, uint32_t height)
