@@ -11,7 +11,7 @@ if(TEXFLOW_CORE_ONLY)
     return()
 endif()
 
-txf_add_test(material-components SOURCES components.c LIBRARIES texflow-bake)
+txf_add_test(material-components SOURCES components.c LIBRARIES test-packs test-sandbox)
 txf_add_test(material-drft SOURCES drft.c LIBRARIES test-materials test-packs test-sandbox test-loads)
 txf_add_fuzzer(drft TEST material-drft LIBRARIES test-packs)
 txf_add_test(material-packs SOURCES packs.c LIBRARIES test-materials test-packs test-sandbox test-loads)

@@ -1,5 +1,7 @@
 // DriftTexture's encoder, against the figures of its own tests and of a model of it.
+#include "app/sandbox.h"
 #include "checks.h"
+#include "txf/samples.h"
 
 #include <texflow/material_writer.h>
 
@@ -115,12 +117,12 @@ static void test_the_sample_materials(void **state)
     static const struct {
         painter *paint;
         uint32_t first, side, latent_side, components;
-        uint64_t hash; // 0 where a projection lies on a tie.
+        uint64_t hash;
         double value[3];
     } cases[] = {
         {sandstone, 0, 32, 18, 1, 0xa3fd37432bc64343, {0.851412416, 0.654932618, 0.458452851}},
         {bricks, 0, 64, 64, 1, 0xb2f450f6be514dc5, {0.625, 0.45, 0.395}},
-        {bricks, 3, 64, 64, 3, 0, {0.432058841, 0.363039225, 0.938263834}},
+        {bricks, 3, 64, 64, 3, 0x4f6a0a01bd87d525, {0.432058841, 0.363039225, 0.938263834}},
         {chequer, 0, 64, 64, 1, 0x5a291f089944ab25, {0.55, 0.55, 0.525}},
         {chequer, 3, 64, 64, 2, 0xa7d9e1e1333e8725, {0.5875, 0.55, 0.3}},
     };
@@ -131,9 +133,7 @@ static void test_the_sample_materials(void **state)
         const txf_latent *latent = material->latents;
         assert_int_equal(latent->width, cases[i].latent_side);
         assert_int_equal(latent->planes[0].components, cases[i].components);
-        if (cases[i].hash)
-            assert_int_equal(txf_tile_hash(latent->planes[0].texels, txf_latent_texel_offset(latent, 0, 1)),
-                             cases[i].hash);
+        assert_int_equal(txf_tile_hash(latent->planes[0].texels, txf_latent_texel_offset(latent, 0, 1)), cases[i].hash);
         float value[4];
         txf_material_sample(material, 0, &(txf_point){.u = 0.25, .v = 0.75}, value);
         for (int lane = 0; lane < 3; lane++)
@@ -143,6 +143,33 @@ static void test_the_sample_materials(void **state)
             assert_near(material->networks->weights[j], weights[j], 1e-9);
         txf_material_destroy(material);
     }
+}
+
+static void test_the_sandstone_chunk(void **state)
+{
+    (void)state;
+    enum { SIDE = 18, DTEX_ROW = 64, WORDS = 25, WEIGHTS = 6 };
+    static const uint8_t rows[SIDE] = {127, 229, 239, 107, 9, 8, 129, 249, 213, 104, 13, 29, 170, 255, 237, 103, 0, 60};
+    // The header, the channels and the nodes.
+    static const uint32_t words[WORDS] = {0, SIDE, SIDE, 1,  3, 2, 1, 3, 1, 3, 0, WEIGHTS, 0,
+                                          0, 16,   17,   18, 0, 0, 0, 0, 1, 0, 0, 1};
+    txf_components_desc desc = describe(sandstone, 32, 0, 3, 0.5);
+    desc.address_mode = TXF_ADDRESS_CENTRE_WRAP;
+    for (int c = 0; c < 3; c++)
+        desc.channels[c].semantic = TXF_SEMANTIC_ALBEDO_LINEAR;
+    txf_material *material = encode(desc);
+    txf_drft_desc writing = {sizeof writing, "a.drft", &(const txf_material *){material}, .material_count = 1};
+    assert_int_equal(txf_drft_write(&writing), TXF_OK);
+    memory_file file = memory_file_load("a.drft");
+    assert_memory_equal(file.bytes + DTEX_ROW, "DTEX", 4);
+    assert_int_equal(txfi_get(file.bytes + DTEX_ROW + 8, 4), 448);
+    const uint8_t *chunk = file.bytes + txfi_get(file.bytes + DTEX_ROW + 4, 4);
+    assert_memory_equal(chunk, words, sizeof words);
+    assert_memory_equal(chunk + sizeof words, material->networks->weights, WEIGHTS * sizeof(float));
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
+        assert_int_equal(chunk[sizeof words + WEIGHTS * sizeof(float) + i], rows[i / SIDE]);
+    free(file.bytes);
+    txf_material_destroy(material);
 }
 
 static void test_sixteen_channels_come_back_converted(void **state)
@@ -190,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_channels_that_move_together_share_a_component),
         cmocka_unit_test(test_the_sample_materials),
+        SANDBOX_TEST(test_the_sandstone_chunk),
         cmocka_unit_test(test_sixteen_channels_come_back_converted),
         cmocka_unit_test(test_bad_input_and_no_memory),
     };
