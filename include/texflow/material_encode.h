@@ -158,6 +158,7 @@ typedef struct txf_material_bake_desc {
 } txf_material_bake_desc;
 
 /// Encodes one set at a time. TXF_OK if the pack was written or needs no change, which is so unless every set failed.
+/// Until then the finished materials lie in the folder `output`.parts, from which a bake that was stopped goes on.
 TXF_API txf_result txf_material_bake(const txf_material_bake_desc *desc);
 
 #ifdef __cplusplus

@@ -122,6 +122,39 @@ static void a_tree_skips_what_is_done(void **state)
     expect_flat("maps/b/c/albedo.png", 16, 0x204060);
 }
 
+static bool stop_after_b(void *user, const txf_material_outcome *done)
+{
+    (void)user;
+    return strcmp(done->set->name, "b") != 0;
+}
+
+static void a_bake_that_was_stopped_goes_on(void **state)
+{
+    (void)state;
+    write_flat("tree/c/albedo.png", 16, 16, 0x304050);
+    write_flat("tree/d/albedo.png", 16, 16, 0x405060);
+    MATERIAL(0, "encode", "tree", "-o", "all.txf", "--fast");
+    write_flat("tree/a/albedo.png", 16, 16, 0x102030);
+    write_flat("tree/b/albedo.png", 16, 16, 0x203040);
+    txf_map_sets *found = NULL;
+    assert_int_equal(
+        txf_map_sets_find(&(txf_map_sets_desc){sizeof(txf_map_sets_desc), .paths = {WORDS("tree"), 1}}, &found),
+        TXF_OK);
+    txf_map_set sets[4];
+    for (uint32_t i = 0; i < 4; i++)
+        sets[i] = *txf_map_sets_get(found, i);
+    txf_material_bake_desc desc = {sizeof desc, sets, 4, "all.txf", .encoding.fast = true, .finished = stop_after_b};
+    assert_int_equal(txf_material_bake(&desc), TXF_ERROR_CANCELLED);
+    txf_map_sets_destroy(found);
+    expect_in(MATERIAL(0, "decode", "all.txf", "-o", "maps", "--json")->out, "\"materials\": 2");
+
+    write_flat("tree/a/albedo.png", 16, 16, 0x112233);
+    expect_in(MATERIAL(0, "encode", "tree", "-o", "all.txf", "--fast")->out, "1 encoded, 3 unchanged");
+    assert_int_equal(count_files("all.txf*"), 1);
+    MATERIAL(0, "encode", "tree", "-o", "afresh.txf", "--fast");
+    expect_status(program_run(WORDS("cmp", "all.txf", "afresh.txf")), 0);
+}
+
 static void no_name_leads_out_of_the_folder(void **state)
 {
     (void)state;
@@ -162,6 +195,7 @@ int main(void)
         SANDBOX_TEST(a_picture_of_the_assets_name_is_its_colour_only_at_its_size),
         SANDBOX_TEST(mistakes_are_refused),
         SANDBOX_TEST(a_tree_skips_what_is_done),
+        SANDBOX_TEST(a_bake_that_was_stopped_goes_on),
         SANDBOX_TEST(no_name_leads_out_of_the_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,17 +1,26 @@
-// Sets of maps into one pack, taking from the earlier pack what has not changed.
+// Sets of maps into one pack, taking from the earlier pack what has not changed. Until the pack is written, each new
+// material is also a pack of its own in a folder beside it, so that a bake that is stopped loses only the one in hand.
 #include "bake/recipe.h"
 #include "bake/words.h"
 #include "base/log.h"
+#include "material/maps/method.h"
 
+#include <dirent.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <texflow/material_encode.h>
+#include <unistd.h>
 
-// Raised when the same maps and settings would give a better material, so that those of the old way are not kept.
-#define METHOD 1U
+enum { PART_DIGITS = 16, PART_PATH_SIZE = PATH_MAX + 32 };
 
 typedef struct baker {
     const txf_material_bake_desc *desc;
     txf_pack_writer *writer;
     txf_pack *earlier; // May be NULL.
+    char parts[PATH_MAX];
     uint32_t added;
     uint32_t kept_textures; // Those that the earlier pack has under the same name.
     txf_result failure;     // Of the last set that failed.
@@ -46,10 +55,11 @@ static txf_result add_map(XXH3_state_t *state, const txf_map *map, uint64_t *ver
 static txf_result trace_origin(const txf_material_bake_desc *desc, const txf_map_set *set, origin *out)
 {
     const txf_encoding *encoding = &desc->encoding;
-    const float settings[] = {METHOD, encoding->bits, encoding->psnr, encoding->fast, desc->clamp, desc->cutoff};
+    const float settings[] = {encoding->bits, encoding->psnr, encoding->fast, desc->clamp, desc->cutoff};
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
-    XXH3_128bits_reset_withSeed(&state, encoding->seed);
+    XXH3_128bits_reset_withSeed(&state, TXFI_MATERIAL_METHOD);
+    XXH3_128bits_update(&state, &encoding->seed, sizeof encoding->seed);
     XXH3_128bits_update(&state, settings, sizeof settings);
     XXH3_128bits_update(&state, encoding->weights, sizeof encoding->weights);
     txf_result result = set->map_count <= TXF_MAPS_MAX ? TXF_OK : TXF_ERROR_ARGUMENT;
@@ -71,13 +81,76 @@ static txf_result check_unchanged(const txf_log *log, const txf_map_set *set, co
     return TXF_OK;
 }
 
-// An encoded material has one image, so it is one texture.
+static txf_pack *open_if_there(const baker *self, const char *path)
+{
+    txf_pack_desc reading = {sizeof reading, path, .allocator = self->desc->allocator, .log = txfi_log_silent()};
+    txf_pack *pack = NULL;
+    (void)txf_pack_open(&reading, &pack);
+    return pack;
+}
+
+// An encoded material has one image, so it is one texture. Returns its index there, or TXF_NONE.
+static uint32_t copy_from(baker *self, txf_pack *pack, const txf_map_set *set, const txf_recipe *recipe)
+{
+    uint32_t index = TXF_NONE;
+    bool copied = pack && txf_pack_find_recipe(pack, recipe, &index) == TXF_OK && index != TXF_NONE &&
+                  txf_pack_writer_copy(self->writer, pack, index, set->name) == TXF_OK;
+    return copied ? index : TXF_NONE;
+}
+
+static const char *part_path(const baker *self, const txf_map_set *set, char path[PART_PATH_SIZE])
+{
+    (void)snprintf(path, PART_PATH_SIZE, "%s/%0*" PRIx64 ".txf", self->parts, PART_DIGITS,
+                   (uint64_t)XXH3_64bits(set->name, strlen(set->name)));
+    return path;
+}
+
+static bool take_part(baker *self, const txf_map_set *set, const txf_recipe *recipe)
+{
+    char path[PART_PATH_SIZE];
+    txf_pack *part = open_if_there(self, part_path(self, set, path));
+    bool taken = copy_from(self, part, set, recipe) != TXF_NONE;
+    txf_pack_close(part);
+    return taken;
+}
+
+// The bake can do without it, so a failure is not logged.
+static bool save_part(const baker *self, const txf_map_set *set, const txf_material *material, const txf_recipe *recipe)
+{
+    char path[PART_PATH_SIZE];
+    txf_pack_writer_desc writing = {sizeof writing, part_path(self, set, path), .allocator = self->desc->allocator,
+                                    .log = txfi_log_silent()};
+    txf_pack_writer *writer = NULL;
+    (void)mkdir(self->parts, 0777);
+    bool saved = txf_pack_writer_create(&writing, &writer) == TXF_OK &&
+                 txf_pack_writer_material(writer, set->name, material, recipe) == TXF_OK &&
+                 txf_pack_writer_finish(writer, NULL) == TXF_OK;
+    txf_pack_writer_destroy(writer);
+    return saved;
+}
+
+// With what a writer that was stopped left. Anything else in the folder stays.
+static void remove_parts(const baker *self)
+{
+    DIR *folder = opendir(self->parts);
+    if (!folder)
+        return;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
+    for (const struct dirent *entry = NULL; (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if ((strspn(name, "0123456789abcdef") == PART_DIGITS && strcmp(name + PART_DIGITS, ".txf") == 0) ||
+            strstr(name, ".texflow-") == name)
+            unlinkat(dirfd(folder), name, 0);
+    }
+    closedir(folder);
+    rmdir(self->parts);
+}
+
 static bool reuse(baker *self, const txf_map_set *set, const txf_recipe *recipe)
 {
-    uint32_t index = TXF_NONE, named = TXF_NONE;
-    if (!self->earlier || txf_pack_find_recipe(self->earlier, recipe, &index) != TXF_OK || index == TXF_NONE ||
-        txf_pack_writer_copy(self->writer, self->earlier, index, set->name) != TXF_OK)
-        return false;
+    uint32_t index = copy_from(self, self->earlier, set, recipe), named = TXF_NONE;
+    if (index == TXF_NONE)
+        return !self->desc->afresh && take_part(self, set, recipe);
     self->kept_textures += txf_pack_find(self->earlier, set->name, &named) == TXF_OK && named == index;
     return true;
 }
@@ -93,7 +166,12 @@ static txf_result encode(baker *self, const txf_map_set *set, const origin *from
         result = check_unchanged(&desc->log, set, from);
     if (result == TXF_OK)
         result = txf_material_encode(*targets, &desc->encoding, desc->progress, material);
-    return result == TXF_OK ? txf_pack_writer_material(self->writer, set->name, *material, &from->recipe) : result;
+    if (result != TXF_OK)
+        return result;
+    bool last = set == desc->sets + desc->set_count - 1;
+    if (!last && save_part(self, set, *material, &from->recipe) && take_part(self, set, &from->recipe))
+        return TXF_OK;
+    return txf_pack_writer_material(self->writer, set->name, *material, &from->recipe);
 }
 
 // False if the bake is cancelled.
@@ -139,12 +217,14 @@ txf_result txf_material_bake(const txf_material_bake_desc *desc)
         return TXF_ERROR_ARGUMENT;
     baker self = {.desc = desc};
     txf_pack_writer_desc writing = {sizeof writing, desc->output, .allocator = desc->allocator, .log = desc->log};
-    txf_pack_desc reading = {sizeof reading, desc->output, .allocator = desc->allocator, .log = txfi_log_silent()};
+    (void)snprintf(self.parts, sizeof self.parts, "%s.parts", desc->output);
     txf_result result = txf_pack_writer_create(&writing, &self.writer);
     if (result == TXF_OK && !desc->afresh)
-        (void)txf_pack_open(&reading, &self.earlier); // There need be none.
+        self.earlier = open_if_there(&self, desc->output);
     if (result == TXF_OK)
         result = bake_sets(&self);
+    if (result == TXF_OK)
+        remove_parts(&self);
     txf_pack_writer_destroy(self.writer);
     txf_pack_close(self.earlier);
     return result;
