@@ -13,8 +13,9 @@ extern "C" {
 #define TXF_DRFT_MAX_TILES 65536U
 
 /// Adds a material under `name`, or under its own if that is NULL. Missing levels are made as by txf_material_copy.
-/// Blocks are stored as they are where a level's sides are multiples of 4; elsewhere those at its edges may be encoded
-/// afresh. `recipe` may be NULL. TXF_ERROR_ARGUMENT if it is invalid, or an image has floats or no data. Any thread.
+/// Blocks are stored as they are, unless one that reaches past its level is padded with texels unlike those that
+/// sampling finds there: that one is encoded afresh. `recipe` may be NULL. TXF_ERROR_ARGUMENT if it is invalid, or an
+/// image has floats or no data. Any thread.
 TXF_API txf_result txf_pack_writer_material(txf_pack_writer *writer, const char *name, const txf_material *material,
                                             const txf_recipe *recipe);
 

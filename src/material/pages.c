@@ -4,9 +4,12 @@
 #include "material/program.h"
 #include "pixels/gather.h"
 
+#include <stdlib.h>
 #include <texflow/pixels.h>
 
 enum { BLOCK_TEXELS = TXF_BLOCK_SIZE * TXF_BLOCK_SIZE, BLOCK_STRIDE = 4 * TXF_BLOCK_SIZE };
+// How far two blocks may round one texel apart: half a step each, of the five in BC4's coarser palette.
+enum { PADDING_SLACK = 51 };
 
 static const txf_work_kind paging = {.least = 1, .most = TXF_PAGE_SIZE * TXF_PAGE_SIZE};
 
@@ -50,14 +53,14 @@ static void reorder_indices(const uint8_t *from, uint32_t bits, const uint8_t *o
     memcpy(to, &made, sizeof made);
 }
 
-static uint32_t block_error(txf_format format, const uint8_t *block, const uint8_t *wanted)
+static bool is_padded_with(txf_format format, const uint8_t *block, const uint8_t *wanted)
 {
     uint8_t decoded[4 * BLOCK_TEXELS];
     txf_decode(format, block, TXF_BLOCK_SIZE, TXF_BLOCK_SIZE, decoded, BLOCK_STRIDE);
-    uint32_t error = 0;
+    bool alike = true;
     for (size_t i = 0; i < sizeof decoded; i++)
-        error += (uint32_t)((decoded[i] - wanted[i]) * (decoded[i] - wanted[i]));
-    return error;
+        alike &= abs(decoded[i] - wanted[i]) <= PADDING_SLACK;
+    return alike;
 }
 
 // A block that reaches past its level. Where it repeats texels of one block, most formats can do so exactly.
@@ -91,10 +94,13 @@ static void cut_edge_block(const cutting *cut, uint32_t left, uint32_t top, uint
                 txf_decode(format, blocks[i], TXF_BLOCK_SIZE, TXF_BLOCK_SIZE, decoded, BLOCK_STRIDE);
             memcpy(gathered + 4 * i, decoded + (size_t)4 * order[i], 4);
         }
-        txf_encode(format, gathered, BLOCK_STRIDE, TXF_BLOCK_SIZE, TXF_BLOCK_SIZE, out);
-        // If the stored block was padded with about the right texels, keeping it keeps its own exactly.
-        if (order[0] == 0 && block_error(format, blocks[0], gathered) <= 2 * block_error(format, out, gathered))
+        // Keeping the stored block keeps its own texels exactly.
+        bool own =
+            (uint32_t)cut->across.start + left < cut->across.size && (uint32_t)cut->down.start + top < cut->down.size;
+        if (own && is_padded_with(format, blocks[0], gathered))
             memcpy(out, blocks[0], cut->block_bytes);
+        else
+            txf_encode(format, gathered, BLOCK_STRIDE, TXF_BLOCK_SIZE, TXF_BLOCK_SIZE, out);
     }
 }
 
