@@ -21,24 +21,28 @@ include(material/gpu.cmake)
 add_subdirectory(layout)
 
 # The wall's pass, which the benchmark times too.
-add_library(texflow-wall-pass STATIC vulkan/wall_pass.c)
+add_library(texflow-wall-pass STATIC vulkan/overlay_pass.c vulkan/wall_pass.c)
 target_link_libraries(texflow-wall-pass PUBLIC texflow-layout texflow-host texflow-vulkan)
+txf_add_shader(texflow-wall-pass overlay/overlay.comp)
 txf_add_shader(texflow-wall-pass wall/splat.comp)
 txf_add_shader(texflow-wall-pass wall/wall.comp)
 
 add_library(texflow-wall STATIC
-    wall/arrange.c wall/browse.c wall/conclude.c wall/navigate.c wall/present.c
-    wall/record.c wall/shelf.c wall/wall.c vulkan/canvas.c vulkan/renderer.c gl/renderer.c window.c)
-target_link_libraries(texflow-wall PRIVATE texflow-gl-host)
+    wall/arrange.c wall/browse.c wall/conclude.c wall/navigate.c wall/original.c wall/present.c
+    wall/record.c wall/reload.c wall/shelf.c wall/wall.c vulkan/canvas.c vulkan/renderer.c gl/renderer.c window.c)
+target_link_libraries(texflow-wall PRIVATE texflow-gl-host PkgConfig::XXHASH)
+txf_add_shader_text(texflow-wall overlay/overlay.comp)
 txf_add_shader_text(texflow-wall wall/splat.comp)
 txf_add_shader_text(texflow-wall wall/wall.comp)
 target_link_libraries(texflow-wall PUBLIC texflow-cli texflow-containers texflow-wall-pass texflow-bake PkgConfig::GLFW)
 
+add_subdirectory(overlay)
+add_subdirectory(viewer)
 add_subdirectory(stage)
 add_subdirectory(scene)
 
 add_executable(texflow-command main.c cache.c completion.c manual.c controls.c index.c list.c render.c view.c)
-target_link_libraries(texflow-command PRIVATE texflow-scene texflow-wall PkgConfig::XXHASH Threads::Threads)
+target_link_libraries(texflow-command PRIVATE texflow-scene texflow-viewer PkgConfig::XXHASH Threads::Threads)
 set_target_properties(texflow-command PROPERTIES OUTPUT_NAME texflow RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_library(texflow-manifest STATIC pack/manifest.c)

@@ -1,36 +1,22 @@
-// The window's pointer and keys, and its title.
+// Joins a GLFW window to a viewer: its events, its clipboard and its title.
 #ifndef CONTROLS_H
 #define CONTROLS_H
 
-#include "wall/wall.h"
-
-#define GLFW_INCLUDE_NONE
-#include <GLFW/glfw3.h>
-
-#define CONTROLS_HELP                                                                                                  \
-    "  drag, arrows          pan\n"                                                                                    \
-    "  wheel, + and -        zoom about the pointer\n"                                                                 \
-    "  double click, Enter   fit the picture under the pointer, and go back\n"                                         \
-    "  1                     true size\n"                                                                              \
-    "  0, Home, Escape       the whole wall\n"                                                                         \
-    "  F2, F3, F4            the next layout, the next sort, and the other way round\n"                                \
-    "  Q                     quit\n"
+#include "viewer/viewer.h"
+#include "window.h"
 
 typedef struct controls {
     GLFWwindow *window;
-    wall *scene;
+    viewer *user;
     bool exposed; // The window's content was lost. Clear this when it is drawn.
-    bool dragging;
-    point pointer; // Pixels of the frame.
-    double clicked_at;
-    point clicked;
+    window_place windowed;
     char title[1024];
 } controls;
 
 // `input` must stay where it is while the window takes events.
-void controls_attach(controls *input, GLFWwindow *window, wall *scene);
+void controls_attach(controls *input, GLFWwindow *window, viewer *user);
 
-// Names the picture under the pointer.
-void controls_update_title(controls *input);
+// Follows the scale of the window's screen, and names the picture that commands act on in the title.
+void controls_update(controls *input);
 
 #endif

@@ -52,6 +52,34 @@ frame_size window_pixels(GLFWwindow *window)
     return visible ? (frame_size){(uint32_t)width, (uint32_t)height} : (frame_size){0};
 }
 
+static GLFWmonitor *monitor_at(int x, int y)
+{
+    int count = 0;
+    GLFWmonitor **monitors = glfwGetMonitors(&count);
+    for (int i = 0; i < count; i++) {
+        window_place area = {0};
+        glfwGetMonitorWorkarea(monitors[i], &area.x, &area.y, &area.width, &area.height);
+        if (x >= area.x && y >= area.y && x < area.x + area.width && y < area.y + area.height)
+            return monitors[i];
+    }
+    return glfwGetPrimaryMonitor();
+}
+
+void window_toggle_full_screen(GLFWwindow *window, window_place *windowed)
+{
+    if (glfwGetWindowMonitor(window)) {
+        glfwSetWindowMonitor(window, NULL, windowed->x, windowed->y, windowed->width, windowed->height, GLFW_DONT_CARE);
+        return;
+    }
+    glfwGetWindowPos(window, &windowed->x, &windowed->y);
+    glfwGetWindowSize(window, &windowed->width, &windowed->height);
+    GLFWmonitor *monitor = monitor_at(windowed->x + windowed->width / 2, windowed->y + windowed->height / 2);
+    const GLFWvidmode *mode = monitor ? glfwGetVideoMode(monitor) : NULL;
+    glfwSetWindowAttrib(window, GLFW_AUTO_ICONIFY, GLFW_FALSE); // It stays while the user works on another screen.
+    if (mode)
+        glfwSetWindowMonitor(window, monitor, 0, 0, mode->width, mode->height, mode->refreshRate);
+}
+
 void window_pace_note(window_pace *pace, double start, bool ready, bool held)
 {
     pace->frame_end = glfwGetTime();

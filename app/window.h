@@ -13,6 +13,13 @@ GLFWwindow *window_open(const settings *given, bool (*prepare)(void));
 // Zero while there is nothing to draw on.
 frame_size window_pixels(GLFWwindow *window);
 
+typedef struct window_place {
+    int x, y, width, height;
+} window_place;
+
+// Fills the screen that it is on, or goes back to `windowed`, which the call before has set.
+void window_toggle_full_screen(GLFWwindow *window, window_place *windowed);
+
 // When a window that has not moved should draw.
 typedef struct window_pace {
     double frame_seconds, frame_end; // Of the last frame.

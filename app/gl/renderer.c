@@ -15,16 +15,20 @@ static const char wall_text[] = {
 static const char splat_text[] = {
 #include "splat.comp.h"
 };
+static const char overlay_text[] = {
+#include "overlay.comp.h"
+};
 
 // The shaders' own bindings follow the include's.
 enum { FIRST_BINDING = 3, VIEW_BINDING = 1 };
-enum { BUFFER_IDS, BUFFER_TABLE, BUFFER_SPLATS, BUFFER_VIEW, BUFFERS };
+enum { BUFFER_IDS, BUFFER_TABLE, BUFFER_SPLATS, BUFFER_VIEW, BUFFER_OVERLAY, BUFFER_LABELS, BUFFERS };
 
 typedef struct gl_output {
     renderer common; // First, so that a pointer to it is one to this too.
     gl_context context;
     GLFWwindow *window;
-    GLuint programs[WALL_PROGRAMS];
+    GLuint programs[WALL_PROGRAMS], overlay_program;
+    wall_variant made_for;
     GLuint buffers[BUFFERS];
     size_t words[BUFFERS];
     GLuint target, framebuffer;
@@ -93,6 +97,11 @@ static bool begin(renderer *common, txf_frame *frame)
 
 static bool use_program(gl_output *output, const wall_variant *variant, bool splat)
 {
+    for (int i = 0; i < WALL_PROGRAMS && !wall_same_programs(variant, &output->made_for); i++) {
+        glDeleteProgram(output->programs[i]);
+        output->programs[i] = 0;
+    }
+    output->made_for = *variant;
     GLuint *program = &output->programs[wall_program(variant, splat)];
     if (!*program) {
         char constants[512];
@@ -120,7 +129,7 @@ static void resize_target(gl_output *output, GLint width, GLint height)
     glGenTextures(1, &output->target);
     glBindTexture(GL_TEXTURE_2D, output->target);
     glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, width, height);
-    glBindImageTexture(FIRST_BINDING, output->target, 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
+    glBindImageTexture(FIRST_BINDING, output->target, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA8);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, output->framebuffer);
     glFramebufferTexture(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, output->target, 0);
 }
@@ -168,6 +177,26 @@ static bool shade(gl_output *output, const wall_drawing *drawing)
     return true;
 }
 
+static bool draw_overlay(gl_output *output, const wall_overlay *overlay)
+{
+    if (overlay->tiles == 0)
+        return true;
+    if (!output->overlay_program) {
+        char constants[64];
+        (void)snprintf(constants, sizeof constants, "#define OVERLAY_BINDING(number) binding = number + %d\n",
+                       FIRST_BINDING);
+        output->overlay_program = gl_compute_program(constants, overlay_text);
+    }
+    if (!output->overlay_program)
+        return false;
+    update_buffer(output, GL_SHADER_STORAGE_BUFFER, FIRST_BINDING + 1, BUFFER_OVERLAY, overlay->table);
+    update_buffer(output, GL_SHADER_STORAGE_BUFFER, FIRST_BINDING + 2, BUFFER_LABELS, overlay->labels);
+    glUseProgram(output->overlay_program);
+    glDispatchCompute(overlay->tiles, 1, 1);
+    glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT);
+    return true;
+}
+
 static bool save(gl_output *output)
 {
     free(output->saved);
@@ -184,7 +213,7 @@ static bool draw(renderer *common, const wall_drawing *drawing, frame_kind kind,
     resize_target(output, drawing->view.frame[0], drawing->view.frame[1]);
     txf_gl_upload(output->context.backend);
     txf_gl_bind(output->context.backend);
-    if (!shade(output, drawing) || (kind == FRAME_SAVED && !save(output)))
+    if (!shade(output, drawing) || !draw_overlay(output, &drawing->overlay) || (kind == FRAME_SAVED && !save(output)))
         return false;
     txf_gl_return_feedback(output->context.backend);
     gl_frame_end(&output->context);

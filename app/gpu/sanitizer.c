@@ -13,7 +13,7 @@ __attribute__((visibility("default"))) const char *__lsan_default_suppressions(v
 
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libVkLayer_khronos_validation\n";
+    return "leak:libVkLayer_khronos_validation\nleak:libfontconfig\n";
 }
 
 // Keeps the count of suppressed leaks out of the messages that tests read.

@@ -2,6 +2,8 @@
 //
 // Bring the two buffers up to date. If wall_splats is true, zero a third of wall_splat_words and run splat.comp over
 // wall_splat_groups. Then run wall.comp over the frame. Bindings: 0 the target, 1 `ids`, 2 `table`, 3 the splats.
+// If the overlay has tiles, bring its two buffers up to date too, and run overlay.comp with a group for each tile.
+// Bindings: 0 the target, 1 `table`, 2 `labels`.
 #ifndef DRAWING_H
 #define DRAWING_H
 
@@ -26,17 +28,29 @@ typedef struct wall_variant {
 
 enum { WALL_MODES = WALL_FLIGHT + 1, WALL_PROGRAMS = 5 * WALL_MODES };
 
-// Numbers the compiled shaders. The last three of a variant stay the same for a renderer's life.
+// Numbers the compiled shaders. They must be made again when the last three of a variant change, which is rare.
 static inline uint32_t wall_program(const wall_variant *variant, bool splat)
 {
     return variant->mode + WALL_MODES * (splat ? 4 : 2 * variant->draw + variant->mosaic_only);
 }
+
+static inline bool wall_same_programs(const wall_variant *a, const wall_variant *b)
+{
+    return a->formats == b->formats && a->exact == b->exact && a->looks == b->looks;
+}
+
+// What is drawn over the pictures. Zeroed, nothing is. See overlay/tables.h.
+typedef struct wall_overlay {
+    uint32_t tiles;
+    wall_words table, labels;
+} wall_overlay;
 
 typedef struct wall_drawing {
     wall_view view;
     wall_variant variant;
     wall_words ids;   // The texture at each place, or TXF_NONE.
     wall_words table; // As in tables.h.
+    wall_overlay overlay;
 } wall_drawing;
 
 // A layout's frame, with all of its table changed. The caller sets `ids`, and the last three of the variant.

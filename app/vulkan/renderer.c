@@ -2,6 +2,7 @@
 
 #include "cli/message.h"
 #include "vulkan/canvas.h"
+#include "vulkan/overlay_pass.h"
 #include "vulkan/wall_pass.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ typedef struct vulkan_output {
     renderer common; // First, so that a pointer to it is one to this too.
     canvas target;
     wall_pass pass;
+    overlay_pass overlay;
 } vulkan_output;
 
 static bool close_output(renderer *common)
@@ -17,6 +19,7 @@ static bool close_output(renderer *common)
     vulkan_output *output = (vulkan_output *)common;
     host_frames_destroy(&output->target.frames);
     wall_pass_destroy(&output->pass);
+    overlay_pass_destroy(&output->overlay);
     bool sound = canvas_close(&output->target);
     free(output);
     return sound;
@@ -36,6 +39,7 @@ static renderer *open_output(const settings *given, struct GLFWwindow *window)
     host_device *gpu = &output->target.gpu;
     bool software = output->target.software;
     output->pass = (wall_pass){.gpu = gpu, .vulkan = output->target.vulkan};
+    output->overlay = (overlay_pass){.gpu = gpu};
     output->common = (renderer){
         .api = &vulkan_renderer,
         .backend = txf_vulkan_backend(output->target.vulkan),
@@ -61,6 +65,7 @@ static bool draw(renderer *common, const wall_drawing *drawing, frame_kind kind,
         return false;
     frame.view.swap_red = target->swap_red;
     bool drawn = wall_pass_record(&output->pass, target->frames.commands, &frame) &&
+                 overlay_pass_record(&output->overlay, target->frames.commands, &frame, &output->pass.image) &&
                  canvas_submit(target, kind, &output->pass.image, again);
     common->pixels = target->saved.mapped;
     return drawn;

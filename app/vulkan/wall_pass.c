@@ -19,6 +19,12 @@ static void set_bindings(const wall_pass *pass, const host_pipeline *pipeline)
 // NULL on failure.
 static const host_pipeline *pipeline_for(wall_pass *pass, const wall_variant *variant, bool splat)
 {
+    for (int i = 0; i < WALL_PROGRAMS && !wall_same_programs(variant, &pass->made_for); i++) {
+        if (pass->pipelines[i].pipeline)
+            vkDeviceWaitIdle(pass->gpu->device);
+        host_pipeline_destroy(pass->gpu, &pass->pipelines[i]);
+    }
+    pass->made_for = *variant;
     host_pipeline *pipeline = &pass->pipelines[wall_program(variant, splat)];
     if (pipeline->pipeline)
         return pipeline;
@@ -38,6 +44,18 @@ static const host_pipeline *pipeline_for(wall_pass *pass, const wall_variant *va
         return NULL;
     set_bindings(pass, pipeline);
     return pipeline;
+}
+
+bool wall_pass_fit_buffer(const host_device *gpu, host_buffer *buffer, size_t *words, size_t wanted)
+{
+    if (wanted == *words)
+        return true;
+    host_buffer_destroy(gpu, buffer);
+    bool made =
+        host_buffer_create(gpu, wanted * WORD, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+                           HOST_MEMORY_DEVICE, buffer);
+    *words = made ? wanted : 0;
+    return made;
 }
 
 static bool resize(wall_pass *pass, const wall_drawing *drawing)
@@ -65,14 +83,8 @@ static bool resize(wall_pass *pass, const wall_drawing *drawing)
     if (reshaped && !host_image_create(pass->gpu, &image, &pass->image))
         return false;
     for (int i = 0; i < WALL_BUFFERS; i++) {
-        if (words[i] == pass->words[i])
-            continue;
-        host_buffer_destroy(pass->gpu, &pass->buffers[i]);
-        if (!host_buffer_create(pass->gpu, words[i] * WORD,
-                                VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
-                                HOST_MEMORY_DEVICE, &pass->buffers[i]))
+        if (!wall_pass_fit_buffer(pass->gpu, &pass->buffers[i], &pass->words[i], words[i]))
             return false;
-        pass->words[i] = words[i];
     }
     for (int i = 0; i < WALL_PROGRAMS; i++)
         if (pass->pipelines[i].pipeline)
@@ -80,7 +92,7 @@ static bool resize(wall_pass *pass, const wall_drawing *drawing)
     return true;
 }
 
-static void record_changes(VkCommandBuffer commands, const host_buffer *buffer, const wall_words *from)
+void wall_pass_record_changes(VkCommandBuffer commands, const host_buffer *buffer, const wall_words *from)
 {
     for (size_t first = from->changed_from; first < from->changed_to; first += WORDS_PER_UPDATE) {
         size_t count = from->changed_to - first < WORDS_PER_UPDATE ? from->changed_to - first : WORDS_PER_UPDATE;
@@ -94,8 +106,8 @@ static void record_transfers(const wall_pass *pass, VkCommandBuffer commands, co
         drawing->table.changed_from >= drawing->table.changed_to)
         return;
     host_barrier(commands);
-    record_changes(commands, &pass->buffers[BUFFER_IDS], &drawing->ids);
-    record_changes(commands, &pass->buffers[BUFFER_TABLE], &drawing->table);
+    wall_pass_record_changes(commands, &pass->buffers[BUFFER_IDS], &drawing->ids);
+    wall_pass_record_changes(commands, &pass->buffers[BUFFER_TABLE], &drawing->table);
     if (wall_splats(drawing))
         vkCmdFillBuffer(commands, pass->buffers[BUFFER_SPLATS].buffer, 0, VK_WHOLE_SIZE, 0);
     host_barrier(commands);

@@ -94,22 +94,25 @@ static bool note_distance(void *user, uint32_t slot, rectangle cell)
     return true;
 }
 
-// The slot, in the last layout, of the picture at `pixel` or the nearest in view. TXF_NONE if there is none.
-static uint32_t find_anchor(const wall *scene, point pixel)
+static uint32_t find_anchor(const wall *scene, const wall_layout *layout, point pixel)
 {
-    const wall_layout *before = &scene->arranged.before;
     nearest best = {camera_to_wall(&scene->eye, pixel), HUGE_VAL, TXF_NONE};
-    uint32_t slot = layout_pick(before, best.to);
+    uint32_t slot = layout_pick(layout, best.to);
     if (slot == TXF_NONE)
-        layout_visit(before, camera_area(&scene->eye), note_distance, &best);
+        layout_visit(layout, camera_area(&scene->eye), note_distance, &best);
     return slot != TXF_NONE ? slot : best.slot;
+}
+
+uint32_t arrange_nearest(const wall *scene, point pixel)
+{
+    return find_anchor(scene, &scene->arranged.now, pixel);
 }
 
 // Moves the camera so that the picture at `pixel` is where it was, and as large. False if no picture can be.
 static bool hold_anchor(wall *scene, point pixel)
 {
     const wall_layout *before = &scene->arranged.before, *now = &scene->arranged.now;
-    uint32_t anchor = find_anchor(scene, pixel), slot = TXF_NONE, passed = 0;
+    uint32_t anchor = find_anchor(scene, before, pixel), slot = TXF_NONE, passed = 0;
     for (; anchor != TXF_NONE && slot == TXF_NONE && passed < before->count; passed++)
         slot = layout_slot_of(now, layout_place_at(before, (anchor + passed) % before->count));
     if (slot == TXF_NONE)
@@ -188,6 +191,28 @@ static void take_news(wall *scene)
     scene->all.count = count;
     scene->place_changes = stats->place_changes;
     scene->fact_changes = fact_changes;
+}
+
+bool arrange_anew(wall *scene, uint32_t place, rectangle cell)
+{
+    const wall_layout *now = &scene->arranged.now;
+    wall_aim aim = scene->aim;
+    take_news(scene);
+    arrangement_places_changed(&scene->arranged);
+    scene->aim = AIM_WHOLE;
+    if (!lay_out(scene, aim != AIM_WHOLE && now->mode == WALL_GRID ? now->columns : 0, scene->pointer, false))
+        return false;
+    scene->table_changed = true;
+    uint32_t slot = layout_slot_of(now, place);
+    if (aim == AIM_WHOLE || slot == TXF_NONE)
+        return true;
+    camera *eye = &scene->eye;
+    rectangle is = layout_cell(now, slot);
+    scene->aim = aim;
+    eye->scale = cell.height / is.height;
+    point corner = camera_to_frame(eye, (point){is.x, is.y});
+    camera_pan(eye, (point){cell.x - corner.x, cell.y - corner.y});
+    return true;
 }
 
 static bool knows_all(const wall *scene)

@@ -10,6 +10,12 @@
 bool arrange_choose(wall *scene, const arrangement_choice *choice, point pixel);
 bool arrange_offers(const wall *scene, layout_kind kind);
 
+// The rank of the picture at `pixel`, or of the nearest in view. TXF_NONE if there is none.
+uint32_t arrange_nearest(const wall *scene, point pixel);
+// After wall_adopt: lays the wall out at once. Unless the camera is aimed, it puts the picture at `place` in `cell`,
+// which is in pixels.
+bool arrange_anew(wall *scene, uint32_t place, rectangle cell);
+
 // Seconds until the layout will take in what has been learnt of the pictures, or infinity. Run a frame then.
 double arrange_wait(const wall *scene);
 

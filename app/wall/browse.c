@@ -6,7 +6,7 @@ uint32_t browse_pick(const wall *scene, point pixel)
 {
     const wall_layout *layout = &scene->arranged.now;
     point at = camera_to_wall(&scene->eye, pixel);
-    uint32_t framed = scene->aim == AIM_PICTURE ? wall_place_of(scene, scene->focus) : TXF_NONE;
+    uint32_t framed = wall_held(scene);
     rectangle raised;
     if (browse_rectangle(scene, framed, &raised) && rectangles_touch(raised, (rectangle){at.x, at.y, 0, 0}))
         return framed;

@@ -59,6 +59,7 @@ bool wall_report(wall *scene, bool ready)
         .first_frame_ms = scene->first_frame_ms,
         .complete_ms = scene->complete_ms,
         .ready_ms = scene->ready_ms,
+        .marked = scene->marked,
     };
     return report_print(scene->given, &report);
 }

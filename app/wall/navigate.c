@@ -39,27 +39,3 @@ void navigate_zoom(wall *scene, point pixel, double factor)
     camera_zoom(eye, pixel, scale);
     navigate_pan(scene, (point){0, 0});
 }
-
-void navigate_true_size(wall *scene, point pixel)
-{
-    rectangle place;
-    double true_scale = 0;
-    if (!measure(scene, pixel, &place, &true_scale))
-        return;
-    camera_zoom(&scene->eye, pixel, true_scale);
-    point corner = camera_to_frame(&scene->eye, (point){place.x, place.y});
-    navigate_pan(scene, (point){round(corner.x) - corner.x, round(corner.y) - corner.y});
-}
-
-void navigate_toggle_picture(wall *scene, point pixel)
-{
-    uint32_t index = wall_index_at(scene, browse_pick(scene, pixel));
-    scene->aimed_by_name = false;
-    if (index == TXF_NONE || (scene->aim == AIM_PICTURE && scene->focus == index && scene->region.width == 0)) {
-        scene->aim = AIM_WHOLE;
-        return;
-    }
-    scene->aim = AIM_PICTURE;
-    scene->focus = index;
-    scene->region = (txf_rect){0};
-}

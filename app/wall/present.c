@@ -94,8 +94,8 @@ wall_view present_view(const wall *scene)
 {
     const wall_layout *layout = &scene->arranged.now;
     wall_view view = layout_view(layout, &scene->eye, scene->given->background);
-    if (scene->aim == AIM_PICTURE && layout->mode == WALL_POINTS)
-        view.raised = layout_slot_of(layout, wall_place_of(scene, scene->focus));
+    if (layout->mode == WALL_POINTS)
+        view.raised = layout_slot_of(layout, wall_held(scene));
     if (foresight_hurries(&scene->foresight, layout) || scene->trip.count > FLIGHT_MOST_SHARP)
         view.flags |= WALL_HURRIED;
     flight_view(&scene->trip, &scene->eye, &view);
@@ -135,6 +135,8 @@ bool present_draw(wall *scene, frame_kind kind)
     drawing.variant.formats = scene->formats;
     drawing.variant.exact = !scene->watched;
     drawing.variant.looks = scene->packs->places > 0;
+    scene->overlay_sent = kind == FRAME_SHOWN;
+    drawing.overlay = scene->overlay_sent ? scene->overlay : (wall_overlay){0};
     scene->table_changed = false;
     scene->id_words.changed_from = SIZE_MAX;
     scene->id_words.changed_to = 0;

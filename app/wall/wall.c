@@ -3,6 +3,7 @@
 #include "cli/message.h"
 #include "cli/output.h"
 #include "wall/arrange.h"
+#include "wall/original.h"
 #include "wall/present.h"
 #include "wall/record.h"
 
@@ -31,11 +32,13 @@ enum {
 static const renderer_api *const renderers[] = {&vulkan_renderer, &gl_renderer};
 
 const command_option *const wall_options[] = {
-    &option_output,     &option_frame_size,  &option_focus,  &option_region,  &option_include, &option_exclude,
-    &option_background, &option_budget,      &option_hold,   &option_backend, &option_device,  &option_stats,
-    &option_validate,   &option_cache_limit, &option_record, &option_layout,  &option_sort,    &option_reverse,
-    &option_filter,     &option_positions,   &option_eye,    &option_target,  &option_fov,     &option_demand,
-    &option_show,       &option_time,        NULL,
+    &option_output,   &option_frame_size,  &option_focus,      &option_region,
+    &option_include,  &option_exclude,     &option_background, &option_budget,
+    &option_hold,     &option_backend,     &option_device,     &option_stats,
+    &option_validate, &option_cache_limit, &option_record,     &option_layout,
+    &option_sort,     &option_reverse,     &option_filter,     &option_positions,
+    &option_eye,      &option_target,      &option_fov,        &option_demand,
+    &option_show,     &option_time,        &option_null,       NULL,
 };
 
 const char *wall_check_settings(const settings *given)
@@ -107,6 +110,23 @@ static bool follow_scan(wall *scene)
     return !news || scene->aim != AIM_PICTURE || !scene->aimed_by_name || find_focus(scene);
 }
 
+bool wall_collect(wall *scene, const settings *given, shelf **packs, collection *found)
+{
+    *packs = shelf_open(given);
+    if (!*packs)
+        return false;
+    const settings *images = &(*packs)->images;
+    const txf_catalog_desc desc = {.no_cache = images->paths.count == 0,
+                                   .no_previews = !scene->watched,
+                                   .notify = catalog_changed,
+                                   .notify_user = scene};
+    if (!collection_open(found, images, desc))
+        return false;
+    found->others = (*packs)->places;
+    found->others_pending = (*packs)->places > 0;
+    return true;
+}
+
 bool wall_open(wall *scene, const settings *given, bool watched)
 {
     *scene = (wall){
@@ -116,20 +136,14 @@ bool wall_open(wall *scene, const settings *given, bool watched)
         .aimed_by_name = given->focus != NULL,
         .focus = TXF_NONE,
         .region = given->region,
+        .original = {.index = TXF_NONE, .place = TXF_NONE},
         .start_ns = clock_ns(),
     };
     if (txf_budget_create(NULL, &scene->budget) != TXF_OK)
         return complain("out of memory");
     memset(scene->prefetches, 0xff, sizeof scene->prefetches);
-    if (!arrange_open(scene) || !(scene->packs = shelf_open(given)))
+    if (!arrange_open(scene) || !wall_collect(scene, given, &scene->packs, &scene->found))
         return false;
-    const settings *images = &scene->packs->images;
-    const txf_catalog_desc desc = {
-        .no_cache = images->paths.count == 0, .no_previews = !watched, .notify = catalog_changed, .notify_user = scene};
-    if (!collection_open(&scene->found, images, desc))
-        return false;
-    scene->found.others = scene->packs->places;
-    scene->found.others_pending = scene->packs->places > 0;
     wait_for(scene, &scene->found.stats.scanned, FIRST_WAIT_NS);
     return follow_scan(scene) && (!given->output || output_check(given->output)) &&
            (!given->record || output_check(given->record));
@@ -154,22 +168,36 @@ static uint32_t places_for(const wall *scene, uint32_t count)
     return places;
 }
 
+// True pixels get a third of the pages' room. Where the budget is ours to choose, that comes on top.
+static uint64_t add_original_pool(wall *scene, uint64_t budget)
+{
+    uint32_t *shares = scene->desc.pool_shares, others = 0;
+    for (int pool = 0; pool < TXF_POOL_COUNT; pool++)
+        others += shares[pool];
+    shares[txf_format_pool(TXF_FORMAT_RGBA8_SRGB)] += others / 2;
+    scene->formats |= 1U << TXF_FORMAT_RGBA8_SRGB;
+    scene->original.has_room = true;
+    return scene->given->budget_mib ? budget : budget + budget / 2;
+}
+
 static bool fit_streamer(wall *scene)
 {
     txf_streamer_desc *desc = &scene->desc;
     renderer *output = scene->output;
     // A new streamer stops the wall for a moment, so a window leaves room for what a long first scan may find.
     bool roomy = scene->watched && !scene->given->budget_mib && scene->packs->places == 0;
-    uint32_t count = scene->found.stats.scan.images;
+    uint32_t count = scene->found.stats.scan.images + scene->original.used;
     uint32_t places = places_for(scene, roomy && !scene->listed && count < ROOMY_PLACES ? ROOMY_PLACES : count);
     // Past that room, it grows in long strides, or each second of the scan would stop it again.
     if (roomy && !scene->listed && count > desc->max_textures && desc->max_textures > 0)
         places = places_for(scene, count + count / 4);
-    if (places == desc->max_textures || (places < desc->max_textures && (roomy || !scene->scanned)))
+    bool fits = places == desc->max_textures || (places < desc->max_textures && (roomy || !scene->scanned));
+    if (fits && scene->original.used == scene->original.has_room)
         return true;
     if (!output->api->finish(output))
         return false;
     txf_streamer_destroy(scene->streamer);
+    scene->original.texture = (txf_texture){0};
     txf_catalog_detach(scene->found.catalog);
     shelf_detach(scene->packs);
     scene->formats = shelf_share_pools(scene->packs, count - scene->packs->places, output->format, desc->pool_shares);
@@ -180,6 +208,7 @@ static bool fit_streamer(wall *scene)
     if (!present_reserve(scene, places))
         return false;
     uint64_t budget = budget_for(scene, places);
+    budget = scene->original.used ? add_original_pool(scene, budget) : budget;
     desc->max_textures = places;
     desc->budget_bytes = budget > wall_table_bytes(scene) ? budget - wall_table_bytes(scene) : 1;
     txf_result result = txf_streamer_create(desc, &scene->streamer);
@@ -246,6 +275,22 @@ bool wall_start(wall *scene, struct GLFWwindow *window, frame_size size, frame_s
     return follow_scan(scene) && fit_streamer(scene);
 }
 
+bool wall_adopt(wall *scene, shelf *packs, collection found)
+{
+    bool finished = scene->output->api->finish(scene->output);
+    txf_streamer_destroy(scene->streamer);
+    scene->streamer = NULL;
+    scene->desc.max_textures = 0;
+    shelf_close(scene->packs);
+    collection_close(&scene->found);
+    scene->packs = packs;
+    scene->found = found;
+    scene->aimed_by_name = false;
+    scene->focus = scene->original.index = scene->original.place = TXF_NONE;
+    memset(scene->prefetches, 0xff, sizeof scene->prefetches);
+    return finished && follow_scan(scene) && fit_streamer(scene);
+}
+
 int wall_close(wall *scene, int status)
 {
     bool sound = !scene->output || scene->output->api->finish(scene->output);
@@ -292,6 +337,19 @@ txf_catalog_image wall_picture_at(const wall *scene, uint32_t place)
     txf_catalog_image picture = shelf_picture(scene->packs, scene->streamer, place);
     picture.file = (txf_image_file){.name = shelf_name(scene->packs, place, !scene->watched)};
     return picture;
+}
+
+const char *wall_path_at(wall *scene, uint32_t place)
+{
+    if (place >= scene->packs->places)
+        return wall_picture_at(scene, place).file.path;
+    return shelf_read_names(scene->packs) ? scene->packs->paths[place] : NULL;
+}
+
+uint32_t wall_held(const wall *scene)
+{
+    bool holds = scene->aim == AIM_PICTURE || (scene->aim == AIM_FREE && scene->holding);
+    return holds ? wall_place_of(scene, scene->focus) : TXF_NONE;
 }
 
 txf_texture wall_texture_at(const wall *scene, uint32_t place)
@@ -350,6 +408,7 @@ bool wall_frame(wall *scene, frame_kind kind, uint64_t time_ns)
     if (scene->broken || !arrange_follow(scene))
         return false;
     present_advance(scene, time_ns);
+    original_follow(scene);
     txf_result result = txf_streamer_update(scene->streamer, &frame);
     if (result != TXF_OK)
         return complain("cannot go on streaming: %s", txf_result_text(result));

@@ -21,6 +21,13 @@ typedef enum wall_aim {
 
 enum { WALL_PREFETCHES = 8 };
 
+// See original.h.
+typedef struct wall_original {
+    uint32_t index, place;
+    txf_texture texture;
+    bool used, has_room; // It has been asked for, and the streamer has a pool for it.
+} wall_original;
+
 typedef struct wall {
     const settings *given;
     collection found;
@@ -50,10 +57,15 @@ typedef struct wall {
     wall_aim aim;
     bool aimed_by_name; // --focus still holds.
     uint32_t focus;     // For AIM_PICTURE: see wall_index_at. TXF_NONE until the scan has found it.
+    bool holding;       // It is still the user's picture while the camera is free: see wall_held.
     txf_rect region;    // Of that picture. Empty for all of it.
 
     foresight foresight;
     uint32_t prefetches[WALL_PREFETCHES]; // As `focus`.
+
+    wall_original original;
+    wall_overlay overlay; // Set it. Only FRAME_SHOWN has it,
+    bool overlay_sent;    // and this says that the last frame did.
 
     uint32_t *ids; // The texture at each place.
     wall_words id_words;
@@ -75,6 +87,7 @@ typedef struct wall {
     // Since the start, or 0 until then. The wall is complete when every image has its base page, or has failed.
     double device_ms, first_frame_ms, complete_ms, ready_ms;
     uint64_t uploads_while_held;
+    const word_list *marked; // For the report. May be NULL.
     bool reported;
 } wall;
 
@@ -86,6 +99,11 @@ const renderer_api *wall_renderer_api(const settings *given);
 
 // Starts to look for the pictures. Close the wall whether or not this succeeds.
 bool wall_open(wall *scene, const settings *given, bool watched);
+
+// Starts a search of its own, which wakes the window as the wall's does. Close both results whether or not it succeeds.
+bool wall_collect(wall *scene, const settings *given, shelf **packs, collection *found);
+// Takes over a search that has ended, in place of its own. Every place and index changes: call arrange_anew next.
+bool wall_adopt(wall *scene, shelf *packs, collection found);
 
 // Opens the device and the streamer. `desc` may set `threads`, `fade_ms` and `notify`; the rest is filled in.
 // `largest` is the largest frame to budget for. `window` may be NULL.
@@ -114,6 +132,10 @@ uint64_t wall_table_bytes(const wall *scene);
 
 // Its name is NULL if there is none. A pack's texture has no path, no date, and a name that lasts until the next call.
 txf_catalog_image wall_picture_at(const wall *scene, uint32_t place);
+// For a pack's texture: its file's, a slash and its name. NULL if there is none, or if memory runs out.
+const char *wall_path_at(wall *scene, uint32_t place);
+// The place of the picture that the user has gone to, or TXF_NONE.
+uint32_t wall_held(const wall *scene);
 // Null until it has been added.
 txf_texture wall_texture_at(const wall *scene, uint32_t place);
 // What a picture keeps while places change: its index in the catalog, or ON_SHELF and its place. Both take TXF_NONE.

@@ -76,6 +76,11 @@ typedef struct txf_catalog_target {
 /// TXF_ERROR_LIMIT if the streamer's `max_textures` is too low. The target stays the same until txf_catalog_detach.
 TXF_API txf_result txf_catalog_update(txf_catalog *catalog, const txf_catalog_target *target, bool *more);
 
+/// Points `desc` at an image, by setting its `source` and `key`, for a second texture of it: as
+/// TXF_FORMAT_RGBA8_SRGB beside a wall of BC7, for one. The catalog neither updates nor removes that texture.
+/// TXF_ERROR_ARGUMENT if no image has this index. Any thread.
+TXF_API txf_result txf_catalog_describe(txf_catalog *catalog, uint32_t index, txf_texture_desc *desc);
+
 /// Forgets the textures of a streamer that has been destroyed, so that another can take its place.
 TXF_API void txf_catalog_detach(txf_catalog *catalog);
 

@@ -133,6 +133,15 @@ txf_result txf_catalog_update(txf_catalog *catalog, const txf_catalog_target *ta
     return result == TXF_ERROR_AGAIN ? TXF_OK : result;
 }
 
+txf_result txf_catalog_describe(txf_catalog *catalog, uint32_t index, txf_texture_desc *desc)
+{
+    if (!txf_catalog_get(catalog, index).file.path)
+        return TXF_ERROR_ARGUMENT;
+    desc->source = &catalog->source;
+    desc->key = index;
+    return TXF_OK;
+}
+
 void txf_catalog_detach(txf_catalog *catalog)
 {
     pthread_mutex_lock(&catalog->lock);

@@ -73,13 +73,13 @@ static pid_t open_viewer(const char *threads)
     pid_t viewer = program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "400x300", "--threads", threads,
                                        "--validate", "--json", "-o", "last.png"));
     expect_picture(11, 350, 250, 95);
-    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync");
+    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync", "key", "Tab"); // A caption would cover a picture.
     return viewer;
 }
 
 static void quit(pid_t viewer)
 {
-    XDOTOOL("key", "q");
+    XDOTOOL("key", "ctrl+q");
     const outcome *result = expect_status(program_finish(viewer, TEXFLOW_PROGRAM), 0);
     assert_non_null(strstr(result->out, "\"decoded\":\t12"));
 }
@@ -93,8 +93,10 @@ static void test_the_pointer_zooms_pans_and_picks(void **state)
     assert_non_null(strstr(XDOTOOL("search", "--name", "texflow", "getwindowname")->out, "5.png (150x150)"));
     XDOTOOL("mousedown", "1", "mousemove", "170", "150", "mouseup", "1", "mousemove", "200", "120");
     expect_picture(5, 201, 119, 148);
-    XDOTOOL("click", "--repeat", "2", "--delay", "10", "1");
+    XDOTOOL("click", "1");
     expect_picture(5, 200, 150, 300);
+    XDOTOOL("key", "Escape");
+    expect_picture(5, 201, 119, 148);
     XDOTOOL("key", "Escape", "mousemove", "200", "150");
     expect_picture(0, 50, 50, 95);
     XDOTOOL("click", "--repeat", "20", "--delay", "1", "5");
@@ -112,15 +114,61 @@ static void test_keys_with_no_worker_threads(void **state)
     pid_t viewer = open_viewer("0");
     XDOTOOL("mousemove", "150", "150", "key", "plus");
     expect_picture(5, 150, 150, 142);
-    XDOTOOL("key", "minus", "Left", "Down");
-    expect_picture(5, 180, 120, 95);
-    XDOTOOL("mousemove", "180", "120", "key", "1");
-    expect_picture(5, 180, 120, 150);
+    XDOTOOL("key", "1");
+    expect_picture(5, 200, 150, 150);
     XDOTOOL("key", "Return");
     expect_picture(5, 200, 150, 300);
-    XDOTOOL("key", "Return");
+    XDOTOOL("key", "Home");
     expect_picture(5, 150, 150, 95);
+    XDOTOOL("key", "7");
+    expect_picture(7, 200, 150, 285);
     quit(viewer);
+}
+
+// Waits until some of this colour, or none, is in a band of the screen, and gives where.
+static patch await_colour(uint32_t rgb, int top, int height, bool present)
+{
+    for (int poll = 0; poll < POLLS; poll++) {
+        XImage *image =
+            XGetImage(display, DefaultRootWindow(display), 0, top, SCREEN, (unsigned)height, AllPlanes, ZPixmap);
+        patch found = bitmap_find((bitmap){SCREEN, (uint32_t)height, (uint32_t *)(void *)image->data}, rgb);
+        XDestroyImage(image);
+        if ((found.count > 0) == present)
+            return found;
+        usleep(POLL_US);
+    }
+    fail_msg("%06x is %s", rgb, present ? "missing" : "still there");
+    return (patch){0};
+}
+
+static void test_overlays_and_marks_on_each_back_end(void **state)
+{
+    (void)state;
+    const uint32_t text = 0xffffff, mark = 0xffc233;
+    for (const char *const *backend = WORDS("vulkan", "gl"); *backend; backend++) {
+        pid_t viewer = program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "400x300", "--backend", *backend,
+                                           "--validate", "-o", "last.png"));
+        expect_picture(3, 350, 50, 95);
+        XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync", "mousemove", "150", "50");
+        assert_in_range(await_colour(text, 230, 70, true).left, 15, 30);
+        XDOTOOL("key", "space");
+        patch outline = await_colour(mark, 0, 100, true);
+        assert_true(abs(outline.left - 103) <= 1 && abs(outline.width - 95) <= 1);
+        XDOTOOL("key", "question");
+        await_colour(text, 100, 100, true);
+        XDOTOOL("key", "Escape");
+        await_colour(text, 100, 100, false);
+        write_flat("in/12.png", 150, 150, distinct_colour(12));
+        XDOTOOL("key", "F5");
+        await_colour(distinct_colour(12), 0, 300, true);
+        XDOTOOL("key", "ctrl+q");
+        assert_string_equal(expect_status(program_finish(viewer, TEXFLOW_PROGRAM), 0)->out, "in/1.png\n");
+        bitmap saved = bitmap_read("last.png");
+        assert_int_equal(bitmap_find(saved, mark).count + bitmap_find(saved, text).count, 0);
+        free(saved.pixels);
+        assert_int_equal(unlink("in/12.png"), 0);
+        XDOTOOL("mousemove", "600", "600");
+    }
 }
 
 static void test_a_change_of_order_keeps_the_picture_under_the_pointer(void **state)
@@ -177,9 +225,11 @@ static void test_an_idle_window_stops_running(void **state)
     pid_t viewer =
         program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "400x400", "--focus", "0.png", "--json"));
     expect_picture(0, 200, 200, 400);
+    // Nor must the statistics, which tell of the frames that draw them.
+    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync", "key", "F12");
+    await_colour(0xffffff, 0, 100, true);
     expect_rest(viewer);
     // The warm-up has read the pictures that are out of view.
-    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync");
     quit(viewer);
 }
 
@@ -211,6 +261,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(test_the_pointer_zooms_pans_and_picks, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_keys_with_no_worker_threads, start_screen, stop_screen),
+        cmocka_unit_test_setup_teardown(test_overlays_and_marks_on_each_back_end, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_a_change_of_order_keeps_the_picture_under_the_pointer, start_screen,
                                         stop_screen),
         cmocka_unit_test_setup_teardown(test_the_window_can_be_resized_and_hidden, start_screen, stop_screen),

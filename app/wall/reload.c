@@ -1,0 +1,156 @@
+#include "wall/reload.h"
+
+#include "cli/message.h"
+#include "containers/http.h"
+#include "layout/list.h"
+#include "wall/arrange.h"
+#include "wall/browse.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { SLICE_NS = 8000000 };
+
+void reload_cancel(reload *next)
+{
+    shelf_close(next->packs);
+    next->packs = NULL;
+    if (next->found.images)
+        collection_close(&next->found);
+}
+
+void reload_free(reload *next)
+{
+    for (size_t i = 0; i < next->added_count; i++)
+        free(next->added[i]);
+    free((void *)next->added);
+    free((void *)next->asked.paths.words);
+}
+
+static bool list_paths(reload *next, const settings *given)
+{
+    size_t all = given->paths.count + next->added_count;
+    free((void *)next->asked.paths.words);
+    next->asked = *given;
+    next->asked.opened = NULL;
+    word_list *paths = &next->asked.paths;
+    *paths = (word_list){calloc(all, sizeof *paths->words), 0};
+    if (!paths->words)
+        return complain("out of memory");
+    for (size_t i = 0; i < all; i++) {
+        const char *path = i < given->paths.count ? given->paths.words[i] : next->added[i - given->paths.count];
+        if (http_is_address(path) || access(path, F_OK) == 0 || errno != ENOENT)
+            paths->words[paths->count++] = path;
+    }
+    return paths->count > 0 || complain("none of the paths exists any more");
+}
+
+bool reload_start(reload *next, wall *scene, const char *const *paths, size_t count)
+{
+    reload_cancel(next);
+    if (!LIST_RESERVE(&next->added, &next->added_capacity, next->added_count + count))
+        return complain("out of memory");
+    for (size_t i = 0; i < count; i++, next->added_count++) {
+        next->added[next->added_count] = strdup(paths[i]);
+        if (!next->added[next->added_count])
+            return complain("out of memory");
+    }
+    // The new catalog then decodes nothing that this one has.
+    (void)txf_catalog_save(scene->found.catalog);
+    if (list_paths(next, scene->given) && wall_collect(scene, &next->asked, &next->packs, &next->found))
+        return true;
+    reload_cancel(next);
+    return false;
+}
+
+reload_state reload_poll(reload *next)
+{
+    if (!next->packs)
+        return RELOAD_NONE;
+    for (uint64_t end = clock_ns() + SLICE_NS;
+         next->asked.threads == TXF_NONE && clock_ns() < end && txf_catalog_work(next->found.catalog);)
+        continue;
+    collection_refresh(&next->found);
+    const txf_catalog_stats *stats = &next->found.stats;
+    if (stats->scan.result != TXF_OK || stats->scan.missing > 0 || (stats->scanned && stats->scan.images == 0)) {
+        reload_cancel(next);
+        return RELOAD_FAILED;
+    }
+    return stats->scanned ? RELOAD_FOUND : RELOAD_SCANNING;
+}
+
+static const char *new_path(const reload *next, uint32_t place)
+{
+    txf_catalog *catalog = next->found.catalog;
+    const char *path =
+        place < next->packs->places
+            ? next->packs->paths[place]
+            : txf_catalog_get(catalog, txf_catalog_index_at(catalog, place - next->packs->places)).file.path;
+    return path ? path : "";
+}
+
+// Where a path is in a hash table of new places, or the free entry where it belongs.
+static uint32_t *entry_for(const reload *next, uint32_t *table, size_t size, const char *path)
+{
+    size_t at = XXH3_64bits(path, strlen(path)) % size;
+    while (table[at] != TXF_NONE && strcmp(new_path(next, table[at]), path) != 0)
+        at = (at + 1) % size;
+    return &table[at];
+}
+
+static uint32_t *match_places(const reload *next, wall *scene)
+{
+    uint32_t before = scene->found.stats.scan.images, after = next->found.stats.scan.images;
+    size_t size = 3 * (size_t)after;
+    uint32_t *table = malloc(size * sizeof *table), *moves = calloc((size_t)before + 1, sizeof *moves);
+    if (!table || !moves || !shelf_read_names(next->packs)) {
+        free(table);
+        free(moves);
+        return NULL;
+    }
+    memset(table, 0xff, size * sizeof *table);
+    for (uint32_t place = 0; place < after; place++)
+        *entry_for(next, table, size, new_path(next, place)) = place;
+    for (uint32_t place = 0; place < before; place++) {
+        const char *path = wall_path_at(scene, place);
+        moves[place] = path ? *entry_for(next, table, size, path) : TXF_NONE;
+    }
+    free(table);
+    return moves;
+}
+
+// The new place of the picture at this rank, or of the nearest after it that is left, or else before it.
+static uint32_t survivor(const wall *scene, const uint32_t *moves, uint32_t rank)
+{
+    uint32_t count = browse_count(scene);
+    for (uint32_t step = 0; rank < count && step < count; step++) {
+        uint32_t place = browse_at(scene, step < count - rank ? rank + step : count - 1 - step);
+        if (place < scene->found.stats.scan.images && moves[place] != TXF_NONE)
+            return moves[place];
+    }
+    return TXF_NONE;
+}
+
+uint32_t *reload_finish(reload *next, wall *scene, point pixel)
+{
+    uint32_t *moves = match_places(next, scene);
+    if (!moves) {
+        complain("out of memory");
+        return NULL;
+    }
+    uint32_t held = wall_held(scene);
+    uint32_t rank = held != TXF_NONE ? browse_rank(scene, held) : arrange_nearest(scene, pixel);
+    rectangle cell =
+        rank != TXF_NONE ? camera_project(&scene->eye, layout_cell(&scene->arranged.now, rank)) : (rectangle){0};
+    uint32_t anchor = survivor(scene, moves, rank);
+    bool sound = wall_adopt(scene, next->packs, next->found);
+    next->packs = NULL;
+    next->found = (collection){0};
+    scene->focus = held != TXF_NONE ? wall_index_at(scene, anchor) : TXF_NONE;
+    if (sound && arrange_anew(scene, anchor, cell))
+        return moves;
+    free(moves);
+    return NULL;
+}

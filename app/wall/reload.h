@@ -1,0 +1,32 @@
+// Looking for the pictures again, with more paths if need be. The old wall stays in use until the new scan has ended.
+#ifndef RELOAD_H
+#define RELOAD_H
+
+#include "wall/wall.h"
+
+// Start it zeroed. Free it after the wall, which uses its paths.
+typedef struct reload {
+    char **added;
+    size_t added_count, added_capacity;
+    settings asked;
+    shelf *packs; // Not NULL while a scan runs.
+    collection found;
+} reload;
+
+// Starts a scan of the wall's paths, these and all that were added before. False, after a message, if it cannot.
+bool reload_start(reload *next, wall *scene, const char *const *paths, size_t count);
+
+typedef enum reload_state { RELOAD_NONE, RELOAD_SCANNING, RELOAD_FOUND, RELOAD_FAILED } reload_state;
+// With --threads 0, it scans for a moment too. RELOAD_FAILED comes once, and leaves the wall as it is.
+reload_state reload_poll(reload *next);
+
+// After RELOAD_FOUND, puts the new pictures on the wall. The one that is held, or else the one at `pixel`, stays where
+// it is; if it has gone, the next takes its place. Returns each old place's new one, or TXF_NONE, for the caller to
+// free. NULL, after a message, if the wall cannot go on.
+uint32_t *reload_finish(reload *next, wall *scene, point pixel);
+
+// Ends a scan that runs.
+void reload_cancel(reload *next);
+void reload_free(reload *next);
+
+#endif

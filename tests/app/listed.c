@@ -1,0 +1,53 @@
+// Paths from standard input.
+#include "cli/listed.h"
+#include "sandbox.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// `expected` has the paths with a bar after each, or is NULL for a refusal.
+static void expect_paths(const char *list, size_t size, const char *expected)
+{
+    const char *const words[] = {"first", "-", "last", "-"};
+    settings given = {.paths = {malloc(sizeof words), 4}};
+    memcpy((void *)given.paths.words, (const void *)words, sizeof words);
+    FILE *input = tmpfile();
+    assert_true(input && fwrite(list, 1, size, input) == size && fseek(input, 0, SEEK_SET) == 0);
+    assert_int_equal(listed_expand(&given, input), expected != NULL);
+    char joined[256] = "";
+    for (size_t i = 0, length = 0; i < given.paths.count; i++)
+        length += (size_t)snprintf(joined + length, sizeof joined - length, "%s|", given.paths.words[i]);
+    assert_true(!expected || strcmp(joined, expected) == 0);
+    assert_int_equal(fclose(input), 0);
+    settings_free(&given);
+}
+#define EXPECT_PATHS(list, expected) expect_paths(list, sizeof(list) - 1, expected)
+
+static void test_lines_and_nuls(void **state)
+{
+    (void)state;
+    EXPECT_PATHS("a b\n\n-c\r\n-", "first|a b|-c|-|last|");
+    EXPECT_PATHS("a\nb\0c\r\0", "first|a\nb|c\r|last|");
+    EXPECT_PATHS("", "first|last|");
+    static char endless[100000];
+    expect_paths(memset(endless, 'x', sizeof endless), sizeof endless, NULL);
+}
+
+static void test_a_command_takes_the_list(void **state)
+{
+    (void)state;
+    write_flat("-a.png", 4, 4, 0);
+    write_flat("b.png", 4, 4, 0);
+    const char *listed =
+        expect_status(program_run(WORDS("sh", "-c", "echo -a.png | \"$0\" list -", TEXFLOW_PROGRAM)), 0)->out;
+    assert_true(strstr(listed, "-a.png") && !strstr(listed, "b.png"));
+    assert_non_null(strstr(expect_status(program_run(WORDS("sh", "-c", ": | \"$0\" list -", TEXFLOW_PROGRAM)), 2)->err,
+                           "no paths"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_lines_and_nuls),
+                                       SANDBOX_TEST(test_a_command_takes_the_list)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
