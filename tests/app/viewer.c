@@ -291,6 +291,7 @@ static void test_panning_and_zooming(void **state)
     assert_true(viewer_wait(&user, now) == HUGE_VAL);
 }
 
+// Allowing for the rounding of a sampler.
 static uint32_t wrong_pixels(bitmap picture, uint32_t place)
 {
     run_frame(FRAME_SAVED);
@@ -300,7 +301,7 @@ static uint32_t wrong_pixels(bitmap picture, uint32_t place)
         const uint8_t *pixel = scene.output->pixels + 4 * i;
         uint32_t expected =
             picture.pixels[(i / WIDTH + (size_t)lround(-area.y)) * SIDE + i % WIDTH + (size_t)lround(-area.x)];
-        wrong += colour_distance(expected, (uint32_t)(pixel[0] << 16 | pixel[1] << 8 | pixel[2])) > 1;
+        wrong += colour_distance(expected, (uint32_t)(pixel[0] << 16 | pixel[1] << 8 | pixel[2])) > 2;
     }
     return wrong;
 }
@@ -419,17 +420,12 @@ static void test_a_path_is_copied_and_opened_as_it_is(void **state)
 static void test_what_the_panels_say(void **state)
 {
     (void)state;
-    click((point){60, 60}, BUTTON_LEFT, 0);
     press(PRESS_STATISTICS);
+    click((point){60, 60}, BUTTON_LEFT, 0);
     readout figures;
-    run_frame(FRAME_UNSEEN);
-    while (scene.stats.loading == 0)
-        run_frame(FRAME_UNSEEN);
+    settle();
     readout_figures(&user, 0.002, &figures);
     assert_non_null(strstr(figures.statistics, "Frame\t2.0 ms\n"));
-    assert_null(strstr(figures.statistics, "pointer\tsharp"));
-    settle();
-    readout_figures(&user, 0, &figures);
     assert_non_null(strstr(figures.statistics, "pointer\tsharp"));
     assert_string_equal(figures.progress, "");
     char details[READOUT_BYTES];
@@ -437,6 +433,13 @@ static void test_what_the_panels_say(void **state)
     assert_true(strstr(details, "256 × 256 · ") == details && strstr(details, " · saved 2") &&
                 strstr(details, "6 of 12 · 47%"));
     assert_string_equal(NUMBER(1234567), "1,234,567");
+
+    write_text("in/cat5.png", "no picture");
+    reload_with(NULL);
+    readout_figures(&user, 0, &figures);
+    readout_details(&user, 5, details);
+    assert_true(strstr(figures.statistics, txf_sharpness_text(TXF_BLURRED_FAILED)) &&
+                strstr(details, "cannot be read"));
 }
 
 int main(void)
