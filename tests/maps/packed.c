@@ -78,31 +78,35 @@ static void every_convention_gives_one_surface(void **state)
     fields_free(wanted, TXFI_COUNT(wanted));
 }
 
-// The left half has ridges two texels wide, which cancel at level 1. The right half is flat.
+// The left half has ridges two texels wide, which cancel at level 1 and leave a length of 0.8. The right half is flat.
+static txf_map paint_ridges(uint32_t side)
+{
+    txf_map map = field_blank("n", "normal-gl", side, side, 3, TXF_MAP_BYTES);
+    for (uint32_t i = 0; i < 3 * side * side; i++) {
+        uint32_t x = i / 3 % side;
+        const double ridge[] = {x % 2 ? 0.6 : -0.6, 0, 0.8};
+        field_set(&map, x, i / 3 / side, i % 3, 0.5 + 0.5 * (x < side / 2 ? ridge[i % 3] : i % 3 == 2));
+    }
+    return map;
+}
+
 static void the_spread_of_normals_is_roughness_at_every_level(void **state)
 {
     (void)state;
     enum { SIDE = 64, LEVELS = 7 };
-    const double polished = 0.2, length = 0.8;
+    const double polished = 0.2;
+    // What the normals' mean lacks in length, on the left and on the right. The last level is one texel.
+    static const double lacks[LEVELS][2] = {{0, 0}, {0.2, 0}, {0.2, 0}, {0.2, 0}, {0.2, 0}, {0.2, 0}, {0.1, 0.1}};
     for (int round = 0; round < 2; round++) {
-        txf_map maps[] = {field_blank("n", "normal-gl", SIDE, SIDE, 3, TXF_MAP_BYTES),
-                          field_blank("r", round ? "gloss" : "roughness", 1, 1, 1, TXF_MAP_BYTES)};
+        txf_map maps[] = {paint_ridges(SIDE), field_blank("r", round ? "gloss" : "roughness", 1, 1, 1, TXF_MAP_BYTES)};
         field_set(&maps[1], 0, 0, 0, round ? 1 - polished : polished);
-        for (uint32_t i = 0; i < 3 * SIDE * SIDE; i++) {
-            uint32_t x = i / 3 % SIDE;
-            const double ridge[] = {x % 2 ? 0.6 : -0.6, 0, length};
-            field_set(maps, x, i / 3 / SIDE, i % 3, 0.5 + 0.5 * (x < SIDE / 2 ? ridge[i % 3] : i % 3 == 2));
-        }
         txf_material *material = baked(maps, 2, (txf_encoding){.fast = round});
-        for (uint32_t level = 0; level < LEVELS; level++) {
-            // The last level has both halves in one texel, and the filter mixes them a little in the one before.
-            double mixed = level + 1 == LEVELS ? 0.5 : 0, slack = level + 2 == LEVELS ? 0.1 : 0.04;
-            for (int flat = 0; flat < 2; flat++) {
-                double share = level == 0 ? 0 : flat ? mixed : 1 - mixed;
-                txf_point at = {flat ? 0.75 : 0.25, 0.5, .lod = level};
-                assert_near(txf_material_surface(material, &at).roughness,
-                            sqrt(polished * polished + share * (1 - length)), slack);
-            }
+        for (uint32_t i = 0; i < 2 * LEVELS; i++) {
+            uint32_t level = i / 2, side = i % 2;
+            txf_point at = {0.25 + 0.5 * side, 0.5, .lod = level};
+            // The filter mixes the halves a little where each is one texel.
+            assert_near(txf_material_surface(material, &at).roughness, sqrt(polished * polished + lacks[level][side]),
+                        level + 2 == LEVELS ? 0.1 : 0.04);
         }
         txf_material_destroy(material);
     }
