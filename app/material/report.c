@@ -110,9 +110,9 @@ void material_report_text(const txf_material_outcome *outcome, const txf_materia
         return;
     }
     const txf_targets_info *info = txf_targets_get_info(outcome->targets);
-    printf("%" PRIu32 "x%" PRIu32 ", %" PRIu32 " channels%s, %.2f bits a texel, %.2f dB\n", info->width, info->height,
-           info->channel_count, info->cutoff > 0 ? ", cut out" : "", (double)quality->bits_per_texel,
-           (double)quality->psnr);
+    printf("%" PRIu32 "x%" PRIu32 ", %" PRIu32 " channel%s%s, %.2f bits a texel, %.2f dB\n", info->width, info->height,
+           info->channel_count, info->channel_count == 1 ? "" : "s", info->cutoff > 0 ? ", cut out" : "",
+           (double)quality->bits_per_texel, (double)quality->psnr);
     int column = LEAST_COLUMN;
     for (uint32_t i = 0; i < set->map_count; i++)
         column = widen(column, set->maps[i].path);

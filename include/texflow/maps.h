@@ -84,7 +84,8 @@ typedef struct txf_map_skipped {
 /// The files of one material.
 typedef struct txf_map_set {
     /// Its folder's path below the one that was given, or else that folder's own name. Where a folder holds several
-    /// materials, the asset's name follows. Never empty; it has no part "..", and no slash in front.
+    /// materials, the asset's name follows, and it replaces a mere "textures". Never empty; it has no part "..", and no
+    /// slash in front.
     const char *name;
     /// TXF_ERROR_ARGUMENT if its names are ambiguous. The log has been told why, and it should not be encoded.
     txf_result result;

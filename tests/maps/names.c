@@ -139,6 +139,18 @@ static void any_words_may_name_the_asset(void **state)
     }
 }
 
+static void a_folder_of_textures_takes_its_assets_name(void **state)
+{
+    (void)state;
+    make_folder("download/textures", "red_brick_03_diff_1k.jpg red_brick_03_nor_gl_1k.exr ");
+    for (const char *const *path = WORDS("download", "download/textures"); *path; path++) {
+        found all;
+        find(*path, (txf_map_sets_desc){.tree = true}, &all);
+        assert_string_equal(txf_map_sets_get(all.sets, 0)->name, "red_brick_03");
+        txf_map_sets_destroy(all.sets);
+    }
+}
+
 static void doubt_is_refused_with_the_way_out(void **state)
 {
     (void)state;
@@ -226,6 +238,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(folders_as_they_are_downloaded),
         SANDBOX_TEST(any_words_may_name_the_asset),
+        SANDBOX_TEST(a_folder_of_textures_takes_its_assets_name),
         SANDBOX_TEST(doubt_is_refused_with_the_way_out),
         SANDBOX_TEST(overrides_beat_names),
         SANDBOX_TEST(a_tree_has_a_material_for_each_folder_and_asset),

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 typedef struct owned_set {
@@ -119,6 +120,20 @@ static txf_result add_each_asset(txf_map_sets *self, txf_image_file first, txfi_
     return result;
 }
 
+// Every download from some sites has its maps in "textures", and their packs would replace one another.
+static const char *name_whole_folder(txf_map_sets *self, txf_image_file first, const txfi_file_name *names,
+                                     uint32_t count)
+{
+    const char *name = name_set(self, first, "");
+    if (!name || strcasecmp(name, "textures") != 0)
+        return name;
+    char asset[TXFI_ASSET_NAME_SIZE] = "";
+    for (uint32_t i = 0; i < count && !*asset; i++)
+        if (names[i].convincing)
+            txfi_name_asset(&names[i], asset);
+    return *asset ? txfi_strings_copy(&self->strings, &self->desc.allocator, asset) : name;
+}
+
 static bool ends_in_path(const char *path, const char *end)
 {
     size_t length = strlen(path), tail = strlen(end);
@@ -166,7 +181,7 @@ static txf_result add_group_with(txf_map_sets *self, group files, txfi_file_name
         return add_each_asset(self, files.files[0], names, count);
     const char *path = overrides[0].path;
     txf_image_file first = files.count > 0 ? files.files[0] : (txf_image_file){path, path + folder_length(path)};
-    return add_set(self, name_set(self, first, ""), overrides, names, count);
+    return add_set(self, name_whole_folder(self, first, names, count), overrides, names, count);
 }
 
 static txf_result add_group(txf_map_sets *self, group files)
