@@ -113,7 +113,7 @@ static void emit_draco(gltf *self, const cJSON *from, const gltf_material *mater
     if (json_get(from, "indices")) {
         cJSON *indices = emit_accessor(self, primitive, "indices", 1, count_of(self, json_get(from, "indices")));
         cJSON_SetNumberValue(cJSON_GetObjectItem(indices, "componentType"),
-                             narrow ? GLTF_UNSIGNED_SHORT : GLTF_UNSIGNED_INT);
+                             (narrow ? GLTF_UNSIGNED_SHORT : GLTF_UNSIGNED_INT));
     }
     cJSON *out = cJSON_AddObjectToObject(primitive, "attributes"),
           *ids = cJSON_AddObjectToObject(extension, "attributes");

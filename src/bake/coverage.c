@@ -62,7 +62,7 @@ static uint32_t choose_threshold(const txfi_coverage *coverage, const uint32_t *
     double all = 0;
     for (uint32_t bin = 0; bin < TXFI_COVERAGE_BINS; bin++)
         all += counts[bin];
-    double wanted = all * (double)coverage->visible / (double)coverage->texels, passing = 0, least_miss = INFINITY;
+    double wanted = all * (double)coverage->visible / (double)coverage->texels, passing = 0, least_miss = HUGE_VAL;
     uint32_t natural = coverage->first_visible * TXFI_COVERAGE_BINS / 256, best = 0;
     for (uint32_t bin = TXFI_COVERAGE_BINS - 1; bin > 0; bin--) {
         passing += counts[bin];
