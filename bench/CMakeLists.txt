@@ -33,6 +33,13 @@ target_link_libraries(texflow-bench PRIVATE texflow-bake ZLIB::ZLIB)
 target_sources(texflow-bench PRIVATE demand.c demand_corridor.c frame.c null_gpu.c)
 target_include_directories(texflow-bench PRIVATE ${PROJECT_SOURCE_DIR}/shaders)
 
+target_sources(texflow-bench PRIVATE flight.c flight_draw.c flight_plot.c flight_world.c)
+foreach(shader flight.vert flight.frag flight_depth.frag)
+    txf_add_shader(texflow-bench ${shader})
+endforeach()
+txf_add_shader(texflow-bench flight.frag NAME flight_pages.frag DEFINES TXF_NO_FEEDBACK)
+txf_add_shader(texflow-bench flight.frag NAME flight_levels.frag DEFINES WHOLE)
+
 target_sources(texflow-bench PRIVATE gpu.c gpu_levels.c gpu_sample.c gpu_upload.c ../tests/support/rig.c)
 txf_add_shader(texflow-bench gpu_sample.vert)
 foreach(stage frag comp)

@@ -9,6 +9,7 @@ typedef struct bench {
     bool quick;         // The group must end within 40 s on two cores.
     const char *data;   // $TEXFLOW_DATA, or NULL: then generate inputs, and say so with bench_note.
     const char *device; // --device, or NULL.
+    const char *plot;   // --plot, or NULL: where the flight writes its SVG.
     struct cJSON *report;
     bool json;
 } bench;
@@ -37,8 +38,9 @@ double bench_quantile(double *samples, size_t count, double fraction);
 #undef BENCH_GROUP
 // The part of the group `pack` that bakes.
 bool bench_bake(bench *run);
-// The part of the group `demand` that counts late pages.
+// The parts of the group `demand` that count late pages, and that draw.
 bool bench_corridor(bench *run);
+bool bench_flight(bench *run);
 // The parts of the groups `material` and `encode` that run on the GPU.
 bool bench_material_gpu(bench *run);
 bool bench_encode_gpu(bench *run);

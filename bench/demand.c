@@ -188,5 +188,5 @@ bool bench_demand(bench *run)
     for (size_t i = 0; i < 3; i++)
         bench_report(run, (bench_row){names[i], timed[i].survey_ms, "ms", "a plain scalar loop", timed[i].plain_ms});
     bench_report(run, (bench_row){.name = "demand.update_ms", .value = timed[0].update_ms, .unit = "ms"});
-    return bench_corridor(run);
+    return bench_corridor(run) && bench_flight(run);
 }

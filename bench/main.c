@@ -87,7 +87,8 @@ static const group *find_group(const char *name)
 
 static int usage(FILE *stream, int status)
 {
-    (void)fputs("usage: texflow-bench [GROUP...] [--quick] [--json] [--device NAME|NUMBER]\ngroups:", stream);
+    (void)fputs("usage: texflow-bench [GROUP...] [--quick] [--json] [--device NAME|NUMBER] [--plot FILE.svg]\ngroups:",
+                stream);
     for (const group *each = groups; each->name; each++)
         (void)fprintf(stream, " %s", each->name);
     (void)fputs("\nReal inputs come from the folder $TEXFLOW_DATA; without it they are generated.\n", stream);
@@ -97,11 +98,9 @@ static int usage(FILE *stream, int status)
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"quick", no_argument, NULL, 'q'},
-        {"json", no_argument, NULL, 'j'},
-        {"device", required_argument, NULL, 'd'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"quick", no_argument, NULL, 'q'},        {"json", no_argument, NULL, 'j'},
+        {"device", required_argument, NULL, 'd'}, {"plot", required_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0},
     };
     bench run = {.data = getenv("TEXFLOW_DATA")};
     for (int option = 0; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
@@ -109,6 +108,7 @@ int main(int argc, char **argv)
         case 'q': run.quick = true; break;
         case 'j': run.json = true; break;
         case 'd': run.device = optarg; break;
+        case 'p': run.plot = optarg; break;
         case 'h': return usage(stdout, 0);
         default: return usage(stderr, 2);
         }
