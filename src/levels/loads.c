@@ -154,9 +154,15 @@ static txfi_start_result ask_for_level(txf_streamer *streamer, uint32_t id, txfi
     return TXFI_STARTED;
 }
 
+// What has left the view keeps its room through its grace, but its loads wait behind those of what is in view now.
+static uint32_t loads_in_view(const txfi_chain *chain)
+{
+    return chain->asked > 0 ? TXFI_MAX(chain->asked, chain->shown) : 0;
+}
+
 static txfi_lane lane_of(const txfi_chain *chain)
 {
-    if (chain->visible == 0 || chain->pass_depth > TXFI_MAX(chain->visible, chain->shown))
+    if (chain->pass_depth > loads_in_view(chain))
         return TXFI_LANE_PREDICTED;
     return chain->shown == 0 ? TXFI_LANE_BLANK : TXFI_LANE_DETAIL;
 }
@@ -173,7 +179,7 @@ static void load_wanted(txf_streamer *streamer)
             continue;
         chain->tally = (uint8_t)aim(streamer, id, chain->granted);
         if (chain->pass_depth <= chain->tally)
-            txfi_queue_push(streamer, id, chain->pass_depth);
+            txfi_queue_push(streamer, id, chain->pass_depth, loads_in_view(chain));
         // Nobody waits for a prediction, or for what has failed before.
         bool only_retries =
             chain->blocked && chain->pass_depth >= chain->blocked && !txfi_chain_awaits(chain, 1, chain->blocked - 1U);
@@ -190,7 +196,7 @@ static void load_wanted(txf_streamer *streamer)
         if (result != TXFI_STARTED)
             levels->queued++;
         else if (chain->pass_depth <= chain->tally)
-            txfi_queue_push(streamer, id, chain->pass_depth);
+            txfi_queue_push(streamer, id, chain->pass_depth, loads_in_view(chain));
     }
 }
 

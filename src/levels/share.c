@@ -14,9 +14,8 @@ enum { BAND = TXFI_RANKS / 2 - 2, BASE_RANK = TXFI_RANKS - 2, PIN_RANK };
 enum { LEAST_GRACE_FRAMES = 2 };
 
 // Screen pixels for each texel, times priority, so that equal ranks mean equal blur.
-static uint32_t rank_of(const txfi_texture *texture, const txfi_chain *chain, uint32_t depth)
+static uint32_t rank_of(const txfi_texture *texture, const txfi_chain *chain, uint32_t depth, bool visible)
 {
-    bool visible = depth <= chain->visible;
     if (depth <= chain->pinned)
         return PIN_RANK;
     if (depth == 1)
@@ -29,10 +28,10 @@ static uint32_t rank_of(const txfi_texture *texture, const txfi_chain *chain, ui
     return (visible ? BAND + 1U : 0U) + txfi_clamp((uint32_t)TXFI_MAX(rank, 0), 0, BAND - 1);
 }
 
-void txfi_queue_push(txf_streamer *streamer, uint32_t id, uint32_t depth)
+void txfi_queue_push(txf_streamer *streamer, uint32_t id, uint32_t depth, uint32_t visible)
 {
     txfi_levels *levels = streamer->levels;
-    uint32_t rank = rank_of(&streamer->textures[id], &levels->chains[id], depth);
+    uint32_t rank = rank_of(&streamer->textures[id], &levels->chains[id], depth, depth <= visible);
     txfi_id_list *list = &levels->queue.ranks[rank];
     uint64_t bit = UINT64_C(1) << rank % 64;
     *(levels->queue.filled[rank / 64] & bit ? &levels->chains[list->last].next_of_rank : &list->first) = id;
@@ -78,8 +77,11 @@ void txfi_whole_want(txf_streamer *streamer, const txfi_texture_want *want)
     txfi_chain *chain = &levels->chains[id];
     if (streamer->textures[id].width == 0)
         chain->first_size = (uint32_t)fminf(fmaxf(want->pixels, (float)chain->first_size), TXFI_MAX_IMAGE_SIZE);
+    uint8_t depth = (uint8_t)txfi_chain_depth(streamer, id, want->level);
+    if (!txfi_lead_is_predicted(want->lead))
+        chain->asking = TXFI_MAX(chain->asking, depth);
     if (want->lead == TXFI_LEAD_PINNED)
-        chain->pin = (uint8_t)txfi_chain_depth(streamer, id, want->level);
+        chain->pin = depth;
     else if (txfi_lead_is_predicted(want->lead)) // The sooner goes first.
         restate(streamer, &chain->predicted, want->level, want->area * (float)(1U << want->lead));
     else
@@ -121,7 +123,8 @@ static void survey_wants(txf_streamer *streamer)
         uint32_t id = levels->wanted[i];
         txfi_chain *chain = &levels->chains[id];
         chain->pinned = chain->pin;
-        chain->pin = 0;
+        chain->asked = chain->asking;
+        chain->pin = chain->asking = 0;
         uint32_t seen = depth_wanted(streamer, id, &chain->seen);
         uint8_t visible = (uint8_t)TXFI_MAX(seen, chain->pinned);
         if (visible > chain->visible)
@@ -167,7 +170,7 @@ static void grant_by_rank(txf_streamer *streamer)
     txfi_levels *levels = streamer->levels;
     for (uint32_t i = 0; i < levels->wanted_count; i++) {
         levels->chains[levels->wanted[i]].tally = 0;
-        txfi_queue_push(streamer, levels->wanted[i], 1);
+        txfi_queue_push(streamer, levels->wanted[i], 1, levels->chains[levels->wanted[i]].visible);
     }
     uint64_t left = room_for_wanted(levels);
     levels->reserve = levels->heap.block_bytes;
@@ -180,7 +183,7 @@ static void grant_by_rank(txf_streamer *streamer)
             left -= more;
             levels->reserve = TXFI_MAX(levels->reserve, cost);
             if (++chain->tally < asked) {
-                txfi_queue_push(streamer, id, chain->tally + 1U);
+                txfi_queue_push(streamer, id, chain->tally + 1U, chain->visible);
                 continue;
             }
         }
@@ -310,7 +313,7 @@ static void grow_granted(txf_streamer *streamer)
     for (uint32_t i = 0; i < levels->wanted_count; i++) {
         const txfi_chain *chain = &levels->chains[levels->wanted[i]];
         if (chain->granted > chain->held && streamer->textures[levels->wanted[i]].width > 0)
-            txfi_queue_push(streamer, levels->wanted[i], chain->held + 1U);
+            txfi_queue_push(streamer, levels->wanted[i], chain->held + 1U, chain->asked);
     }
     for (uint32_t id; (id = txfi_queue_pop(levels)) != TXF_NONE;) {
         const txfi_chain *chain = &levels->chains[id];

@@ -39,8 +39,10 @@ typedef enum txfi_idle_kind {
 // touched in the levels that show, and then over all those of the levels that do not show yet.
 typedef struct txfi_chain {
     txfi_level_want seen, predicted;
-    uint8_t pin;     // As stated for this frame,
-    uint8_t pinned;  // and as surveyed.
+    uint8_t pin;    // As stated for this frame,
+    uint8_t pinned; // and as surveyed.
+    uint8_t asking; // The same two for the deepest that is asked for in view, with no grace.
+    uint8_t asked;
     uint8_t limit;   // The deepest that the limits allow. 1 while the size is unknown.
     uint8_t visible; // What is wanted, without
     uint8_t wanted;  // and with prediction.
@@ -133,7 +135,8 @@ void txfi_chain_show(txf_streamer *streamer, uint32_t id, uint32_t depth);
 void txfi_chain_set_idle(txf_streamer *streamer, uint32_t id, bool idle);
 
 // share.c
-void txfi_queue_push(txf_streamer *streamer, uint32_t id, uint32_t depth);
+// It ranks as a prediction if it is deeper than `visible`.
+void txfi_queue_push(txf_streamer *streamer, uint32_t id, uint32_t depth, uint32_t visible);
 // TXF_NONE when it is empty.
 uint32_t txfi_queue_pop(txfi_levels *levels);
 // The depth whose finest level is this one, as far as the limits allow.

@@ -215,6 +215,36 @@ static void a_pin_outranks_the_view_and_the_view_a_prediction(void **state)
     gallery_destroy(g);
 }
 
+static uint32_t frames_until_complete(gallery *g, const picture *of)
+{
+    uint32_t frames = 0;
+    for (; world_status(g->w, of).resident_level > 0; frames++) {
+        assert_true(frames < 200);
+        gallery_frames(g, 1);
+    }
+    return frames;
+}
+
+static void a_cut_does_not_wait_for_the_loads_of_the_view_before(void **state)
+{
+    (void)state;
+    uint32_t frames[2];
+    for (uint32_t earlier = 0; earlier < 2; earlier++) {
+        gallery *g = gallery_create((txf_streamer_desc){.budget_bytes = 64 * MIB, .upload_bytes_per_frame = MIB});
+        picture *next = gallery_add(g, 1024, 1024);
+        for (uint32_t i = 0; i < 24 * earlier; i++)
+            gallery_want(g, gallery_add(g, 1024, 1024), 4096);
+        gallery_frames(g, 4);
+        for (uint32_t i = 1; i < g->w->picture_count; i++)
+            gallery_want(g, &g->w->pictures[i], 0);
+        gallery_want(g, next, 600);
+        frames[earlier] = frames_until_complete(g, next);
+        gallery_destroy(g);
+    }
+    // Only what was in staging already goes first.
+    assert_in_range(frames[1], frames[0], frames[0] + 5);
+}
+
 static void thousands_of_textures_take_few_blocks_and_no_long_frame(void **state)
 {
     (void)state;
@@ -450,6 +480,7 @@ int main(void)
         cmocka_unit_test(the_unwanted_yields_but_keeps_its_base),
         cmocka_unit_test(room_goes_by_area_and_priority_and_settles),
         cmocka_unit_test(a_pin_outranks_the_view_and_the_view_a_prediction),
+        cmocka_unit_test(a_cut_does_not_wait_for_the_loads_of_the_view_before),
         cmocka_unit_test(thousands_of_textures_take_few_blocks_and_no_long_frame),
         cmocka_unit_test(gaps_are_closed_for_a_large_image),
         cmocka_unit_test(a_texture_in_view_takes_the_room_of_idle_bases),
