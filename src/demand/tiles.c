@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { PREFETCH_AHEAD = 8 };
+
 // Tiles along one axis. They go on from tile 0 after the last.
 typedef struct tile_run {
     uint32_t first, count, total;
@@ -93,13 +95,40 @@ static uint32_t choose_cut(txf_streamer *streamer, const txfi_texture_want *want
     return cut;
 }
 
+// Near enough for a prefetch. Most wants are for one page, or a few.
+static txfi_page_key first_page(const txf_streamer *streamer, const txfi_texture_want *want)
+{
+    const txfi_texture *texture = &streamer->textures[want->id];
+    return (txfi_page_key){want->id, want->level,
+                           ((uint32_t)(want->across.low * (float)texture->width) >> want->level) / TXF_TILE_SIZE,
+                           ((uint32_t)(want->down.low * (float)texture->height) >> want->level) / TXF_TILE_SIZE};
+}
+
+// Asking for a page is little but three cache misses: its place in the index, and then its record's two lines.
+static void prefetch_page(const txf_streamer *streamer, const txfi_texture_want *want, const txfi_index_place **place)
+{
+    const txfi_page *page = &streamer->pages[(*place)->page];
+    __builtin_prefetch(page);
+    __builtin_prefetch(&page->asked);
+    txfi_page_key key = first_page(streamer, want);
+    *place = &streamer->by_key.places[txfi_index_first(&streamer->by_key, txfi_key_hash(key))];
+    __builtin_prefetch(*place);
+}
+
 static void want_from_pool(txf_streamer *streamer, const txfi_texture_want *wants, uint32_t count,
                            const txfi_pool *pool)
 {
     uint32_t slab_tiles = pool->shape.slab_size / TXF_PAGE_SIZE;
     uint32_t room = TXFI_MIN(2 * pool->capacity * slab_tiles * slab_tiles, streamer->desc.max_pages);
     uint32_t cut = wants->lead == TXFI_LEAD_PINNED ? 0 : choose_cut(streamer, wants, count, room);
-    for (const txfi_texture_want *want = wants; want < wants + count; want++) {
+    const txfi_index_place *places[PREFETCH_AHEAD];
+    for (uint32_t i = 0; i < PREFETCH_AHEAD; i++)
+        places[i] = streamer->by_key.places;
+    for (uint32_t i = 0; i < count; i++) {
+        const txfi_texture_want *want = &wants[i];
+        uint32_t ahead = i + 2 * PREFETCH_AHEAD;
+        if (ahead < count)
+            prefetch_page(streamer, &wants[ahead], &places[i % PREFETCH_AHEAD]);
         uint32_t level = level_after_cut(streamer, want, cut);
         streamer->asks_turned_away += level > want->level && !txfi_lead_is_predicted(want->lead);
         want_tiles(streamer, want, level, want->area);

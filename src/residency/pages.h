@@ -15,6 +15,11 @@ static inline uint32_t txfi_page_hash(const txfi_page *page)
     return TXFI_HASH(page->id | (uint32_t)page->level << TXFI_LEVEL_SHIFT, page->tile);
 }
 
+static inline uint32_t txfi_key_hash(txfi_page_key key)
+{
+    return TXFI_HASH(key.id | key.level << TXFI_LEVEL_SHIFT, key.x | key.y << TXFI_TILE_SHIFT);
+}
+
 static inline txfi_page_key txfi_page_key_of(const txfi_page *page)
 {
     uint32_t tile = page->tier > 0 ? page->tile : 0;
@@ -44,10 +49,9 @@ void txfi_pages_free(txf_streamer *streamer);
 // The record with this key, or 0. Not for base pages or further planes.
 static inline uint32_t txfi_page_find(const txf_streamer *streamer, txfi_page_key key)
 {
-    uint32_t key0 = key.id | key.level << TXFI_LEVEL_SHIFT;
     uint32_t key1 = key.x | key.y << TXFI_TILE_SHIFT;
     const txfi_index *index = &streamer->by_key;
-    uint32_t hash = TXFI_HASH(key0, key1);
+    uint32_t hash = txfi_key_hash(key);
     for (uint32_t at = txfi_index_first(index, hash); index->places[at].page; at = txfi_index_next(index, at)) {
         // The hash is one-to-one in the first word, so the second settles it.
         if (index->places[at].hash == hash && streamer->pages[index->places[at].page].tile == key1)
