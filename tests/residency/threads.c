@@ -1,5 +1,5 @@
 // The whole streamer with its own threads, on pixels in memory that change while they load.
-#include "fake_gpu.h"
+#include "fake_images.h"
 
 #include "base/numbers.h"
 #include "support/test.h"
@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <texflow/hints.h>
 #include <texflow/memory_source.h>
 
 enum { SIDE = 256, FRAMES = 300 };
@@ -16,6 +17,7 @@ typedef struct host {
     txf_streamer *streamer;
     txf_memory_source *pixels;
     txf_texture texture;
+    txf_texture_kind kind;
     uint64_t frame;
 } host;
 
@@ -31,8 +33,10 @@ static void draw(host *h)
     h->frame++;
     fake_gpu_retire(&h->gpu, h->frame > 2 ? h->frame - 2 : 0);
     txf_frame frame = {h->frame, h->gpu.retired, h->frame * 16000000};
+    if (h->kind != TXF_PAGED)
+        assert_int_equal(txf_texture_mark_sampled(h->streamer, h->texture), TXF_OK);
     assert_int_equal(txf_streamer_update(h->streamer, &frame), TXF_OK);
-    for (uint32_t tile = 0; tile < 4; tile++)
+    for (uint32_t tile = 0; h->kind == TXF_PAGED && tile < 4; tile++)
         fake_gpu_draw(&h->gpu, (fake_want){h->texture.id, 0, tile % 2, tile / 2, 30});
     sched_yield();
 }
@@ -46,15 +50,31 @@ static void paint(host *h, uint8_t value)
     free(texels);
 }
 
-static void the_last_edit_shows(void **state)
+static txf_texture_desc describe(const host *h)
 {
-    (void)state;
+    txf_texture_desc desc = {0};
+    txf_memory_source_describe(h->pixels, &desc);
+    desc.kind = h->kind;
+    return desc;
+}
+
+static uint64_t tag_of(const host *h, uint32_t x, uint32_t y)
+{
+    if (h->kind == TXF_PAGED)
+        return fake_gpu_first_tag(&h->gpu, (fake_want){h->texture.id, 0, x, y, 0});
+    return fake_view_tag(&h->gpu, h->texture.id, 0, x * TXF_TILE_SIZE, y * TXF_TILE_SIZE);
+}
+
+static void edit_while_loading(txf_texture_kind kind)
+{
     host *h = calloc(1, sizeof *h);
+    h->kind = kind;
     h->gpu.check_block = check_block;
     txf_streamer_desc desc = {.struct_size = sizeof desc,
                               .backend = fake_gpu_backend(&h->gpu),
                               .budget_bytes = 4 * TXFI_MIB,
-                              .pool_shares = {[TXF_POOL_RGBA8] = 1},
+                              .pool_shares = {[TXF_POOL_RGBA8] = kind == TXF_PAGED},
+                              .level_share = kind != TXF_PAGED,
                               .threads = 3};
     assert_int_equal(txf_streamer_create(&desc, &h->streamer), TXF_OK);
     test_heap heap = {0};
@@ -64,8 +84,7 @@ static void the_last_edit_shows(void **state)
                                       .format = TXF_FORMAT_RGBA8,
                                       .allocator = test_allocator(&heap)};
     assert_int_equal(txf_memory_source_create(&picture, &h->pixels), TXF_OK);
-    txf_texture_desc texture = {0};
-    txf_memory_source_describe(h->pixels, &texture);
+    txf_texture_desc texture = describe(h);
     assert_int_equal(txf_texture_add(h->streamer, &texture, &h->texture), TXF_OK);
 
     uint64_t random = 1;
@@ -76,7 +95,7 @@ static void the_last_edit_shows(void **state)
         if (choice == 20)
             assert_int_equal(txf_streamer_set_budget(h->streamer, (3 + test_below(&random, 3)) * TXFI_MIB), TXF_OK);
         if (choice == 21 || choice == 22)
-            txf_memory_source_describe(h->pixels, &texture);
+            texture = describe(h);
         if (choice == 21)
             assert_int_equal(txf_texture_replace(h->streamer, h->texture, &texture), TXF_OK);
         if (choice == 22) {
@@ -90,7 +109,7 @@ static void the_last_edit_shows(void **state)
         draw(h);
     fake_gpu_retire(&h->gpu, h->frame);
     for (uint32_t tile = 0; tile < 4; tile++)
-        assert_int_equal(fake_gpu_first_tag(&h->gpu, (fake_want){h->texture.id, 0, tile % 2, tile / 2, 0}) & 0xff, 201);
+        assert_int_equal(tag_of(h, tile % 2, tile / 2) & 0xff, 201);
 
     txf_memory_source_release(h->pixels);
     txf_streamer_destroy(h->streamer);
@@ -98,8 +117,21 @@ static void the_last_edit_shows(void **state)
     free(h);
 }
 
+static void the_last_edit_shows(void **state)
+{
+    (void)state;
+    edit_while_loading(TXF_PAGED);
+}
+
+static void the_last_edit_shows_in_whole_levels(void **state)
+{
+    (void)state;
+    edit_while_loading(TXF_WHOLE_LEVELS);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_last_edit_shows)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_last_edit_shows),
+                                       cmocka_unit_test(the_last_edit_shows_in_whole_levels)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
