@@ -97,8 +97,9 @@ void txfi_loads_free(txf_streamer *streamer)
 // Of the loads, the requests and staging, a lane leaves this much to the more urgent ones.
 static uint32_t spare_for_others(txfi_lane lane, uint32_t total)
 {
+    // A moving view has over a quarter in use at all times, so predictions may go to nearly half where there are many.
     if (lane == TXFI_LANE_PREDICTED)
-        return total - txfi_divide_up(total, 4);
+        return TXFI_MIN(total - txfi_divide_up(total, 4), total / 2 + 8);
     if (lane == TXFI_LANE_WARM_UP)
         return total / 2;
     return lane == TXFI_LANE_DETAIL ? total / 4 : 0;

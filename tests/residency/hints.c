@@ -231,6 +231,23 @@ static void a_prediction_that_hangs_holds_up_nothing(void **state)
     }
 }
 
+// A moving view always has loads under way, and those are the ones that prediction is there to start sooner.
+static void predictions_load_beside_a_busy_view(void **state)
+{
+    (void)state;
+    world *w = world_create((txf_streamer_desc){.budget_bytes = 64 * TXFI_MIB, .max_loads = 64});
+    for (int i = 0; i < 20; i++) {
+        picture *shown = world_add(w, 8, 8);
+        shown->slow = true;
+        want(w, shown, 0, &held);
+    }
+    picture *ahead = world_add(w, 256, 256);
+    want(w, ahead, 0, &(txf_hint){.frames_ahead = 5, .hold_ms = UINT32_MAX});
+    world_frames(w, 8);
+    assert_int_equal(world_status(w, ahead).resident_level, 0);
+    world_destroy(w);
+}
+
 static void what_is_wanted_under_a_mended_page_has_not_failed(void **state)
 {
     (void)state;
@@ -383,6 +400,7 @@ int main(void)
         cmocka_unit_test(wants_that_flicker_settle),
         cmocka_unit_test(the_sooner_prediction_gets_the_room),
         cmocka_unit_test(a_prediction_that_hangs_holds_up_nothing),
+        cmocka_unit_test(predictions_load_beside_a_busy_view),
         cmocka_unit_test(what_is_wanted_under_a_mended_page_has_not_failed),
         cmocka_unit_test(a_pin_stays_whatever_is_seen),
         cmocka_unit_test(pins_past_the_budget_fail_loudly),
