@@ -66,7 +66,7 @@ typedef struct txfi_grid {
     uint32_t *words[2]; // The halves of each BC4 block.
     float rate;         // From the gradient to a move.
     float stiffness;    // The curvature of the error along one texel, times `rate`.
-    void *memory;
+    void *memory;       // Holds every array but `words`.
 } txfi_grid;
 
 typedef struct txfi_decoder {

@@ -54,17 +54,17 @@ static bool make_grid(const txfi_fit *fit, uint32_t level, txfi_grid *grid)
     grid->height = txf_level_size(fit->plan.height, level);
     grid->stride = txfi_round_up(grid->width, TXFI_GRID_RUN) + 3 * TXFI_MARGIN;
     size_t texels = grid->stride * txfi_round_up(grid->height, TXF_BLOCK_SIZE), blocks = texels / 16;
-    grid->memory = txfi_allocate_zeroed(fit->allocator, 1, (texels + blocks) * 3 * sizeof(float) + texels + ALIGNMENT);
-    if (!grid->memory)
+    grid->memory = txfi_allocate_zeroed(fit->allocator, 1, (3 * texels + blocks) * sizeof(float) + texels + ALIGNMENT);
+    grid->words[0] = txfi_allocate_zeroed(fit->allocator, 2 * blocks, sizeof(uint32_t));
+    if (!grid->memory || !grid->words[0])
         return false;
+    grid->words[1] = grid->words[0] + blocks;
     char *next = aligned(grid->memory);
     grid->values = (float *)carve(&next, texels * sizeof(float)) + TXFI_MARGIN;
     grid->moves = (uint32_t *)carve(&next, texels * sizeof(uint32_t)) + TXFI_MARGIN;
     grid->speeds = carve(&next, texels * sizeof(float));
     grid->bytes = carve(&next, texels);
     grid->paces = carve(&next, blocks * sizeof(float));
-    for (int half = 0; half < 2; half++)
-        grid->words[half] = carve(&next, blocks * sizeof(uint32_t));
     for (size_t i = 0; i < blocks; i++)
         grid->paces[i] = FIRST_PACE;
     return true;
@@ -130,14 +130,26 @@ txfi_latents *txfi_latents_create(txfi_fit *fit)
     return latents;
 }
 
+void txfi_latents_finish(txfi_latents *latents)
+{
+    txfi_fit *fit = latents->fit;
+    for (uint32_t k = 0; k < fit->plan.count; k++) {
+        for (uint32_t level = 0; level < fit->targets.level_count; level++) {
+            txfi_release(fit->allocator, fit->grids[k][level].memory);
+            fit->grids[k][level].memory = NULL;
+        }
+    }
+}
+
 void txfi_latents_destroy(txfi_latents *latents)
 {
     if (!latents)
         return;
+    txfi_latents_finish(latents);
     const txfi_fit *fit = latents->fit;
     for (uint32_t k = 0; k < fit->plan.count; k++) {
         for (uint32_t level = 0; level < fit->targets.level_count; level++)
-            txfi_release(fit->allocator, fit->grids[k][level].memory);
+            txfi_release(fit->allocator, fit->grids[k][level].words[0]);
     }
     txfi_release(fit->allocator, latents->sweeps);
     txfi_release(fit->allocator, latents->steps);

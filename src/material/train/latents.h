@@ -8,6 +8,8 @@ typedef struct txfi_latents txfi_latents;
 
 // Makes the fit's grids, all zero. NULL if memory runs out.
 txfi_latents *txfi_latents_create(txfi_fit *fit);
+// Frees all of the grids but their `words`, which makes room for the material.
+void txfi_latents_finish(txfi_latents *latents);
 void txfi_latents_destroy(txfi_latents *latents);
 
 // Moves every value down the gradient and rounds it to blocks. With `stretch`, each component is also spread over the

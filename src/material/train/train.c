@@ -136,8 +136,10 @@ static txf_result fit_varying(txfi_fit *fit, const txfi_train_desc *desc, const 
     txf_result result = TXF_ERROR_MEMORY;
     if (tutor && latents)
         result = run_steps(desc, design, latents, tutor, fit->plan.hidden > 0);
-    if (result == TXF_OK)
+    if (result == TXF_OK) {
+        txfi_latents_finish(latents);
         result = txfi_fit_assemble(fit, desc, out);
+    }
     txfi_latents_destroy(latents);
     txfi_tutor_destroy(tutor);
     return result;
