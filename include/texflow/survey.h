@@ -27,10 +27,10 @@ typedef struct txf_view {
     float ortho_height;      ///< Above 0 for an orthographic view: the world units that it spans.
     float near_plane;
     float far_plane;        ///< 0: none.
-    uint32_t width, height; ///< Pixels.
+    uint32_t width, height; ///< Pixels. A width of 0 culls nothing to the left or right.
     uint32_t frames_ahead;  ///< Above 0 for a predicted view: see txf_hint.
     /// 0 culls by the frustum. Otherwise the host has culled, and the view sees the drawables whose `visibility` has
-    /// one of these bits.
+    /// one of these bits. It then needs `forward` only for drawables with a `uv_density`.
     uint8_t visibility_mask;
 } txf_view;
 

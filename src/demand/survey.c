@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "demand/asks.h"
 #include "demand/measure.h"
+#include "demand/scene.h"
 #include "residency/textures.h"
 
 #include <math.h>
@@ -89,25 +90,6 @@ bool txf_survey_width(const txf_survey *survey, txf_texture texture, uint32_t *w
     return sized;
 }
 
-static bool is_sound(const txf_scene *scene)
-{
-    const txf_materials *materials = &scene->materials;
-    if ((scene->view_count > 0 && !scene->views) || (scene->batch_count > 0 && !scene->batches) ||
-        (materials->count > 1 && materials->slots > 0 && !materials->textures.data))
-        return false;
-    bool host_culls = false;
-    for (uint32_t i = 0; i < scene->view_count; i++)
-        host_culls |= scene->views[i].visibility_mask != 0;
-    for (uint32_t i = 0; i < scene->batch_count; i++) {
-        const txf_drawables *batch = &scene->batches[i];
-        bool complete = batch->x.data && batch->y.data && batch->z.data && batch->radius.data && batch->material.data &&
-                        (batch->visibility.data || !host_culls);
-        if ((batch->count > 0 && !complete) || batch->material_bytes % 2 != 0 || batch->material_bytes > 4)
-            return false;
-    }
-    return true;
-}
-
 static txf_result make_room(txf_survey *survey, uint32_t materials)
 {
     const txf_allocator *allocator = &survey->streamer->desc.allocator;
@@ -124,23 +106,6 @@ static txf_result make_room(txf_survey *survey, uint32_t materials)
         survey->sizings = sizings;
     }
     return widths && touched && sizings ? TXF_OK : TXF_ERROR_MEMORY;
-}
-
-static txf_array with_stride(txf_array array, size_t item_bytes)
-{
-    return (txf_array){array.data, array.stride ? array.stride : item_bytes};
-}
-
-static txf_drawables with_strides(txf_drawables batch)
-{
-    txf_array *floats[] = {&batch.x, &batch.y, &batch.z, &batch.radius, &batch.uv_density};
-    for (size_t i = 0; i < TXFI_COUNT(floats); i++)
-        *floats[i] = with_stride(*floats[i], sizeof(float));
-    batch.material_bytes = batch.material_bytes ? batch.material_bytes : sizeof(uint32_t);
-    batch.material = with_stride(batch.material, batch.material_bytes);
-    batch.visibility = with_stride(batch.visibility, sizeof(uint8_t));
-    batch.uv_rect = with_stride(batch.uv_rect, sizeof(txf_uv_rect));
-    return batch;
 }
 
 // 0 if it has none.
@@ -221,8 +186,11 @@ static txf_result set_parts_aside(txf_survey *survey, const txf_drawables *batch
     return TXF_OK;
 }
 
-static txf_result measure_batch(txf_survey *survey, const txfi_lens *lens, txf_drawables batch, uint32_t materials)
+static txf_result measure_batch(txf_survey *survey, const txfi_lens *lens, const txf_drawables *given,
+                                uint32_t materials)
 {
+    txf_drawables batch;
+    txfi_fill_strides(given, &batch);
     const txfi_measure_kernels *kernels = TXFI_KERNEL(txfi_measure, txfi_isa_best());
     txfi_measures block;
     for (uint32_t first = 0, count = 0; first < batch.count; first += count) {
@@ -248,7 +216,7 @@ static txf_result measure_view(txf_survey *survey, const txf_scene *scene, const
     if (!txfi_lens_of(view, &lens))
         return result;
     for (uint32_t i = 0; i < scene->batch_count && result == TXF_OK; i++)
-        result = measure_batch(survey, &lens, with_strides(scene->batches[i]), scene->materials.count);
+        result = measure_batch(survey, &lens, &scene->batches[i], scene->materials.count);
     return result;
 }
 
@@ -256,7 +224,7 @@ static txf_result measure_view(txf_survey *survey, const txf_scene *scene, const
 static bool texture_at(const txf_survey *survey, const txf_materials *materials, uint32_t material, uint32_t slot,
                        txf_texture *out)
 {
-    txf_array rows = with_stride(materials->textures, materials->slots * sizeof *out);
+    txf_array rows = txfi_with_stride(materials->textures, materials->slots * sizeof *out);
     memcpy(out, txfi_array_at(rows, material) + slot * sizeof *out, sizeof *out);
     return txfi_texture_is_valid(survey->streamer, *out);
 }
@@ -387,7 +355,7 @@ static txf_result survey_views(txf_survey *survey, const txf_scene *scene, const
 
 txf_result txf_survey_update(txf_survey *survey, const txf_scene *scene)
 {
-    txf_result result = is_sound(scene) ? make_room(survey, scene->materials.count) : TXF_ERROR_ARGUMENT;
+    txf_result result = txfi_scene_is_sound(scene) ? make_room(survey, scene->materials.count) : TXF_ERROR_ARGUMENT;
     if (result != TXF_OK)
         return result;
     survey->update++;
@@ -402,7 +370,7 @@ txf_result txf_survey_update(txf_survey *survey, const txf_scene *scene)
 
 txf_result txf_survey_prefetch(txf_survey *survey, const txf_scene *scene, uint32_t hold_ms)
 {
-    txf_result result = is_sound(scene) ? make_room(survey, scene->materials.count) : TXF_ERROR_ARGUMENT;
+    txf_result result = txfi_scene_is_sound(scene) ? make_room(survey, scene->materials.count) : TXF_ERROR_ARGUMENT;
     for (uint32_t i = 0; i < scene->view_count && result == TXF_OK; i++)
         result = survey_views(survey, scene, &scene->views[i], hold_ms);
     return result;

@@ -43,10 +43,10 @@ static bool axes_of(const txf_view *view, float axes[3][3])
 
 bool txfi_lens_of(const txf_view *view, txfi_lens *out)
 {
-    float axes[3][3];
+    float axes[3][3] = {0};
     bool orthographic = view->ortho_height > 0;
     if (view->height == 0 || !(orthographic || (view->fov_y > 0 && (double)view->fov_y < HALF_TURN)) ||
-        !axes_of(view, axes))
+        !(axes_of(view, axes) || view->visibility_mask))
         return false;
     double half_height = orthographic ? (double)view->ortho_height / 2 : tan((double)view->fov_y / 2);
     *out = (txfi_lens){
@@ -61,7 +61,7 @@ bool txfi_lens_of(const txf_view *view, txfi_lens *out)
     memcpy(out->axes, axes, sizeof out->axes);
     memcpy(out->forward, axes[2], sizeof out->forward);
     double halves[2] = {half_height * view->width / view->height, half_height};
-    for (int axis = 0; axis < 2; axis++) {
+    for (int axis = view->width == 0; axis < 2; axis++) {
         double side = orthographic ? 1 : 1 / sqrt(1 + halves[axis] * halves[axis]);
         out->side[axis] = (float)side;
         *(orthographic ? &out->reach[axis] : &out->slope[axis]) = (float)(halves[axis] * side);

@@ -198,6 +198,22 @@ static void what_no_view_sees_is_not_sized(void **state)
     close_stage(&s);
 }
 
+// A width depends on neither, so a host may well leave them out.
+static void a_view_needs_no_width_and_a_culled_one_no_direction(void **state)
+{
+    (void)state;
+    stage s;
+    open_stage(&s, (txf_streamer_desc){0}, 0);
+    thing aside = {{307.2F, 0, 409.6F}, 200, .material = 1, .visibility = 1};
+    s.views[0].width = 0;
+    assert_int_equal(fresh_rung(&s, aside, (thing){0}), 256);
+    s.views[0].forward[2] = 0;
+    assert_int_equal(fresh_rung(&s, aside, (thing){0}), 0);
+    s.views[0].visibility_mask = 1;
+    assert_int_equal(fresh_rung(&s, aside, (thing){0}), 256);
+    close_stage(&s);
+}
+
 static void views_add_up_and_may_be_culled_by_the_host(void **state)
 {
     (void)state;
@@ -458,6 +474,7 @@ int main(void)
         cmocka_unit_test(rung_256_holds_from_113_to_288),
         cmocka_unit_test(a_width_that_wavers_changes_nothing),
         cmocka_unit_test(what_no_view_sees_is_not_sized),
+        cmocka_unit_test(a_view_needs_no_width_and_a_culled_one_no_direction),
         cmocka_unit_test(views_add_up_and_may_be_culled_by_the_host),
         cmocka_unit_test(a_host_with_only_the_survey_becomes_ready),
         cmocka_unit_test(a_texture_that_is_sampled_and_not_sized_wants_to_be_complete),
