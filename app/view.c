@@ -11,6 +11,9 @@
 #include <math.h>
 #include <stdatomic.h>
 
+// A prefetch may wait for this many frames: for its picture's size, or for staging to retire.
+enum { PREFETCH_PATIENCE = RENDERER_FRAMES_IN_FLIGHT + 2 };
+
 typedef struct application {
     wall scene;
     viewer user;
@@ -19,6 +22,7 @@ typedef struct application {
     controls input;
     atomic_bool load_finished;
     window_pace pace;
+    uint32_t quiet_frames; // Since the last that was not ready, or that uploaded a page.
 } application;
 
 static void wake(void *user)
@@ -42,8 +46,9 @@ static double time_to_frame(application *app, bool ready)
         return 0;
     double wait = fmin(arrange_wait(scene), window_pace_wait(&app->pace, &scene->stats, scene->still, ready,
                                                              scene->output->software, app->load_finished));
-    // A neighbour's finer pages can be asked for only once its size has come.
-    return scene->stats.frame_uploads > 0 && wall_held(scene) != TXF_NONE ? fmin(wait, 0.005) : wait;
+    bool prefetching = ready && wall_held(scene) != TXF_NONE && app->quiet_frames < PREFETCH_PATIENCE &&
+                       scene->stats.loading + scene->stats.warm_up_remaining == 0;
+    return prefetching ? 0 : wait;
 }
 
 static bool run_frame(application *app, bool ready, bool for_wall)
@@ -61,6 +66,7 @@ static bool run_frame(application *app, bool ready, bool for_wall)
     if (scene->overlay_sent)
         overlay_sent(layer);
     window_pace_note(&app->pace, start, ready, held);
+    app->quiet_frames = ready && scene->stats.frame_uploads == 0 ? app->quiet_frames + 1 : 0;
     if (for_wall && kind == FRAME_SHOWN)
         app->panels.frame_seconds = app->pace.frame_end - start;
     if (held)
@@ -82,7 +88,7 @@ static bool take_turn(application *app, double *wait)
     if (scene->frames > 0 && !hud_compose(&app->panels, &app->user, now))
         return false;
     if (*wait <= 0 || app->panels.layer.changed) {
-        if (!run_frame(app, ready, *wait <= 0))
+        if (!run_frame(app, ready, *wait <= 0 || !ready))
             return false;
         *wait = 0;
     }

@@ -29,6 +29,7 @@
     X(pango_font_map_create_context);                                                                                  \
     X(pango_layout_get_pixel_extents);                                                                                 \
     X(pango_layout_new);                                                                                               \
+    X(pango_layout_set_auto_dir);                                                                                      \
     X(pango_layout_set_ellipsize);                                                                                     \
     X(pango_layout_set_font_description);                                                                              \
     X(pango_layout_set_single_paragraph_mode);                                                                         \
@@ -66,6 +67,7 @@ static void make_layout(typesetter *fonts)
     fonts->cairo_font_options_destroy(options);
     fonts->layout = fonts->pango_layout_new(context);
     fonts->pango_layout_set_single_paragraph_mode(fonts->layout, TRUE);
+    fonts->pango_layout_set_auto_dir(fonts->layout, FALSE); // A name's extension is on its right in any script.
     fonts->pango_layout_set_ellipsize(fonts->layout, PANGO_ELLIPSIZE_MIDDLE);
     fonts->g_object_unref(context);
     fonts->g_object_unref(map);
@@ -141,7 +143,7 @@ void text_draw(typesetter *fonts, uint32_t *pixels)
         (unsigned char *)pixels, CAIRO_FORMAT_ARGB32, box->width, box->height, box->width * (int)sizeof *pixels);
     cairo_t *pen = fonts->cairo_create(surface);
     fonts->cairo_set_source_rgb(pen, 1, 1, 1);
-    fonts->cairo_move_to(pen, -box->x, -box->y); // A line from right to left lies at the far end.
+    fonts->cairo_move_to(pen, -box->x, -box->y);
     fonts->pango_cairo_show_layout(pen, fonts->layout);
     fonts->cairo_destroy(pen);
     fonts->cairo_surface_destroy(surface);

@@ -46,11 +46,12 @@ static void on_wheel(GLFWwindow *window, double across, double up)
 static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers)
 {
     (void)scancode;
-    (void)modifiers;
     stage *on = ((pilot *)glfwGetWindowUserPointer(window))->on;
     if (action != GLFW_PRESS)
         return;
-    if (key == GLFW_KEY_HOME || key == GLFW_KEY_ESCAPE || key == GLFW_KEY_0)
+    if (key == GLFW_KEY_Q && modifiers & GLFW_MOD_CONTROL) // As on a wall, where a letter would filter.
+        glfwSetWindowShouldClose(window, GLFW_TRUE);
+    else if (key == GLFW_KEY_HOME || key == GLFW_KEY_ESCAPE || key == GLFW_KEY_0)
         stage_go_home(on);
     else if (key == GLFW_KEY_TAB)
         on->show = (on->show + 1) % SHOW_COUNT;

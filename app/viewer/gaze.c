@@ -193,7 +193,8 @@ static void prefetch(const gaze *state, wall *scene, uint32_t held)
 {
     layout_way onward = state->backwards ? WAY_PREVIOUS : WAY_NEXT, behind = state->backwards ? WAY_NEXT : WAY_PREVIOUS;
     uint32_t next = browse_neighbour(scene, held, onward), second = browse_neighbour(scene, next, onward);
-    const uint32_t places[] = {next,
+    const uint32_t places[] = {state->goal == GOAL_FRAMED ? held : TXF_NONE, // It loads during the glide.
+                               next,
                                browse_neighbour(scene, held, behind),
                                second,
                                browse_neighbour(scene, second, onward),

@@ -9,16 +9,16 @@
 
 #define INK 0xffffffffU
 #define FAINT_INK 0xffb4b4b8U
-#define PAPER 0xe0101012U
+#define PAPER 0xec101012U
 #define SHADOW 0xc0000000U
 #define ACCENT 0xffffc233U
 
 enum { MOST_ROWS = 40, MOST_HEADINGS = 256, MOST_DOTS = 1 << 15 };
 
 // In pixels of an ordinary screen.
-static const double text_size = 14, margin = 10, mark_border = 3, dot_size = 6;
-static const double least_outlined = 16; // Smaller pictures are marked with a dot.
-static const double figures_seconds = 0.25;
+static const double text_size = 14, margin = 10, mark_border = 3, dot_size = 8;
+static const double least_outlined = 24; // Smaller pictures are marked with a dot.
+static const double figures_seconds = 0.25, slowest_figures_seconds = 2;
 
 typedef struct painter {
     hud *self;
@@ -190,7 +190,8 @@ static rectangle put_caption(const painter *with)
         place == TXF_NONE || with->state->captionless ? NULL : wall_picture_at(with->scene, place).file.name;
     if (!name || browse_rank(with->scene, place) == TXF_NONE)
         return (rectangle){0};
-    panel box = {.size = text_size * with->scale};
+    // In a narrow window it shrinks a little before it is cut short.
+    panel box = {.size = fmin(fmax(floor(with->width / 46), 0.7 * text_size * with->scale), text_size * with->scale)};
     char details[READOUT_BYTES];
     add_row(with, &box, name, "", true);
     readout_details(with->state, place, details);
@@ -233,6 +234,12 @@ static void put_table(const painter *with, const char *text, size_t column, poin
     put_panel(with, &box, side, below);
 }
 
+// Slow frames must not be drawn one after another for the figures' sake.
+static double figures_due(const hud *self)
+{
+    return self->figures_at + fmin(fmax(4 * self->frame_seconds, figures_seconds), slowest_figures_seconds);
+}
+
 // Figures that changed with every frame would call for the next one, and could not be read.
 static void refresh_figures(hud *self, const viewer *state, double now)
 {
@@ -240,7 +247,7 @@ static void refresh_figures(hud *self, const viewer *state, double now)
     readout_figures(state, self->frame_seconds, &fresh);
     const readout *old = &self->figures;
     self->stale = strcmp(fresh.progress, old->progress) != 0 || strcmp(fresh.statistics, old->statistics) != 0;
-    if (self->stale && (now - self->figures_at >= figures_seconds || !*fresh.statistics != !*old->statistics)) {
+    if (self->stale && (now >= figures_due(self) || !*fresh.statistics != !*old->statistics)) {
         self->figures = fresh;
         self->figures_at = now;
         self->stale = false;
@@ -266,8 +273,6 @@ static void put_panels(const painter *with)
                             2 * with->scale},
                 ACCENT, 0, 0);
     put_table(with, figures->statistics, 0, (point){1, 0}, room_below(with, bar));
-    if (state->helping)
-        put_table(with, VIEWER_HELP, VIEWER_HELP_COLUMN, (point){0.5, 0.5}, 0);
 }
 
 bool hud_compose(hud *self, const viewer *state, double now)
@@ -279,13 +284,16 @@ bool hud_compose(hud *self, const viewer *state, double now)
     if (!put_marks(&with))
         return false;
     put_headings(&with);
-    put_panels(&with);
+    if (state->helping)
+        put_table(&with, VIEWER_HELP, VIEWER_HELP_COLUMN, (point){0.5, 0.5}, 0);
+    else
+        put_panels(&with);
     return overlay_end(&self->layer);
 }
 
 double hud_wait(const hud *self, double now)
 {
-    double due = self->figures_at + figures_seconds - now;
+    double due = figures_due(self) - now;
     return !self->stale ? HUGE_VAL : due > 0 ? due : figures_seconds;
 }
 

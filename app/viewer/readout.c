@@ -51,8 +51,10 @@ void readout_details(const viewer *state, uint32_t place, char out[READOUT_BYTES
     txf_texture_status status = {0};
     (void)txf_texture_query(scene->streamer, wall_texture_at(scene, place), &status);
     out[0] = '\0';
-    if (status.width > 0)
-        say(out, "%" PRIu32 " × %" PRIu32 " · ", status.width, status.height);
+    frame_size size =
+        status.width > 0 ? (frame_size){status.width, status.height} : (frame_size){facts.width, facts.height};
+    if (size.width > 0)
+        say(out, "%" PRIu32 " × %" PRIu32 " · ", size.width, size.height);
     if (status.error != TXF_OK)
         say(out, "cannot be read · ");
     if (facts.bytes >= 999500)

@@ -125,8 +125,9 @@ static void finish_reload(viewer *self, double now)
     uint32_t before = scene->found.stats.scan.images, kept = 0;
     uint32_t *marked = marks_places(&self->marked, scene);
     uint32_t *moves = marked ? reload_finish(&self->next, scene, viewer_attention(self)) : NULL;
-    scene->broken |= !moves && (marked || !complain("out of memory"));
-    if (moves) {
+    if (!moves) {
+        scene->broken = !complain("out of memory");
+    } else {
         marks_free(&self->marked);
         for (const uint32_t *place = marked; *place < before; place++)
             scene->broken |= !marks_set(&self->marked, scene, moves[*place], true);

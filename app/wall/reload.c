@@ -21,6 +21,14 @@ void reload_cancel(reload *next)
         collection_close(&next->found);
 }
 
+// A path that cannot be shown must not spoil every later scan.
+static void give_up(reload *next)
+{
+    reload_cancel(next);
+    while (next->added_count > next->taken)
+        free(next->added[--next->added_count]);
+}
+
 void reload_free(reload *next)
 {
     for (size_t i = 0; i < next->added_count; i++)
@@ -52,16 +60,19 @@ bool reload_start(reload *next, wall *scene, const char *const *paths, size_t co
     reload_cancel(next);
     if (!LIST_RESERVE(&next->added, &next->added_capacity, next->added_count + count))
         return complain("out of memory");
-    for (size_t i = 0; i < count; i++, next->added_count++) {
-        next->added[next->added_count] = strdup(paths[i]);
-        if (!next->added[next->added_count])
+    for (size_t i = 0; i < count; i++) {
+        if (access(paths[i], F_OK) != 0) // A browser drops addresses.
+            continue;
+        char *path = strdup(paths[i]);
+        if (!path)
             return complain("out of memory");
+        next->added[next->added_count++] = path;
     }
     // The new catalog then decodes nothing that this one has.
     (void)txf_catalog_save(scene->found.catalog);
     if (list_paths(next, scene->given) && wall_collect(scene, &next->asked, &next->packs, &next->found))
         return true;
-    reload_cancel(next);
+    give_up(next);
     return false;
 }
 
@@ -75,7 +86,7 @@ reload_state reload_poll(reload *next)
     collection_refresh(&next->found);
     const txf_catalog_stats *stats = &next->found.stats;
     if (stats->scan.result != TXF_OK || stats->scan.missing > 0 || (stats->scanned && stats->scan.images == 0)) {
-        reload_cancel(next);
+        give_up(next);
         return RELOAD_FAILED;
     }
     return stats->scanned ? RELOAD_FOUND : RELOAD_SCANNING;
@@ -136,21 +147,18 @@ static uint32_t survivor(const wall *scene, const uint32_t *moves, uint32_t rank
 uint32_t *reload_finish(reload *next, wall *scene, point pixel)
 {
     uint32_t *moves = match_places(next, scene);
-    if (!moves) {
-        complain("out of memory");
+    if (!moves)
         return NULL;
-    }
     uint32_t held = wall_held(scene);
     uint32_t rank = held != TXF_NONE ? browse_rank(scene, held) : arrange_nearest(scene, pixel);
     rectangle cell =
         rank != TXF_NONE ? camera_project(&scene->eye, layout_cell(&scene->arranged.now, rank)) : (rectangle){0};
     uint32_t anchor = survivor(scene, moves, rank);
     bool sound = wall_adopt(scene, next->packs, next->found);
+    next->taken = next->added_count;
     next->packs = NULL;
     next->found = (collection){0};
     scene->focus = held != TXF_NONE ? wall_index_at(scene, anchor) : TXF_NONE;
-    if (sound && arrange_anew(scene, anchor, cell))
-        return moves;
-    free(moves);
-    return NULL;
+    scene->broken |= !sound || !arrange_anew(scene, anchor, cell);
+    return moves;
 }

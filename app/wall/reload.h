@@ -8,12 +8,14 @@
 typedef struct reload {
     char **added;
     size_t added_count, added_capacity;
+    size_t taken; // Those of them that are on the wall.
     settings asked;
     shelf *packs; // Not NULL while a scan runs.
     collection found;
 } reload;
 
-// Starts a scan of the wall's paths, these and all that were added before. False, after a message, if it cannot.
+// Starts a scan of the wall's paths, those that were added before, and those of these that are files or folders.
+// False, after a message, if it cannot.
 bool reload_start(reload *next, wall *scene, const char *const *paths, size_t count);
 
 typedef enum reload_state { RELOAD_NONE, RELOAD_SCANNING, RELOAD_FOUND, RELOAD_FAILED } reload_state;
@@ -22,7 +24,7 @@ reload_state reload_poll(reload *next);
 
 // After RELOAD_FOUND, puts the new pictures on the wall. The one that is held, or else the one at `pixel`, stays where
 // it is; if it has gone, the next takes its place. Returns each old place's new one, or TXF_NONE, for the caller to
-// free. NULL, after a message, if the wall cannot go on.
+// free, even if the wall is now `broken`. NULL, with nothing changed and no message, if memory runs out.
 uint32_t *reload_finish(reload *next, wall *scene, point pixel);
 
 // Ends a scan that runs.

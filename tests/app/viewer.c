@@ -368,6 +368,8 @@ static void test_marks_and_the_place_outlast_a_reload(void **state)
     press(PRESS_ENTER);
     assert_int_equal(unlink("in/cat5.png"), 0);
     write_flat("-more/zebra.png", 8, 8, 0);
+    reload_with("nothing");
+    reload_with("-more");
     reload_with("-more");
     assert_string_equal(wall_picture_at(&scene, wall_held(&scene)).file.name, "cat6.png");
     expect_framed(6);

@@ -233,6 +233,19 @@ static void test_an_idle_window_stops_running(void **state)
     quit(viewer);
 }
 
+// Staging is so small that the neighbours load in many turns, none of which the view waits for.
+static void test_a_window_rests_only_once_it_has_prefetched(void **state)
+{
+    (void)state;
+    pid_t viewer = program_start(WORDS(TEXFLOW_PROGRAM, "view", "in", "--size", "200x200", "--focus", "5.png",
+                                       "--budget", "12", "--stats", "json"));
+    expect_picture(5, 100, 100, 200);
+    expect_rest(viewer);
+    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync", "key", "ctrl+q");
+    const char *queued = strstr(expect_status(program_finish(viewer, TEXFLOW_PROGRAM), 0)->out, "\"queued\":");
+    assert_true(queued && strtol(strchr(queued, ':') + 1, NULL, 10) == 0);
+}
+
 static void test_the_camera_flies_through_a_scene_and_rests(void **state)
 {
     (void)state;
@@ -266,6 +279,7 @@ int main(void)
                                         stop_screen),
         cmocka_unit_test_setup_teardown(test_the_window_can_be_resized_and_hidden, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_an_idle_window_stops_running, start_screen, stop_screen),
+        cmocka_unit_test_setup_teardown(test_a_window_rests_only_once_it_has_prefetched, start_screen, stop_screen),
         cmocka_unit_test_setup_teardown(test_the_camera_flies_through_a_scene_and_rests, start_screen, stop_screen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
