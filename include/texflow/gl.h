@@ -47,7 +47,8 @@ TXF_API void txf_gl_bind(const txf_gl *gl);
 TXF_API void txf_gl_return_feedback(txf_gl *gl);
 
 /// The 2D texture to bind for a plane of a whole-level texture. Ask after each txf_streamer_update, and sample it
-/// through a sampler object, since the next may be another. 0 for an id that never was one.
+/// through a sampler object, since the next may be another. 0 for an id that never was one, or if there was no
+/// memory even for its mean colour.
 TXF_API uint32_t txf_gl_texture(const txf_gl *gl, uint32_t id);
 
 /// The text of texflow.glsl with all that it includes, for glShaderSource: give it after your #version and settings.

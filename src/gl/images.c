@@ -82,13 +82,20 @@ static void show_colour(void *user, uint32_t id, const float colour[4])
     txfi_gl_view *view = &gl->views[id];
     txfi_gl_state state = txfi_gl_borrow(gl);
     bool is_new = view->flat == 0;
-    if (is_new)
+    if (is_new) {
+        txfi_gl_take_errors(gl);
         gl->call.GenTextures(1, &view->flat);
+    }
     gl->call.BindTexture(GL_TEXTURE_2D, view->flat);
     if (is_new)
         gl->call.TexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA16F, 1, 1);
     gl->call.BindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
     gl->call.TexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 1, 1, GL_RGBA, GL_FLOAT, colour);
+    // One with no storage could never take a colour.
+    if (is_new && txfi_gl_take_errors(gl) != TXF_OK) {
+        gl->call.DeleteTextures(1, &view->flat);
+        view->flat = 0;
+    }
     txfi_gl_give_back(gl, &state);
     view->shown = view->flat;
 }

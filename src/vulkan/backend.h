@@ -2,6 +2,7 @@
 #ifndef TXFI_VULKAN_BACKEND_H
 #define TXFI_VULKAN_BACKEND_H
 
+#include <string.h>
 #include <texflow/vulkan.h>
 
 // clang-format off
@@ -99,6 +100,17 @@ struct txf_vulkan {
     txf_plan plan;
     struct txfi_vulkan_images *whole; // NULL unless there are whole-level textures.
 };
+
+// A call that fails may leave anything in its output, which must not be taken for a handle and destroyed.
+#define TXFI_VULKAN_CREATE(vulkan, kind, info, out)                                                                    \
+    txfi_null_unless_made((vulkan)->vk.Create##kind((vulkan)->desc.device, info, (vulkan)->desc.callbacks, out), out)
+
+static inline VkResult txfi_null_unless_made(VkResult result, void *handle)
+{
+    if (result != VK_SUCCESS)
+        memset(handle, 0, sizeof(uint64_t)); // The size of every handle that is not dispatchable.
+    return result;
+}
 
 static inline uint32_t txfi_scatter_pipeline(uint32_t pool)
 {

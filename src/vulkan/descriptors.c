@@ -33,7 +33,7 @@ static VkResult create_set_layout(const txf_vulkan *vulkan, const VkDescriptorSe
 {
     VkDescriptorSetLayoutCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = count, .pBindings = bindings};
-    return vulkan->vk.CreateDescriptorSetLayout(vulkan->desc.device, &info, vulkan->desc.callbacks, out);
+    return TXFI_VULKAN_CREATE(vulkan, DescriptorSetLayout, &info, out);
 }
 
 VkResult txfi_create_layouts(txf_vulkan *vulkan)
@@ -58,8 +58,7 @@ VkResult txfi_create_layouts(txf_vulkan *vulkan)
         .pushConstantRangeCount = 1,
         .pPushConstantRanges = &constants,
     };
-    return vulkan->vk.CreatePipelineLayout(vulkan->desc.device, &info, vulkan->desc.callbacks,
-                                           &vulkan->pipeline_layout);
+    return TXFI_VULKAN_CREATE(vulkan, PipelineLayout, &info, &vulkan->pipeline_layout);
 }
 
 static VkDescriptorBufferInfo whole_buffer(const txf_vulkan *vulkan, txfi_buffer_kind kind)
@@ -159,8 +158,7 @@ VkResult txfi_create_sets(const txf_vulkan *vulkan, txfi_pool_images *images)
                                        .maxSets = sets,
                                        .poolSizeCount = TXFI_COUNT(sizes),
                                        .pPoolSizes = sizes};
-    VkResult result =
-        vulkan->vk.CreateDescriptorPool(vulkan->desc.device, &info, vulkan->desc.callbacks, &images->descriptors);
+    VkResult result = TXFI_VULKAN_CREATE(vulkan, DescriptorPool, &info, &images->descriptors);
     if (result == VK_SUCCESS)
         result = allocate_set(vulkan, images->descriptors, vulkan->shading_layout, &images->shading_set);
     if (result != VK_SUCCESS)

@@ -67,18 +67,21 @@ static const char *load_functions(txf_vulkan *vulkan)
     return NULL;
 }
 
-static uint32_t supported_pools(const txf_vulkan *vulkan)
+// Those that its method can use.
+static VkResult find_pools(txf_vulkan *vulkan)
 {
     const txf_vulkan_desc *desc = &vulkan->desc;
-    uint32_t pools = 0;
+    vulkan->limits.pools = 0;
     for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
         VkImageCreateInfo info = txfi_pool_image_info(vulkan, (txf_pool)pool, (txf_pool_extent){0});
         VkImageFormatProperties properties;
         VkResult result = INSTANCE_FUNCTION(desc->get_proc, desc->instance, GetPhysicalDeviceImageFormatProperties)(
             desc->physical_device, info.format, info.imageType, info.tiling, info.usage, info.flags, &properties);
-        pools |= (uint32_t)(result == VK_SUCCESS) << pool;
+        if (result != VK_SUCCESS && result != VK_ERROR_FORMAT_NOT_SUPPORTED)
+            return result;
+        vulkan->limits.pools |= (uint32_t)(result == VK_SUCCESS) << pool;
     }
-    return pools;
+    return VK_SUCCESS;
 }
 
 static VkPipelineStageFlags2 pipeline_stages(VkShaderStageFlags stages)
@@ -91,30 +94,32 @@ static VkPipelineStageFlags2 pipeline_stages(VkShaderStageFlags stages)
            (stages & VK_SHADER_STAGE_COMPUTE_BIT ? VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT : 0);
 }
 
-static void study_device(txf_vulkan *vulkan)
+static VkResult study_device(txf_vulkan *vulkan)
 {
     txf_vulkan_desc *desc = &vulkan->desc;
     VkPhysicalDeviceProperties properties;
     INSTANCE_FUNCTION(desc->get_proc, desc->instance, GetPhysicalDeviceProperties)(desc->physical_device, &properties);
     INSTANCE_FUNCTION(desc->get_proc, desc->instance, GetPhysicalDeviceMemoryProperties)
     (desc->physical_device, &vulkan->memory_types);
-    if (desc->method == TXF_VULKAN_AUTOMATIC) {
-        desc->method = TXF_VULKAN_COMPUTE;
-        if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
-            supported_pools(vulkan) != (1U << TXF_POOL_COUNT) - 1 ||
-            properties.limits.maxComputeWorkGroupInvocations < TXFI_WORKGROUP_SIZE)
-            desc->method = TXF_VULKAN_COPIES;
+    vulkan->limits.layer_size = properties.limits.maxImageDimension2D;
+    vulkan->limits.buffer_bytes = properties.limits.maxStorageBufferRange;
+    bool automatic = desc->method == TXF_VULKAN_AUTOMATIC;
+    if (automatic) {
+        bool computes = properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU &&
+                        properties.limits.maxComputeWorkGroupInvocations >= TXFI_WORKGROUP_SIZE;
+        desc->method = computes ? TXF_VULKAN_COMPUTE : TXF_VULKAN_COPIES;
     }
-    vulkan->limits = (txf_backend_limits){
-        .layer_size = properties.limits.maxImageDimension2D,
-        .buffer_bytes = properties.limits.maxStorageBufferRange,
-        .pools = supported_pools(vulkan),
-    };
+    VkResult result = find_pools(vulkan);
+    if (result == VK_SUCCESS && automatic && vulkan->limits.pools != (1U << TXF_POOL_COUNT) - 1) {
+        desc->method = TXF_VULKAN_COPIES;
+        result = find_pools(vulkan);
+    }
 
     txf_bindings_default(desc->bindings);
     if (!desc->stages)
         desc->stages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT | VK_SHADER_STAGE_COMPUTE_BIT;
     vulkan->shading_stages = pipeline_stages(desc->stages);
+    return result;
 }
 
 static VkResult create_pipeline(txf_vulkan *vulkan, uint32_t index, const uint32_t *code, size_t bytes)
@@ -129,7 +134,7 @@ static VkResult create_pipeline(txf_vulkan *vulkan, uint32_t index, const uint32
                   .pName = "main"},
         .layout = vulkan->pipeline_layout,
     };
-    VkResult result = vulkan->vk.CreateShaderModule(desc->device, &source, desc->callbacks, &info.stage.module);
+    VkResult result = TXFI_VULKAN_CREATE(vulkan, ShaderModule, &source, &info.stage.module);
     if (result != VK_SUCCESS)
         return result;
     result = vulkan->vk.CreateComputePipelines(desc->device, desc->pipeline_cache, 1, &info, desc->callbacks,
@@ -148,7 +153,7 @@ static VkResult create_objects(txf_vulkan *vulkan)
         .addressModeV = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
         .addressModeW = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
     };
-    VkResult result = vulkan->vk.CreateSampler(vulkan->desc.device, &sampler, vulkan->desc.callbacks, &vulkan->sampler);
+    VkResult result = TXFI_VULKAN_CREATE(vulkan, Sampler, &sampler, &vulkan->sampler);
     return result == VK_SUCCESS ? txfi_create_layouts(vulkan) : result;
 }
 
@@ -200,8 +205,9 @@ txf_result txf_vulkan_create(const txf_vulkan_desc *desc, txf_vulkan **out)
         txfi_release(&desc->allocator, vulkan);
         return refuse(&desc->log, TXF_ERROR_UNSUPPORTED, "the instance's apiVersion must be 1.3, for ", missing);
     }
-    study_device(vulkan);
-    txf_result result = txfi_vulkan_result(create_objects(vulkan));
+    txf_result result = txfi_vulkan_result(study_device(vulkan));
+    if (result == TXF_OK)
+        result = txfi_vulkan_result(create_objects(vulkan));
     if (result != TXF_OK) {
         txf_vulkan_destroy(vulkan);
         return refuse(&desc->log, result, txf_result_text(result), "");

@@ -95,7 +95,7 @@ static VkResult create_image(const txf_vulkan *vulkan, const txf_gpu_image *shap
     *out = (image){0};
     VkImageCreateInfo info = image_info(shape);
     VkImage handle = VK_NULL_HANDLE;
-    VkResult result = vulkan->vk.CreateImage(vulkan->desc.device, &info, vulkan->desc.callbacks, &handle);
+    VkResult result = TXFI_VULKAN_CREATE(vulkan, Image, &info, &handle);
     if (result != VK_SUCCESS)
         return result;
     VkMemoryRequirements needs;
@@ -134,11 +134,7 @@ static VkResult obtain_view(const txf_vulkan *vulkan, const image *of, uint32_t 
         .components = components,
         .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, level, of->shape.levels - level, 0, 1},
     };
-    VkImageView made = *view;
-    VkResult result =
-        made ? VK_SUCCESS : vulkan->vk.CreateImageView(vulkan->desc.device, &info, vulkan->desc.callbacks, &made);
-    *view = result == VK_SUCCESS ? made : VK_NULL_HANDLE;
-    return result;
+    return *view ? VK_SUCCESS : TXFI_VULKAN_CREATE(vulkan, ImageView, &info, view);
 }
 
 static txf_result show(void *user, uint32_t id, uint32_t number, uint32_t level)

@@ -158,7 +158,7 @@ VkResult txfi_allocate_block(const txf_vulkan *vulkan, const VkMemoryRequirement
 
 VkResult txfi_create_buffer(const txf_vulkan *vulkan, const VkBufferCreateInfo *info, bool mapped, txfi_buffer *buffer)
 {
-    VkResult result = vulkan->vk.CreateBuffer(vulkan->desc.device, info, vulkan->desc.callbacks, &buffer->handle);
+    VkResult result = TXFI_VULKAN_CREATE(vulkan, Buffer, info, &buffer->handle);
     if (result != VK_SUCCESS)
         return result;
     VkMemoryRequirements needs;
@@ -200,13 +200,13 @@ static VkResult create_view(const txf_vulkan *vulkan, const txfi_pool_image *ima
         .format = format,
         .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, sampled ? 0 : layer, sampled ? image->extent.layers : 1},
     };
-    return vulkan->vk.CreateImageView(vulkan->desc.device, &info, vulkan->desc.callbacks, out);
+    return TXFI_VULKAN_CREATE(vulkan, ImageView, &info, out);
 }
 
 static VkResult create_image(const txf_vulkan *vulkan, txf_pool pool, txfi_pool_image *image)
 {
     VkImageCreateInfo info = txfi_pool_image_info(vulkan, pool, image->extent);
-    VkResult result = vulkan->vk.CreateImage(vulkan->desc.device, &info, vulkan->desc.callbacks, &image->handle);
+    VkResult result = TXFI_VULKAN_CREATE(vulkan, Image, &info, &image->handle);
     if (result != VK_SUCCESS)
         return result;
     VkMemoryRequirements needs;
