@@ -138,7 +138,11 @@ static void read_copy(http_request *request)
 {
     const txf_read *read = request->read;
     request->result = TXF_OK;
-    if (pread(fileno(request->file->copy), read->data, read->size, (off_t)read->offset) < 0)
+    ssize_t count = 1;
+    for (size_t done = 0; count > 0 && done < read->size; done += (size_t)count)
+        count = TEMP_FAILURE_RETRY(pread(fileno(request->file->copy), (char *)read->data + done, read->size - done,
+                                         (off_t)(read->offset + done)));
+    if (count < 0)
         fail(request, TXF_ERROR_IO, strerror(errno));
 }
 

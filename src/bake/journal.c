@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "io/ranges.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -47,14 +48,13 @@ static uint64_t checksum_of(const record *head)
 
 static bool read_head(const txfi_journal *journal, uint64_t offset, record *head)
 {
-    return pread(journal->descriptor, head, sizeof *head, (off_t)offset) == sizeof *head &&
-           head->checksum == checksum_of(head) && head->previous <= offset;
+    return txfi_read_at(journal->descriptor, head, sizeof *head, offset) && head->checksum == checksum_of(head) &&
+           head->previous <= offset;
 }
 
 static bool read_data(const txfi_journal *journal, uint64_t offset, const record *head, void *data, size_t capacity)
 {
-    return head->size <= capacity &&
-           pread(journal->descriptor, data, head->size, (off_t)(offset + sizeof *head)) == head->size &&
+    return head->size <= capacity && txfi_read_at(journal->descriptor, data, head->size, offset + sizeof *head) &&
            XXH3_64bits(data, head->size) == head->data_checksum;
 }
 

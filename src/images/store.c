@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "images/list.h"
+#include "io/ranges.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -124,7 +125,7 @@ bool txfi_store_get(txfi_store *store, txfi_store_key key, void *out, size_t siz
     if (!page || found.data)
         return page != NULL;
 
-    if (pread(store->file, out, size, (off_t)(found.position % store->desc->spill_bytes)) == (ssize_t)size &&
+    if (txfi_read_at(store->file, out, size, found.position % store->desc->spill_bytes) &&
         XXH3_64bits(out, size) == found.checksum)
         return true;
     pthread_mutex_lock(&store->lock);

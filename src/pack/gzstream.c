@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "io/ranges.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,8 +63,8 @@ static size_t read_at(txfi_gzstream *stream, uint64_t offset, void *bytes, size_
 {
     if (offset >= stream->stamp.size)
         return 0;
-    ssize_t count = TEMP_FAILURE_RETRY(
-        pread(stream->descriptor, bytes, (size_t)TXFI_MIN(size, stream->stamp.size - offset), (off_t)offset));
+    ssize_t count =
+        txfi_read_up_to(stream->descriptor, bytes, (size_t)TXFI_MIN(size, stream->stamp.size - offset), offset);
     if (count < 0)
         fail(stream, TXF_ERROR_IO, "cannot read the archive");
     return count < 0 ? 0 : (size_t)count;

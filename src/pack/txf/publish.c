@@ -1,6 +1,7 @@
 // Laying out what a writer has gathered, and writing the file.
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "io/ranges.h"
 #include "pack/txf/output.h"
 #include "pack/txf/trace.h"
 #include "pack/txf/writer.h"
@@ -324,9 +325,7 @@ static bool copy_tiles(layout *plan)
     size_t filled = 0;
     for (uint64_t i = 0; i < plan->header.unique_tiles; i++) {
         const txfi_spilled *tile = spilled(plan, plan->tile_order[i]);
-        errno = EIO;
-        if (pread(fileno(plan->writer->spill), plan->buffer + filled, tile->size, (off_t)tile->spill_offset) !=
-            tile->size)
+        if (!txfi_read_at(fileno(plan->writer->spill), plan->buffer + filled, tile->size, tile->spill_offset))
             return false;
         filled += tile->size;
         if (filled + TXFI_MAX_PAGE_BYTES > COPY_BYTES || i + 1 == plan->header.unique_tiles) {

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "io/ranges.h"
 #include "pack/txf/output.h"
 #include "pack/txf/transfer.h"
 
@@ -112,17 +113,6 @@ txf_result txf_pack_writer_begin(txf_pack_writer *writer, const char *name, cons
     return TXF_OK;
 }
 
-static bool write_at(FILE *file, const uint8_t *bytes, size_t size, uint64_t offset)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pwrite(fileno(file), bytes + done, size - done, (off_t)(offset + done));
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count < 0 ? 0 : (size_t)count;
-    }
-    return true;
-}
-
 static txf_result keep(txf_pack_writer *writer, const txfi_tile *tile, const void *stored, uint32_t *number)
 {
     pthread_mutex_lock(&writer->lock);
@@ -135,7 +125,7 @@ static txf_result keep(txf_pack_writer *writer, const txfi_tile *tile, const voi
     pthread_mutex_unlock(&writer->lock);
     if (result == TXF_OK && *number == TXF_NONE)
         return txfi_writer_fail(writer, TXF_ERROR_MEMORY, NULL, NULL);
-    if (*number != known || write_at(writer->spill, stored, tile->size, spilled.spill_offset))
+    if (*number != known || txfi_write_at(fileno(writer->spill), stored, tile->size, spilled.spill_offset))
         return result;
 
     int error = errno;
