@@ -47,8 +47,8 @@ typedef struct txf_catalog_desc {
 /// no failure: the log is told, and work goes on without it.
 TXF_API txf_result txf_catalog_create(const txf_catalog_desc *desc, txf_catalog **out);
 
-/// Writes all that is new to the cache, and waits for that alone. TXF_ERROR_IO if some of this run's work is not there.
-/// A catalog also saves every few seconds, and when it is destroyed. Any thread.
+/// Writes all that is new to the cache, and waits for that alone. TXF_ERROR_IO or TXF_ERROR_MEMORY if some of this
+/// run's work is not there. A catalog also saves every few seconds, and when it is destroyed. Any thread.
 TXF_API txf_result txf_catalog_save(txf_catalog *catalog);
 
 /// Destroy its streamer first. Both wait for system calls that are under way, which a share can hold for ever: to exit

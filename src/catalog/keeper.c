@@ -1,6 +1,7 @@
 #include "catalog/listing.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "catalog/rows.h"
 #include "catalog/tasks.h"
 
@@ -91,7 +92,7 @@ static void begin_save(txf_catalog *catalog)
 }
 
 // With `keeping` held. False if there was nothing to do.
-static bool keep(txf_catalog *catalog, bool reading)
+static bool keep(txf_catalog *catalog, bool reading, txf_result *outcome)
 {
     uint32_t backlog = txfi_records_backlog(catalog->records);
     pthread_mutex_lock(&catalog->lock);
@@ -108,6 +109,7 @@ static bool keep(txf_catalog *catalog, bool reading)
     txf_result result = next.run ? next.run(catalog, next.number) : TXF_ERROR_AGAIN;
     catalog->next_to_save += result == TXF_OK && next.run == txfi_rows_write_bases;
     catalog->saving &= result == TXF_OK || result == TXF_ERROR_AGAIN;
+    *outcome = result;
     return next.run || backlog > 0;
 }
 
@@ -119,7 +121,7 @@ txf_step txfi_keeper_step(void *user, txf_load *load)
     pthread_mutex_lock(&catalog->keeping);
     if (!catalog->saving && txfi_clock_ms() >= catalog->save_at_ms)
         begin_save(catalog);
-    bool more = keep(catalog, true);
+    bool more = keep(catalog, true, &(txf_result){TXF_OK});
     pthread_mutex_unlock(&catalog->keeping);
     return more ? TXF_STEP_MORE : TXF_STEP_WAIT;
 }
@@ -134,8 +136,14 @@ txf_result txf_catalog_save(txf_catalog *catalog)
 {
     pthread_mutex_lock(&catalog->keeping);
     begin_save(catalog);
+    txf_result last = TXF_OK;
     while (catalog->saving)
-        keep(catalog, false);
+        keep(catalog, false, &last);
     pthread_mutex_unlock(&catalog->keeping);
-    return txfi_blocks_writable(catalog->blocks) ? TXF_OK : TXF_ERROR_IO;
+    if (!txfi_blocks_writable(catalog->blocks))
+        return TXF_ERROR_IO;
+    if (last != TXF_ERROR_MEMORY && !txfi_records_dropped_any(catalog->records))
+        return TXF_OK;
+    txfi_log(&catalog->log, TXF_MESSAGE_STORAGE, "the cache lacks some of this run's work: out of memory");
+    return TXF_ERROR_MEMORY;
 }

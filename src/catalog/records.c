@@ -50,7 +50,7 @@ struct txfi_records {
     const txf_allocator *allocator;
     pthread_mutex_t learning, writing;
     int64_t learnt_id;
-    atomic_bool learnt;
+    atomic_bool learnt, dropped;
     atomic_uint backlog;
 
     pthread_mutex_t lock; // For the rest. It is never held across a call to `blocks`.
@@ -315,10 +315,17 @@ void txfi_records_add(txfi_records *records, txfi_identity *file, const void *da
         hashes record = {size > 0 ? hash_of(file->content.low) : 0, file->stamp != 0 ? hash_of(file->stamp) : 0};
         open->head[open->count] = record;
         add_to_index(records, record, open->number, open->count++);
+    } else {
+        records->dropped = true;
     }
     pthread_mutex_unlock(&records->lock);
     if (records->backlog >= LONG_BACKLOG)
         txfi_records_write(records);
+}
+
+bool txfi_records_dropped_any(const txfi_records *records)
+{
+    return records->dropped;
 }
 
 uint32_t txfi_records_backlog(const txfi_records *records)

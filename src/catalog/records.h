@@ -51,5 +51,7 @@ void txfi_records_seal(txfi_records *records);
 uint32_t txfi_records_backlog(const txfi_records *records);
 // Writes one of them.
 void txfi_records_write(txfi_records *records);
+// Whether memory has had no room for a record that was added.
+bool txfi_records_dropped_any(const txfi_records *records);
 
 #endif
