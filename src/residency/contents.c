@@ -72,6 +72,7 @@ txf_result txf_texture_invalidate(txf_streamer *streamer, txf_texture texture, c
                                                               txfi_page_rect(streamer, page), changed);
         if (touched) {
             page->state |= page->state & (TXFI_RESIDENT | TXFI_LOADING) ? TXFI_OUTDATED : 0;
+            txfi_page_clear(page, TXFI_BLOCKED);
             page->failures = 0;
             page->retry_ms = streamer->now.ms;
         }
