@@ -1,6 +1,7 @@
 # make                 installs what is missing, and builds build/texflow, build/texflow-bench and the libraries
 # make run [DIR=path]  also opens the wall
 # make test            also runs every test
+# make soak            runs a streamer for a million frames, and checks its promises after each
 # make coverage        prints how much of src/ the tests run
 
 BUILD ?= build
@@ -13,14 +14,14 @@ export TEXFLOW_DIR := $(value DIR)
 unexport DIR
 endif
 
-.PHONY: all run test coverage clean configure
+.PHONY: all run test soak coverage clean configure
 .NOTPARALLEL:
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target texflow-command texflow-bench texflow-installed
 
 configure:
-	@tools/install-packages build $(if $(filter run test,$(MAKECMDGOALS)),run) $(filter test,$(MAKECMDGOALS)) \
+	@tools/install-packages build $(if $(filter run test,$(MAKECMDGOALS)),run) $(if $(filter test soak,$(MAKECMDGOALS)),test) \
 	    || echo "Some packages could not be installed. Trying without them." >&2
 	@[ -f $(BUILD)/cmake_install.cmake ] || cmake -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
 	@$(if $(CMAKE_FLAGS),cmake -B $(BUILD) $(CMAKE_FLAGS) >/dev/null)
@@ -32,6 +33,10 @@ run: configure
 test: configure
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+
+soak: configure
+	cmake --build $(BUILD) -j $(JOBS) --target test-soak
+	$(BUILD)/tests/faults/test-soak 1000000
 
 coverage:
 	tools/coverage

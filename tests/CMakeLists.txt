@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test-support STATIC support/blocks.c support/heap.c)
+add_library(test-support STATIC support/blocks.c support/heap.c support/sweep.c)
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test-support PUBLIC texflow PkgConfig::CMOCKA m)
 
@@ -38,6 +38,7 @@ add_subdirectory(sources)
 add_subdirectory(schedule)
 add_subdirectory(container)
 add_subdirectory(material)
+add_subdirectory(faults)
 
 # The rest need more than the core.
 if(TEXFLOW_CORE_ONLY)

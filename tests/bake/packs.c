@@ -2,6 +2,7 @@
 #include "app/sandbox.h"
 #include "base/numbers.h"
 #include "images/files.h"
+#include "support/sweep.h"
 #include "txf/samples.h"
 
 #include <glob.h>
@@ -344,21 +345,17 @@ static void any_allocation_may_fail(void **state)
     (void)state;
     save("in/a_albedo_cutout.png", test_image_random(&(uint64_t){1}, 140, 20, true));
     bake((txf_bake_desc){.output = "fresh"}, TXF_OK);
-    for (uint32_t n = 1;; n++) {
-        test_heap heap = {.fail_at = n};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         txf_bake_desc desc = {.struct_size = sizeof desc,
                               PATHS("in"),
                               .output = "out",
                               .threads = 2,
-                              .allocator = test_allocator(&heap),
+                              .allocator = test_sweep_allocator(&sweep),
                               .log.write = ignore_message};
         txf_bake_report report;
         txf_result result = txf_bake(&desc, &report);
-        assert_int_equal(heap.live_bytes, 0);
-        assert_true(result == TXF_OK ? are_same("out", "fresh") : heap.failed);
+        assert_true(result == TXF_OK ? are_same("out", "fresh") : sweep.failed);
         assert_int_equal(unlink("out") == 0, result == TXF_OK);
-        if (!heap.failed)
-            break;
     }
 }
 

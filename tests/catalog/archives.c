@@ -2,6 +2,7 @@
 #include "catalog/runs.h"
 #include "catalog/state.h"
 #include "pack/archive_files.h"
+#include "support/sweep.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -260,12 +261,10 @@ static void test_any_allocation_may_fail(void **state)
     save("set.tgz", tar, true);
     free(tar.bytes);
     const char *path = "set.tgz";
-    bool failed = true;
-    for (uint32_t fail_at = 1; failed; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         txf_scan *scan = NULL;
         const txf_scan_desc desc = {
-            .struct_size = sizeof desc, .paths = {&path, 1}, .allocator = test_allocator(&heap)};
+            .struct_size = sizeof desc, .paths = {&path, 1}, .allocator = test_sweep_allocator(&sweep)};
         txf_scan_stats stats = {.result = txf_scan_create(&desc, &scan)};
         while (scan && txf_scan_step(scan) != TXF_STEP_DONE)
             continue;
@@ -273,9 +272,7 @@ static void test_any_allocation_may_fail(void **state)
             txf_scan_get_stats(scan, &stats);
         bool whole = stats.result == TXF_OK && stats.images == 1 && check_all(scan) == 0;
         txf_scan_destroy(scan);
-        failed = heap.failed;
-        assert_int_equal(whole, !failed);
-        assert_int_equal(heap.live_bytes, 0);
+        assert_int_equal(whole, !sweep.failed);
     }
 }
 

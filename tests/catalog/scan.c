@@ -1,5 +1,7 @@
 #include "app/sandbox.h"
 
+#include "support/sweep.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -179,12 +181,11 @@ static void test_running_out_of_memory_is_reported_and_leaks_nothing(void **stat
 {
     (void)state;
     touch(WORDS("one/x.jpg", "one/z.jpg", "one/sub/y.jpg", "two/x.jpg"));
-    for (uint32_t fail_at = 1;; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         uint32_t messages = 0;
         const txf_scan_desc desc = {.struct_size = sizeof desc,
                                     .paths = as_list(WORDS("two", "one")),
-                                    .allocator = test_allocator(&heap),
+                                    .allocator = test_sweep_allocator(&sweep),
                                     .log = {count_message, &messages}};
         txf_scan *scan = NULL;
         txf_scan_stats stats = {.result = txf_scan_create(&desc, &scan)};
@@ -193,11 +194,8 @@ static void test_running_out_of_memory_is_reported_and_leaks_nothing(void **stat
         if (scan)
             txf_scan_get_stats(scan, &stats);
         txf_scan_destroy(scan);
-        assert_int_equal(heap.live_bytes, 0);
-        assert_int_equal(stats.result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
-        assert_int_equal(stats.images, heap.failed ? 0 : 4);
-        if (!heap.failed)
-            break;
+        test_sweep_expect(&sweep, stats.result, TXF_ERROR_MEMORY);
+        assert_int_equal(stats.images, sweep.failed ? 0 : 4);
     }
 }
 

@@ -3,7 +3,7 @@
 #include "files.h"
 #include "fuzz/fuzz.h"
 #include "images/jpeg/reduced_header.h"
-#include "support/test.h"
+#include "support/sweep.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -297,20 +297,17 @@ static void test_running_out_of_memory(void **state)
     (void)state;
     subject self = small_subject((jpeg_coding){0});
     txfi_reduced_destroy(self.decoder);
-    for (uint32_t fail_at = 1;; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
-        txf_allocator allocator = test_allocator(&heap);
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
+        txf_allocator allocator = test_sweep_allocator(&sweep);
         self.decoder = txfi_reduced_create(&allocator, txfi_isa_best());
-        assert_true(!self.decoder == heap.failed);
+        assert_true(!self.decoder == sweep.failed);
         if (self.decoder) {
             txf_result result = decode(&self);
-            assert_int_equal(result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
+            test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
+            sweep.paused = true;
             assert_unchanged(&self);
         }
         txfi_reduced_destroy(self.decoder);
-        assert_int_equal(heap.live_bytes, 0);
-        if (!heap.failed)
-            break;
     }
     self.decoder = NULL;
     release(&self);

@@ -1,6 +1,8 @@
 // What whole-level streaming promises, case by case, on the fake GPU.
 #include "gallery.h"
 
+#include "support/sweep.h"
+
 #include <math.h>
 #include <texflow/survey.h>
 
@@ -451,20 +453,17 @@ static void creation_survives_running_out_of_memory(void **state)
 {
     (void)state;
     static fake_gpu gpu;
-    for (uint32_t n = 1, failed = 1; failed; n++) {
-        test_heap heap = {.fail_at = n};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         txf_streamer_desc desc = {.struct_size = sizeof desc,
                                   .backend = fake_gpu_backend(&gpu),
                                   .budget_bytes = MIB,
                                   .level_share = 1,
                                   .threads = TXF_NONE,
-                                  .allocator = test_allocator(&heap)};
+                                  .allocator = test_sweep_allocator(&sweep)};
         txf_streamer *streamer = NULL;
         txf_result result = txf_streamer_create(&desc, &streamer);
-        failed = heap.failed;
-        assert_int_equal(result, failed ? TXF_ERROR_MEMORY : TXF_OK);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
         txf_streamer_destroy(streamer);
-        assert_int_equal(heap.live_bytes, 0);
     }
 }
 

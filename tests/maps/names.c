@@ -1,6 +1,7 @@
 #include "app/sandbox.h"
 #include "base/numbers.h"
 #include "fuzz/fuzz.h"
+#include "support/sweep.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -206,20 +207,16 @@ static void a_tree_has_a_material_for_each_folder_and_asset(void **state)
     make_folder("tree/chair",
                 "Chair_Metal_BaseColor.png Chair_Metal_Normal.png Chair_Wood_BaseColor.png Chair_Wood_Normal.png ");
     static const char *const names[] = {"chair/Chair_Metal", "chair/Chair_Wood", "stone/rock"};
-    for (uint32_t fail_at = 1;; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         found all;
-        find("tree", (txf_map_sets_desc){.tree = true, .allocator = test_allocator(&heap)}, &all);
-        assert_int_equal(all.result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
-        assert_true(heap.failed || txf_map_sets_count(all.sets) == 3);
-        for (uint32_t i = 0; !heap.failed && i < 3; i++) {
+        find("tree", (txf_map_sets_desc){.tree = true, .allocator = test_sweep_allocator(&sweep)}, &all);
+        test_sweep_expect(&sweep, all.result, TXF_ERROR_MEMORY);
+        assert_true(sweep.failed || txf_map_sets_count(all.sets) == 3);
+        for (uint32_t i = 0; !sweep.failed && i < 3; i++) {
             assert_string_equal(txf_map_sets_get(all.sets, i)->name, names[i]);
             assert_int_equal(txf_map_sets_get(all.sets, i)->map_count, 2);
         }
         txf_map_sets_destroy(all.sets);
-        assert_int_equal(heap.live_bytes, 0);
-        if (!heap.failed)
-            break;
     }
     make_folder("tree", "banner_color_4k.png ");
     found below;

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "images/files.h"
 #include "maps/fields.h"
+#include "support/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -262,13 +263,11 @@ static void failures_leave_nothing_behind(void **state)
     desc.log = txfi_log_silent();
     desc.cutoff = 0.5F;
     txf_targets *targets = NULL;
-    for (uint32_t fail_at = 1; !targets; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
-        desc.allocator = test_allocator(&heap);
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
+        desc.allocator = test_sweep_allocator(&sweep);
         txf_result result = txf_targets_create(&desc, &targets);
-        assert_int_equal(result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
         txf_targets_destroy(targets);
-        assert_int_equal(heap.live_bytes, 0);
     }
     desc.allocator = (txf_allocator){0};
     maps[2].size /= 2;

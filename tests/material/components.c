@@ -1,6 +1,7 @@
 // DriftTexture's encoder, against the figures of its own tests and of a model of it.
 #include "app/sandbox.h"
 #include "checks.h"
+#include "support/sweep.h"
 #include "txf/samples.h"
 
 #include <texflow/material_writer.h>
@@ -202,13 +203,11 @@ static void test_bad_input_and_no_memory(void **state)
     desc = (txf_components_desc){sizeof desc, 2, 1, 1, .values = {(float[]){0, NAN}}};
     assert_int_equal(txf_material_from_components(&desc, &material), TXF_ERROR_ARGUMENT);
     desc = describe(pair, 8, 0, 2, 0.5);
-    for (uint32_t fail_at = 1; !material; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
-        desc.allocator = test_allocator(&heap);
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
+        desc.allocator = test_sweep_allocator(&sweep);
         txf_result result = txf_material_from_components(&desc, &material);
-        assert_int_equal(result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
         txf_material_destroy(material);
-        assert_int_equal(heap.live_bytes, 0);
     }
 }
 

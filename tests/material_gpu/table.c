@@ -1,6 +1,6 @@
 // The material table, with no device: its limits, its sharing, and the changes that it hands out.
 #include "samples.h"
-#include "support/test.h"
+#include "support/sweep.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -200,18 +200,14 @@ static void test_survives_out_of_memory(void **state)
     (void)state;
     uint64_t random = 3;
     txf_material *material = sample_random_material(&random);
-    for (uint32_t n = 1;; n++) {
-        test_heap heap = {.fail_at = n};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         txf_material_table *table;
-        const txf_material_table_desc desc = {sizeof desc, 4, 1 << 20, .allocator = test_allocator(&heap)};
+        const txf_material_table_desc desc = {sizeof desc, 4, 1 << 20, .allocator = test_sweep_allocator(&sweep)};
         txf_result result = txf_material_table_create(&desc, &table);
         if (result == TXF_OK)
             result = add(table, material, &(txf_gpu_material){0});
-        assert_int_equal(result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
         txf_material_table_destroy(table);
-        assert_int_equal(heap.live_bytes, 0);
-        if (!heap.failed)
-            break;
     }
     txf_material_destroy(material);
 }

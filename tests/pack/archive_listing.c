@@ -3,6 +3,7 @@
 #include "archive_files.h"
 #include "base/numbers.h"
 #include "fuzz/fuzz.h"
+#include "support/sweep.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -325,19 +326,16 @@ static void running_out_of_memory_is_reported(void **state)
     (void)state;
     sample s = make_sample();
     listed *file = list_bytes(s.gzip.bytes, s.gzip.size, 0);
-    for (uint32_t n = 1, failed = true; failed; n++) {
-        test_heap heap = {.fail_at = n};
-        listed *list = list_file(file->path, 256, test_allocator(&heap));
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
+        listed *list = list_file(file->path, 256, test_sweep_allocator(&sweep));
         txfi_archives *readers = txfi_archives_create(1, &list->allocator);
         txf_result result = readers ? list->listing.fault.result : TXF_ERROR_MEMORY;
         uint8_t bytes[MEMBER_BYTES];
         if (result == TXF_OK)
             result = read_archive(readers, &list->archive, s.offsets[3], bytes, sizeof bytes);
-        failed = heap.failed;
-        assert_int_equal(result, failed ? TXF_ERROR_MEMORY : TXF_OK);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
         txfi_archives_destroy(readers);
         listed_free(list);
-        assert_int_equal(heap.live_bytes, 0);
     }
     listed_free(file);
     free_sample(&s);

@@ -2,6 +2,7 @@
 #include "world.h"
 
 #include "base/numbers.h"
+#include "support/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -331,23 +332,21 @@ static void create_survives_running_out_of_memory(void **state)
 {
     (void)state;
     fake_gpu *gpu = malloc(sizeof *gpu);
-    for (uint32_t fail_at = 1, done = 0; !done; fail_at++) {
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         memset(gpu, 0, sizeof *gpu);
-        test_heap heap = {.fail_at = fail_at};
         uint32_t messages = 0;
         txf_streamer_desc desc = {.struct_size = sizeof desc,
                                   .backend = fake_gpu_backend(gpu),
                                   .budget_bytes = TXFI_MIB,
                                   .threads = 2,
-                                  .allocator = test_allocator(&heap),
+                                  .allocator = test_sweep_allocator(&sweep),
                                   .log = {ignore_message, &messages}};
         txf_streamer *streamer = NULL;
         txf_result result = txf_streamer_create(&desc, &streamer);
-        assert_int_equal(result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
-        assert_int_equal(messages, heap.failed);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
+        assert_int_equal(messages, sweep.failed);
         txf_streamer_destroy(streamer);
-        assert_true(heap.live_bytes == 0 && !gpu->staging);
-        done = !heap.failed;
+        assert_null(gpu->staging);
     }
     free(gpu);
 }

@@ -48,6 +48,7 @@ static txf_step step(void *user, txf_load *load)
         return TXF_STEP_DONE;
     }
     txf_result result = of->broken_from == TXF_NONE ? TXF_ERROR_IO : txf_load_set_size(load, of->width, of->height, 0);
+    of->failures += result == TXF_ERROR_IO;
     if (result != TXF_OK)
         return txf_load_fail(load, result, "picture %lu: %s", load->key, txf_result_text(result));
     for (txf_page *page = load->pages; page; page = page->next)

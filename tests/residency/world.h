@@ -16,6 +16,7 @@ typedef struct picture {
     bool has_preview;     // Its first base page is provisional.
     bool slow;            // Its loads wait for world_wake.
     uint32_t loads, running, releases;
+    uint32_t failures; // Of whole loads.
     txf_texture texture;
 } picture;
 

@@ -1,5 +1,6 @@
 #include "base/numbers.h"
 #include "sources/loads.h"
+#include "support/sweep.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -238,11 +239,9 @@ static void test_survives_out_of_memory(void **unused)
 {
     (void)unused;
     test_image image = test_image_blank(300, 200);
-    bool failed = true;
-    for (uint32_t fail_at = 1; failed; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         txf_memory_source_desc desc = desc_of(image, TXF_FORMAT_BC7_SRGB);
-        desc.allocator = test_allocator(&heap);
+        desc.allocator = test_sweep_allocator(&sweep);
         txf_memory_source *source = NULL;
         txf_result result = txf_memory_source_create(&desc, &source);
         if (result == TXF_OK) {
@@ -252,9 +251,7 @@ static void test_survives_out_of_memory(void **unused)
             remove_texture(&texture);
         }
         txf_memory_source_release(source);
-        failed = heap.failed;
-        assert_int_equal(result, failed ? TXF_ERROR_MEMORY : TXF_OK);
-        assert_int_equal(heap.live_bytes, 0);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
     }
     free(image.rgba);
 }

@@ -1,4 +1,4 @@
-#include "support/test.h"
+#include "support/sweep.h"
 #include "swatch.h"
 
 #include <math.h>
@@ -297,16 +297,14 @@ static void test_progress_cancelling_and_lack_of_memory(void **state)
     sample.desc.design = &design;
     sample.desc.progress = watch;
     txf_material *material = NULL;
-    for (uint32_t fail_at = 1; !material; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
         watcher seen = {.stop_at = 2};
-        sample.desc.allocator = test_allocator(&heap);
+        sample.desc.allocator = test_sweep_allocator(&sweep);
         sample.desc.user = &seen;
         txf_result result = txfi_train(&sample.desc, &material);
-        assert_int_equal(result, heap.failed ? TXF_ERROR_MEMORY : TXF_OK);
-        assert_true(heap.failed ? !material : seen.last == 1);
+        test_sweep_expect(&sweep, result, TXF_ERROR_MEMORY);
+        assert_true(sweep.failed ? !material : seen.last == 1);
         txf_material_destroy(material);
-        assert_int_equal(heap.live_bytes, 0);
     }
     test_heap heap = {0};
     watcher seen = {.stop_at = 0.5F};

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "fuzz/fuzz.h"
 #include "samples.h"
+#include "support/sweep.h"
 
 #include <glob.h>
 #include <pthread.h>
@@ -359,10 +360,8 @@ static void test_every_allocation_may_fail(void **state)
 {
     (void)state;
     memory_file file = memory_file_load(FROZEN_PACK);
-    bool failed = true;
-    for (uint32_t fail_at = 1; failed; fail_at++) {
-        test_heap heap = {.fail_at = fail_at};
-        file.allocator = test_allocator(&heap);
+    for (test_sweep sweep = {0}; test_sweep_next(&sweep);) {
+        file.allocator = test_sweep_allocator(&sweep);
         const txf_pack_writer_desc desc = {sizeof desc, "copy.txf", NULL, file.allocator, {ignore, NULL}};
         txf_pack *pack = NULL;
         txf_pack_writer *writer = NULL;
@@ -374,9 +373,7 @@ static void test_every_allocation_may_fail(void **state)
         result = result ? result : txf_pack_writer_finish(writer, NULL);
         txf_pack_writer_destroy(writer);
         memory_file_close(&file, pack);
-        failed = heap.failed;
-        assert_true(result == TXF_OK || (failed && result == TXF_ERROR_MEMORY));
-        assert_int_equal(heap.live_bytes, 0);
+        assert_true(result == TXF_OK || (sweep.failed && result == TXF_ERROR_MEMORY));
     }
     free(file.bytes);
 }

@@ -1,0 +1,26 @@
+// A disk that misbehaves: calls of the C library on any file with "faulty" in its path. A test links it, or has a
+// program that it starts load it first, and then shares a test_disk with that program through a file.
+#ifndef TEST_DISK_H
+#define TEST_DISK_H
+
+#include "support/sweep.h"
+
+#define TEST_DISK_VARIABLE "TEXFLOW_TEST_DISK"
+
+typedef enum test_harm {
+    HARM_NONE,
+    HARM_FAILED_READ,
+    HARM_SHORT_READ, // It is interrupted, or gives half of what was asked for. Neither is an error.
+    HARM_FULL_DISK,  // Half of a write gets through.
+    HARM_KILL,       // Likewise, and then the process is killed.
+} test_harm;
+
+typedef struct test_disk {
+    test_sweep sweep;
+    test_harm harm;
+} test_disk;
+
+// NULL while the disk is sound.
+extern test_disk *test_faulty_disk;
+
+#endif
