@@ -1,4 +1,4 @@
-/// Packs: textures as checksummed tiles that are ready for the GPU. docs/packs.md has the layout.
+/// Packs: textures as checksummed tiles that are ready for the GPU. docs/pack-format.md has the layout.
 ///
 /// Every function here may run on any thread. Those that read wait for the file, unless they say otherwise, and log
 /// a failure with the file's name. The source never waits.

@@ -1,4 +1,4 @@
-// How a material lies in a pack, for the reader and the writer. docs/packs.md has the layout.
+// How a material lies in a pack, for the reader and the writer. docs/pack-format.md has the layout.
 #ifndef TXFI_MATERIAL_PACKED_H
 #define TXFI_MATERIAL_PACKED_H
 

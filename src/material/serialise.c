@@ -1,4 +1,4 @@
-// A material as bytes. docs/packs.md has the layout.
+// A material as bytes. docs/pack-format.md has the layout.
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "material/latent.h"

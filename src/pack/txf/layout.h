@@ -1,4 +1,4 @@
-// The bytes of a pack, for its reader and its writer. docs/packs.md describes them.
+// The bytes of a pack, for its reader and its writer. docs/pack-format.md describes them.
 #ifndef TXFI_PACK_LAYOUT_H
 #define TXFI_PACK_LAYOUT_H
 
