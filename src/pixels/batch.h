@@ -78,14 +78,16 @@ INLINE uint32_t next_batch(cursor *at, size_t block_bytes, batch *blocks)
         }
         at->column += LANES * step;
     } else {
-        for (size_t lane = 0; lane < count; lane++, at->column += step) {
+        size_t lane = 0;
+        do {
             if (at->column == at->row_bytes) {
                 at->column = 0;
                 at->row += TXF_BLOCK_SIZE * at->stride;
             }
             blocks->texels[lane] = at->rgba + at->row + at->column;
             blocks->out[lane] = at->out + lane * block_bytes;
-        }
+            at->column += step;
+        } while (++lane < count);
         fill_spare_lanes(blocks, count);
     }
     at->out += count * block_bytes;
