@@ -43,7 +43,7 @@ raw_preview raw_find_preview(int file)
         found.is_raw = raw->idata.dng_version != 0 ||
                        (has_preview && (raw->idata.filters != 0 || raw->thumbnail.tformat == LIBRAW_THUMBNAIL_JPEG));
         found.orientation = orientation_of(raw->sizes.flip);
-        struct tm clock; // LibRaw takes the camera's clock to be in this machine's zone.
+        struct tm clock; // LibRaw takes the camera's clock to be in the local zone.
         if (raw->other.timestamp > 0 && localtime_r(&raw->other.timestamp, &clock))
             found.taken = timegm(&clock);
         if (found.is_raw && has_preview)

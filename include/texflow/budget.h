@@ -1,5 +1,5 @@
 /// A time budget for one thread's frames. It says how much of a kind of work fits before the deadline, and learns
-/// what each kind costs on this machine. It governs a host's own work as well as loads: see txf_streamer_work_for.
+/// what each kind costs as it runs. It governs a host's own work as well as loads: see txf_streamer_work_for.
 ///
 ///     txf_permit permit = txf_budget_ask(budget, &path_finding);
 ///     txf_budget_report(&permit, expand_nodes(permit.units));

@@ -1,7 +1,7 @@
 // Notes of the textures that a bake has finished, from which a later one goes on if this one is cut short.
 //
 // It is one file, only ever added to and never synced. Whatever is torn or lost in it is found by a checksum, and baked
-// again. It is of this machine, and no published format.
+// again. It is private to the cache, and no published format.
 #ifndef TXFI_JOURNAL_H
 #define TXFI_JOURNAL_H
 
