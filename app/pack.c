@@ -110,6 +110,8 @@ static const char *check_pack(const settings *given)
         return "in --shard I/N, I runs from 1 to N";
     if (scene_is_named(given) && scene_check_settings(given))
         return scene_check_settings(given);
+    if (!scene_is_named(given) && (given->bits > 0 || given->fast))
+        return "--bits and --fast are for a .gltf, .glb or .obj file. For a folder of maps, use `material encode`";
     return given->output ? NULL : "pack needs -o OUT.txf";
 }
 
@@ -120,11 +122,12 @@ const command command_pack = {
     .details =
         "A texture's role, wrap and cutoff come from its name, or from --manifest. Textures that OUT.txf already\n"
         "has are not baked again. Packs among the PATHs are merged.\n"
-        "A SCENE is a .gltf, .glb or .obj file. Its pack has its geometry too, and `view` needs nothing else.\n",
+        "A SCENE is a .gltf, .glb or .obj file. Its pack has its geometry too, and `view` needs nothing else.\n"
+        "With --bits or --fast, the maps of each of its materials are encoded together, as by `material encode`.\n",
     .example = "textures -o game.txf --manifest textures.csv",
     .options = (const command_option *const[]){&option_pack_output, &option_manifest, &option_linear,
                                                &option_alpha_test, &option_max_size, &option_order, &option_shard,
-                                               &option_include, &option_exclude, NULL},
+                                               &option_include, &option_exclude, &option_bits, &option_fast, NULL},
     .check = check_pack,
     .run = run_pack,
 };

@@ -8,8 +8,7 @@
 #include <strings.h>
 #include <texflow/vulkan_materials.h>
 
-#define MIB (UINT64_C(1) << 20)
-enum { MOST_MATERIALS = 4096, USUAL_MIB = 224, SHARE_UNITS = 1024, LEAST_SHARE = 64 };
+enum { MOST_MATERIALS = 4096 };
 
 // As in view.vert.
 enum { QUADS = 24 };
@@ -117,32 +116,6 @@ static bool read_materials(showing *self, const settings *given, txf_pack *pack)
     return sound && self->count > 0;
 }
 
-// The streamer's pools, ids and budget, with room for every level where that is not much.
-static txf_streamer_desc plan_streamer(const showing *self)
-{
-    txf_streamer_desc desc = {.max_textures = 1};
-    double bytes[TXF_POOL_COUNT] = {0};
-    double total = 0;
-    for (uint32_t i = 0; i < self->count; i++) {
-        for (uint32_t number = 0; number < image_count(self->materials[i]); number++) {
-            const txf_latent *image = txf_material_image(self->materials[i], number);
-            desc.max_textures += image->plane_count;
-            for (const txf_latent_plane *plane = image->planes; plane < image->planes + image->plane_count; plane++) {
-                double tiles =
-                    (double)txf_level_tiles(image->width, plane->scale) * txf_level_tiles(image->height, plane->scale);
-                double size =
-                    (tiles * 4 / 3 + 2) * (double)txf_format_bytes(plane->format, TXF_PAGE_SIZE, TXF_PAGE_SIZE);
-                bytes[txf_format_pool(plane->format)] += size;
-                total += size;
-            }
-        }
-    }
-    for (int pool = 0; pool < TXF_POOL_COUNT; pool++)
-        desc.pool_shares[pool] = bytes[pool] > 0 ? LEAST_SHARE + (uint32_t)(bytes[pool] / total * SHARE_UNITS) : 0;
-    desc.budget_bytes = (uint64_t)fmin(16 * MIB + 1.6 * total, USUAL_MIB * MIB);
-    return desc;
-}
-
 // Faces are square, so a material that is not shows a square part of itself.
 static txf_factors cropped_factors(const txf_material *material)
 {
@@ -159,12 +132,13 @@ static txf_factors cropped_factors(const txf_material *material)
 static bool fill_table(showing *self, stage *on)
 {
     txf_material_table_desc desc = {.struct_size = sizeof desc, .max_materials = self->count};
-    for (uint32_t i = 0; i < self->count; i++)
+    stage_needs needs = {0};
+    for (uint32_t i = 0; i < self->count; i++) {
         desc.bytes += txf_material_table_bytes(self->materials[i], TXF_IMAGES_STREAMED);
+        stage_need_material(&needs, self->materials[i]);
+    }
     on->report.table_bytes = desc.bytes;
-    if (on->given->budget_mib && desc.bytes >= on->given->budget_mib * MIB)
-        return complain("%s: its programs alone take more than --budget", self->path);
-    if (!stage_stream(on, plan_streamer(self)) ||
+    if (!stage_stream(on, stage_plan(&needs, false)) ||
         !host_buffer_create(&on->target.gpu, self->count * sizeof(uint32_t), VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
                             HOST_MEMORY_MAPPED, &self->first_textures))
         return false;

@@ -19,8 +19,12 @@ target_compile_definitions(texflow-scene-import PRIVATE
     ASSIMP_LIBRARY="${assimp_name}" SANITIZED=${sanitized})
 target_link_libraries(texflow-scene-import PUBLIC texflow-scene-format PRIVATE PkgConfig::CJSON ${CMAKE_DL_LIBS})
 
-add_library(texflow-scene STATIC bake.c demand.c dispatch.c opened.c order.c pass.c room.c show.c textures.c)
+add_library(texflow-scene STATIC bake.c demand.c dispatch.c join.c opened.c order.c pass.c room.c show.c textures.c)
 target_link_libraries(texflow-scene PUBLIC texflow-material-view texflow-scene-import texflow-stage)
 foreach(shader scene.vert depth.frag cut_out.frag shade.frag)
     txf_add_shader(texflow-scene ${shader})
+endforeach()
+# Only a scene that has programs pays for their interpreter.
+foreach(shader cut_out shade)
+    txf_add_shader(texflow-scene ${shader}.frag NAME ${shader}_programs.frag DEFINES PROGRAMS)
 endforeach()

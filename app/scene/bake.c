@@ -4,11 +4,13 @@
 
 #include <stdlib.h>
 
-static bool make_section(scene_bake *self)
+#define USUAL_BITS 8.0F
+
+static bool make_section(scene_bake *self, const scene_tables *tables)
 {
     size_t size = 0;
     FILE *stream = open_memstream(&self->bytes, &size);
-    bool whole = stream && scene_write(&self->scene.tables, PACKED_TABLES, stream);
+    bool whole = stream && scene_write(tables, PACKED_TABLES, stream);
     if (!stream || fclose(stream) != 0 || !whole)
         return complain("out of memory");
     // It is not required, since the textures are of use without it.
@@ -22,6 +24,11 @@ bool scene_bake_open(scene_bake *self, const settings *given)
     opened_scene *scene = &self->scene;
     if (!opened_start(scene, given, NULL, true) || !opened_finish(scene))
         return false;
+    bool encodes = given->bits > 0 || given->fast;
+    if (encodes && !joined_open(&self->joined, scene, given->bits > 0 ? given->bits : USUAL_BITS))
+        return false;
+    if (encodes && self->joined.program_count == 0)
+        complain("%s: none of its materials has maps that one program would hold in less memory", scene->name);
     size_t count = scene->tables.counts[TABLE_TEXTURES];
     self->files = calloc(count + 1, sizeof *self->files);
     self->rules = calloc(count + 1, sizeof *self->rules);
@@ -29,7 +36,7 @@ bool scene_bake_open(scene_bake *self, const settings *given)
         return complain("out of memory");
     for (uint32_t i = 0; i < count; i++) {
         const scene_texture *texture = &scene->tables.textures[i];
-        if (scene->pictures[i].missing)
+        if (scene->pictures[i].missing || (encodes && self->joined.numbers[i] == TXF_NONE))
             continue;
         self->files[self->count] = (txf_image_file){scene->pictures[i].path, opened_texture_name(scene, i)};
         self->rules[self->count++] = (txf_bake_rule){
@@ -40,7 +47,16 @@ bool scene_bake_open(scene_bake *self, const settings *given)
             .exact = scene->pictures[i].exact,
         };
     }
-    return make_section(self);
+    return make_section(self, encodes ? &self->joined.tables : &scene->tables);
+}
+
+static bool show_encoding(void *user, float done)
+{
+    (void)user;
+    message_bar("Encoding materials", done);
+    if (done >= 1)
+        message_progress(1, 1);
+    return true;
 }
 
 void scene_bake_describe(scene_bake *self, txf_bake_desc *desc)
@@ -51,6 +67,11 @@ void scene_bake_describe(scene_bake *self, txf_bake_desc *desc)
     desc->named_count = desc->rule_count = self->count;
     desc->sections = &self->section;
     desc->section_count = 1;
+    desc->ignore_tags = true;
+    desc->materials = self->joined.programs;
+    desc->material_count = self->joined.program_count;
+    desc->encoding = (txf_encoding){.bits = self->scene.given->bits, .fast = self->scene.given->fast};
+    desc->encoding_progress.report = show_encoding;
     desc->log = opened_log(&self->scene);
 }
 
@@ -59,5 +80,6 @@ void scene_bake_close(scene_bake *self)
     free(self->files);
     free(self->rules);
     free(self->bytes);
+    joined_close(&self->joined);
     opened_close(&self->scene);
 }

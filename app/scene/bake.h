@@ -2,10 +2,11 @@
 #ifndef SCENE_BAKE_H
 #define SCENE_BAKE_H
 
-#include "scene/opened.h"
+#include "scene/join.h"
 
 typedef struct scene_bake {
     opened_scene scene;
+    joined_scene joined; // With --bits or --fast.
     txf_image_file *files;
     txf_bake_rule *rules;
     size_t count;

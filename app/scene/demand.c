@@ -15,14 +15,6 @@ typedef struct drawable {
 static const uint32_t frames_ahead[] = {12, 36};
 static const float frame_seconds = 1.0F / 60;
 
-bool maps_coincide(const scene_map *a, const scene_map *b)
-{
-    bool same = a->flags == b->flags;
-    for (int i = 0; i < 6; i++)
-        same &= a->rows[i / 3][i % 3] == b->rows[i / 3][i % 3];
-    return same;
-}
-
 // Returns whether the slot is the first of its group.
 static bool leads(const uint32_t groups[MAP_COUNT], map_slot slot)
 {

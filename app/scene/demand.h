@@ -24,7 +24,4 @@ bool demand_open(scene_demand *self, const scene_textures *textures, const draw_
 bool demand_update(scene_demand *self, const stage *on);
 void demand_close(scene_demand *self);
 
-// Whether two maps are sampled at the same coordinates.
-bool maps_coincide(const scene_map *a, const scene_map *b);
-
 #endif

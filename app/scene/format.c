@@ -98,14 +98,16 @@ static const char *check_materials(const scene_tables *scene)
 {
     for (uint32_t i = 0; i < scene->counts[TABLE_MATERIALS]; i++) {
         const scene_material *material = &scene->materials[i];
-        if (material->program != TXF_NONE)
-            return "it has material programs, which need a later version of texflow";
-        if (!in_range(material, offsetof(scene_material, flags)) || material->flags > MATERIAL_FLAGS)
+        if (!in_range(material, offsetof(scene_material, flags)) || material->flags > MATERIAL_FLAGS ||
+(material->program != TXF_NONE && material->program >= scene->counts[TABLE_TEXTURES]))
             return "a material is out of range";
         for (const scene_map *map = material->maps; map < material->maps + MAP_COUNT; map++) {
             if ((map->texture != TXF_NONE && map->texture >= scene->counts[TABLE_TEXTURES]) || map->flags > MAP_FLAGS ||
                 map->channel > 3 || !in_range(map->rows, sizeof map->rows))
                 return "a material's map is out of range";
+            if (map->texture != TXF_NONE &&
+                (scene->textures[map->texture].role == ROLE_PROGRAM) != (map->texture == material->program))
+                return "a material's map and its program do not agree";
         }
     }
     return NULL;
@@ -121,7 +123,7 @@ static const char *check_textures(const scene_tables *scene, bool imported)
         const scene_texture *texture = &scene->textures[i];
         if (texture->name >= text ||
             strnlen(scene->strings + texture->name, TXF_PACK_NAME_SIZE) == TXF_PACK_NAME_SIZE || texture->first > i ||
-            scene->textures[texture->first].first != texture->first || texture->role == TXF_BAKE_ROLE_UNSET ||
+            scene->textures[texture->first].first != texture->first || (imported && texture->role == ROLE_PROGRAM) ||
             texture->role >= TXF_BAKE_ROLE_COUNT || texture->wrap > TXF_TEXTURE_WRAP ||
             !(texture->cutoff >= 0 && texture->cutoff <= 1))
             return "a texture is out of range";
@@ -177,6 +179,14 @@ const char *scene_parse(void *bytes, size_t size, uint32_t table_count, scene_ta
     if (fault)
         *out = (scene_tables){0};
     return fault;
+}
+
+bool maps_coincide(const scene_map *a, const scene_map *b)
+{
+    bool same = a->flags == b->flags;
+    for (int i = 0; i < 6; i++)
+        same &= a->rows[i / 3][i % 3] == b->rows[i / 3][i % 3];
+    return same;
 }
 
 uint64_t scene_triangles(const scene_tables *scene)

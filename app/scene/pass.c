@@ -17,9 +17,17 @@ static const uint32_t cut_out_code[] =
 static const uint32_t shade_code[] =
 #include "shade.frag.spv.h"
     ;
+static const uint32_t cut_out_programs_code[] =
+#include "cut_out_programs.frag.spv.h"
+    ;
+static const uint32_t shade_programs_code[] =
+#include "shade_programs.frag.spv.h"
+    ;
 
 // Flags that a map has only on the GPU.
-enum { MAP_AS_BEFORE = 16, MAP_SIGNED = 32 };
+enum { MAP_AS_BEFORE = 16, MAP_SIGNED = 32, MAP_JOINED = 64 };
+// The texture of a program that samples none.
+#define NO_IMAGE (TXF_NONE - 1)
 
 #define SORTED_BYTES (sizeof(uint32_t) * 3 * ORDER_MAX_SORTED)
 
@@ -33,6 +41,8 @@ typedef struct specialisation {
     uint32_t formats, show; // SHOW_COUNT leaves that to the view.
     VkBool32 exact, samples, requests;
     float taps;
+    uint32_t registers;
+    VkBool32 has_images;
 } specialisation;
 
 static size_t bytes_of(const scene_tables *scene, scene_table table)
@@ -40,7 +50,7 @@ static size_t bytes_of(const scene_tables *scene, scene_table table)
     return scene->counts[table] * scene_record_size(table);
 }
 
-// With the streamer's ids for textures.
+// With the streamer's ids for textures, and the table's for programs.
 static scene_material material_on_gpu(const scene_textures *textures, scene_material material)
 {
     const scene_map *before = NULL;
@@ -49,6 +59,13 @@ static scene_material material_on_gpu(const scene_textures *textures, scene_mate
         const scene_map *map = &material.maps[slot];
         txf_texture handle = map->texture != TXF_NONE ? textures->handles[map->texture] : (txf_texture){0};
         made.maps[slot].texture = handle.generation != 0 ? handle.id : TXF_NONE;
+        if (map->texture != TXF_NONE && textures->programs[map->texture].material) {
+            made.program = textures->programs[map->texture].id;
+            made.maps[slot].texture = handle.generation != 0 ? handle.id : NO_IMAGE;
+            made.maps[slot].flags |= MAP_JOINED;
+            before = NULL;
+            continue;
+        }
         if (handle.generation == 0)
             continue;
         made.maps[slot].flags |=
@@ -96,6 +113,8 @@ void pass_close(scene_pass *self)
 
 void pass_upload(scene_pass *self, const stage *on, VkCommandBuffer commands)
 {
+    if (self->textures->table)
+        txf_vulkan_materials_record(self->textures->table_buffer, commands);
     if (on->target.frames.retired > 0)
         host_buffer_destroy(self->gpu, &self->staging);
     if (on->target.frames.index > 1)
@@ -106,6 +125,15 @@ void pass_upload(scene_pass *self, const stage *on, VkCommandBuffer commands)
     vkCmdCopyBuffer(commands, self->staging.buffer, self->materials.buffer, 1, &materials);
     vkCmdCopyBuffer(commands, self->staging.buffer, self->geometry.buffer, 1, &geometry);
     host_barrier(commands);
+}
+
+static host_shader fragment_shader(pass_job job, bool programs)
+{
+    if (job == JOB_DEPTH)
+        return HOST_SHADER(depth_code);
+    if (job == JOB_CUT_OUT)
+        return programs ? HOST_SHADER(cut_out_programs_code) : HOST_SHADER(cut_out_code);
+    return programs ? HOST_SHADER(shade_programs_code) : HOST_SHADER(shade_code);
 }
 
 static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
@@ -125,8 +153,9 @@ static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
         .vertexAttributeDescriptionCount = sizeof attributes / sizeof *attributes,
         .pVertexAttributeDescriptions = attributes,
     };
+    const txf_material_table *table = self->textures->table;
     const specialisation constants = {
-        .formats = self->textures->formats,
+        .formats = self->textures->needs.formats,
         .show = job == JOB_CUT_OUT ? SHOW_ALBEDO
                 : on->window       ? SHOW_COUNT
                                    : on->show,
@@ -134,15 +163,15 @@ static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
         .samples = job != JOB_REQUEST,
         .requests = job != JOB_CUT_OUT && self->textures->demand == DEMAND_FEEDBACK,
         .taps = on->window && on->target.software ? 4 : 16,
+        .registers = table ? txf_material_table_measure(table).registers : 0,
+        .has_images = self->textures->image_count > 0,
     };
     VkSpecializationMapEntry entries[sizeof constants / sizeof(uint32_t)];
     for (uint32_t i = 0; i < sizeof entries / sizeof *entries; i++)
         entries[i] = (VkSpecializationMapEntry){i, i * (uint32_t)sizeof(uint32_t), sizeof(uint32_t)};
     const host_pipeline_desc desc = {
         .vertex = HOST_SHADER(vertex_code),
-        .fragment = job == JOB_DEPTH     ? HOST_SHADER(depth_code)
-                    : job == JOB_CUT_OUT ? HOST_SHADER(cut_out_code)
-                                         : HOST_SHADER(shade_code),
+        .fragment = fragment_shader(job, table != NULL),
         .colour_format = STAGE_COLOUR_FORMAT,
         .depth_format = STAGE_DEPTH_FORMAT,
         .blend = job == JOB_SHADE,
@@ -150,8 +179,8 @@ static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
         .keeps_depth = job >= JOB_REQUEST,
         .keeps_colour = job != JOB_SHADE,
         .shared_layout = txf_vulkan_set_layout(on->target.vulkan),
-        .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
-        .binding_count = 1,
+        .bindings = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
+        .binding_count = table ? 2 : 1,
         .push_bytes = sizeof(draw_constants),
         .specialization =
             &(VkSpecializationInfo){sizeof entries / sizeof *entries, entries, sizeof constants, &constants},
@@ -159,6 +188,9 @@ static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
     if (!host_pipeline_create(self->gpu, &desc, &self->pipelines[job]))
         return false;
     host_pipeline_set_buffer(self->gpu, &self->pipelines[job], 0, &self->materials);
+    if (table)
+        host_pipeline_set_buffer(self->gpu, &self->pipelines[job], 1,
+                                 &(host_buffer){.buffer = txf_vulkan_materials_buffer(self->textures->table_buffer).buffer});
     return true;
 }
 
@@ -202,7 +234,7 @@ static bool draw_list(scene_pass *self, const stage *on, VkCommandBuffer command
 
 bool pass_draw(scene_pass *self, const stage *on, VkCommandBuffer commands, frame_kind kind)
 {
-    if (kind == FRAME_UNSEEN && (self->textures->demand != DEMAND_FEEDBACK || self->textures->formats == 0))
+    if (kind == FRAME_UNSEEN && (self->textures->demand != DEMAND_FEEDBACK || self->textures->needs.formats == 0))
         return true;
     draw_order *order = self->order;
     if (self->ordered != on->still)

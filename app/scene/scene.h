@@ -54,6 +54,8 @@ enum {
     MATERIAL_FLAGS = 63,
 };
 
+#define ROLE_PROGRAM TXF_BAKE_ROLE_UNSET
+
 typedef struct scene_map {
     uint32_t texture; // Or TXF_NONE.
     uint32_t flags;
@@ -65,15 +67,15 @@ typedef struct scene_material {
     float base[4], emissive[3], cutoff, specular[3];
     float roughness, metalness, normal_scale, occlusion_strength;
     uint32_t flags;
-    uint32_t program; // TXF_NONE, or the name of a material in the pack that stands for all its maps.
+    uint32_t program; // TXF_NONE, or a texture that is a program. It gives each map that has that texture.
     scene_map maps[MAP_COUNT];
 } scene_material;
 
-// An image, prepared for one use.
+// An image, prepared for one use; or a program, which is a material of the pack.
 typedef struct scene_texture {
     uint32_t name;  // A place among the strings.
     uint32_t first; // The first texture that is of the same image.
-    uint32_t role;  // A txf_bake_role.
+    uint32_t role;  // A txf_bake_role, or ROLE_PROGRAM.
     uint32_t wrap;  // txf_texture_flags.
     float cutoff;
 } scene_texture;
@@ -131,5 +133,8 @@ bool scene_write(const scene_tables *scene, uint32_t table_count, FILE *stream);
 const char *scene_parse(void *bytes, size_t size, uint32_t table_count, scene_tables *out);
 
 uint64_t scene_triangles(const scene_tables *scene);
+
+// Whether two maps are sampled at the same coordinates.
+bool maps_coincide(const scene_map *a, const scene_map *b);
 
 #endif

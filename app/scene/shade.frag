@@ -13,7 +13,7 @@ vec3 overlay(vec3 base)
     vec2 size = vec2(txf_size(first_tap.id));
     vec2 lengths = vec2(length(first_tap.dx * size), length(first_tap.dy * size));
     float longer = max(lengths.x, lengths.y);
-    float ratio = clamp(longer / max(min(lengths.x, lengths.y), 1.0), 1.0, TAPS);
+    float ratio = clamp(longer / max(min(lengths.x, lengths.y), 1.0), 1.0, first_most_taps);
     // Just short of a level, the finer one has next to no weight, and is not asked for.
     int wanted = int(clamp(log2(longer / ratio) + 0.0625, 0.0, 24.0));
     int resident = txf_resident_level(first_tap.id, first_tap.uv);

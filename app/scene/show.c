@@ -69,7 +69,7 @@ int scene_show(const settings *given, bool watched, container_io *io, txf_pack *
     // The import runs while the device is opened.
     bool done = stage_open(&on, given, watched, start_ns) && opened_finish(&self.scene) && run(&self, &on);
     demand_close(&self.demand);
-    stage_stop(&on);
+    textures_stop(&self.textures, &on);
     pass_close(&self.pass);
     order_close(&self.order);
     textures_close(&self.textures);

@@ -8,7 +8,17 @@ layout(constant_id = 5) const float TAPS = 16.0;
 
 #define TXF_FORMATS FORMATS
 #define TXF_EXACT EXACT
+#ifdef PROGRAMS
+layout(constant_id = 6) const uint REGISTERS = 8U;
+layout(constant_id = 7) const bool HAS_IMAGES = true; // Some map is no part of a program.
+#define TXF_MATERIAL_REGISTERS REGISTERS
+#define TXF_NO_TABLE_IMAGES
+#define TXF_MATERIAL_SET 1
+#define TXF_BINDING_MATERIALS 1
+#include <texflow/material.glsl>
+#else
 #include <texflow/texflow.glsl>
+#endif
 
 #include "../stage/lighting.glsl"
 #include "draw.glsl"
@@ -17,9 +27,9 @@ layout(constant_id = 5) const float TAPS = 16.0;
 const uint MAP_BASE = 0U, MAP_OPACITY = 1U, MAP_NORMAL = 2U, MAP_OCCLUSION = 3U, MAP_ROUGHNESS = 4U, MAP_METALNESS = 5U,
            MAP_EMISSIVE = 6U, MAP_COUNT = 7U;
 const uint MAP_MIRROR_U = 1U, MAP_MIRROR_V = 2U, MAP_NEAREST = 4U, MAP_SECOND_UV = 8U, MAP_AS_BEFORE = 16U,
-           MAP_SIGNED = 32U;
+           MAP_SIGNED = 32U, MAP_JOINED = 64U;
 const uint MATERIAL_MASK = 1U, MATERIAL_BLEND = 2U, MATERIAL_UNLIT = 8U, MATERIAL_HEIGHTS = 16U, MATERIAL_GLOSSY = 32U;
-const uint NO_TEXTURE = 0xffffffffU;
+const uint NO_TEXTURE = 0xffffffffU, NO_IMAGE = 0xfffffffeU;
 
 // White in a map of heights is this many of the picture's widths above black.
 const float HEIGHT_RANGE = 0.01;
@@ -54,6 +64,7 @@ struct tap {
 
 // Of the material's first map, for overlays.
 tap first_tap = tap(NO_TEXTURE, vec2(0.0), vec2(0.0), vec2(0.0), true);
+float first_most_taps;
 
 vec3 from_srgb(vec3 coded)
 {
@@ -90,6 +101,54 @@ vec4 fetch_texel(tap at)
     return SAMPLES ? txf_sample_anisotropic(at.id, at.uv, at.dx, at.dy, 0.0, TAPS) : vec4(1.0);
 }
 
+#ifdef PROGRAMS
+// Each tap runs the whole program, so they are fewer. They lie along the footprint as a texture's do.
+#define PROGRAM_TAPS (0.5 * TAPS)
+
+txf_surface run_program(tap at)
+{
+    vec2 size = vec2(txf_size(at.id));
+    float across = length(at.dx * size), down = length(at.dy * size);
+    float ratio = max(across, down) / max(min(across, down), 1.0);
+    ratio = ratio > 1.0 ? min(ratio, PROGRAM_TAPS) : 1.0;
+    float taps = ceil(ratio - 0.125);
+    vec2 stride = (across > down ? at.dx : at.dy) * (1.0 - 1.0 / ratio) / max(taps - 1.0, 1.0);
+    txf_point point = txf_point(at.uv, at.dx, at.dy, -log2(ratio), 0.0, vec2(0.0), REQUESTS);
+    txf_surface sum = txf_surface(vec4(0.0), vec3(0.0), 0.0, 0.0, 0.0, vec3(0.0), 0.0, 0.0);
+    for (float i = 0.0; i < taps; i++) {
+        point.uv = at.uv + stride * (i - 0.5 * (taps - 1.0));
+        if (!SAMPLES) {
+            txf_material_request(MATERIAL.program, point);
+            continue;
+        }
+        txf_surface one = txf_material_surface(MATERIAL.program, point);
+        sum.base_colour += vec4(one.base_colour.rgb, 1.0) * max(one.base_colour.a, 1e-6) / taps;
+        sum.normal += one.normal / taps;
+        sum.occlusion += one.occlusion / taps;
+        sum.roughness += one.roughness / taps;
+        sum.metallic += one.metallic / taps;
+        sum.emissive += one.emissive / taps;
+    }
+    sum.base_colour.rgb /= max(sum.base_colour.a, 1e-9);
+    return sum;
+}
+
+// What a texture of that map would hold.
+vec4 texel_of(txf_surface made, uint slot)
+{
+    if (slot == MAP_BASE)
+        return made.base_colour;
+    if (slot == MAP_NORMAL)
+        return vec4(0.5 + 0.5 * made.normal, 1.0);
+    if (slot == MAP_EMISSIVE)
+        return vec4(made.emissive, 1.0);
+    return vec4(slot == MAP_OPACITY     ? made.base_colour.a
+                : slot == MAP_OCCLUSION ? made.occlusion
+                : slot == MAP_ROUGHNESS ? made.roughness
+                                        : made.metallic);
+}
+#endif
+
 // What the maps hold, before any factor. `normal` has X and Y in tangent space, or a height.
 struct texels {
     vec4 base;
@@ -104,18 +163,39 @@ texels fetch_maps()
 {
     texels got = texels(vec4(1.0), vec2(0.0), 1.0, 1.0, vec3(1.0), vec3(1.0), first_tap);
     vec4 dx = dFdx(here.uv), dy = dFdy(here.uv), texel = vec4(1.0);
+    first_most_taps = TAPS;
     uint count = SHOW == SHOW_LIT ? MAP_COUNT : SHOW == SHOW_NORMALS ? MAP_NORMAL + 1U : MAP_OPACITY + 1U;
+#ifdef PROGRAMS
+    txf_surface made;
+    uint joined = 0U;
+    while (joined < count && (MATERIAL.maps[joined].flags & MAP_JOINED) == 0U)
+        joined++;
+    if (joined < count)
+        made = run_program(tap_for(MATERIAL.maps[joined], dx, dy));
+#endif
     for (uint slot = 0U; slot < count; slot++) {
         if (MATERIAL.maps[slot].id == NO_TEXTURE)
             continue;
         scene_map map = MATERIAL.maps[slot];
         tap at = tap_for(map, dx, dy);
+#ifdef PROGRAMS
+        bool of_program = (map.flags & MAP_JOINED) != 0U;
+        if (of_program)
+            texel = texel_of(made, slot);
+        else if (HAS_IMAGES && (map.flags & MAP_AS_BEFORE) == 0U)
+            texel = fetch_texel(at);
+        if (first_tap.id == NO_TEXTURE)
+            first_most_taps = of_program ? PROGRAM_TAPS : TAPS;
+        bool has_image = map.id != NO_IMAGE;
+#else
         if ((map.flags & MAP_AS_BEFORE) == 0U)
             texel = fetch_texel(at);
+        const bool has_image = true;
+#endif
         // Until it has a size, a texture is only a grey.
-        if (txf_failed(map.id) || txf_size(map.id).x == 0U)
+        if (has_image && (txf_failed(map.id) || txf_size(map.id).x == 0U))
             continue;
-        if (first_tap.id == NO_TEXTURE)
+        if (has_image && first_tap.id == NO_TEXTURE)
             first_tap = at;
         float number = texel[map.channel & 3U];
         if (slot == MAP_BASE) {

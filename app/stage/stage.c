@@ -58,6 +58,8 @@ static void tell(void *user)
 bool stage_stream(stage *on, txf_streamer_desc desc)
 {
     const settings *given = on->given;
+    if (given->budget_mib && on->report.table_bytes >= (uint64_t)given->budget_mib << 20)
+        return complain("%s: its programs alone take more than --budget", given->paths.words[0]);
     desc.struct_size = sizeof desc;
     desc.backend = txf_vulkan_backend(on->target.vulkan);
     desc.budget_bytes =

@@ -10,6 +10,7 @@
 #include "vulkan/canvas.h"
 
 #include <semaphore.h>
+#include <texflow/material.h>
 
 // Blending is in linear light. The greater depth is nearer.
 #define STAGE_COLOUR_FORMAT VK_FORMAT_R8G8B8A8_SRGB
@@ -70,6 +71,18 @@ struct stage {
     uint64_t still; // and the first frame that had it.
     bool again;     // The last frame did not reach the window.
 };
+
+// What the textures on a stage would take with every level resident.
+typedef struct stage_needs {
+    double bytes[TXF_POOL_COUNT];
+    uint32_t planes;
+    uint32_t formats; // A bit for each that is used.
+} stage_needs;
+
+void stage_need_plane(stage_needs *needs, frame_size size, txf_format format, uint32_t scale);
+void stage_need_material(stage_needs *needs, const txf_material *material);
+// Pools, ids and a budget to suit them. The budget has room for every level if that is not much, or with `whole`.
+txf_streamer_desc stage_plan(const stage_needs *needs, bool whole);
 
 // Opens the window, if it is `watched`, and the device. `start_ns` is the clock_ns that the report's times count from.
 // Close the stage whether or not this succeeds.

@@ -2,8 +2,7 @@
 #ifndef TEXFLOW_BAKE_H
 #define TEXFLOW_BAKE_H
 
-#include <texflow/pack_writer.h>
-#include <texflow/scan.h>
+#include <texflow/material_encode.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -54,6 +53,15 @@ typedef struct txf_bake_section {
     size_t size;
 } txf_bake_section;
 
+/// Maps that are to be one material of the pack.
+typedef struct txf_bake_material {
+    const char *name;
+    const txf_map *maps; ///< They are files.
+    uint32_t map_count;
+    bool clamp;   ///< As in txf_targets_desc.
+    float cutoff; ///< The same.
+} txf_bake_material;
+
 typedef struct txf_bake_desc {
     uint32_t struct_size; ///< sizeof this struct.
     /// Images and folders of them, as in txf_scan_desc; and packs. Packs, KTX2 and DDS files are not encoded again.
@@ -97,6 +105,14 @@ typedef struct txf_bake_desc {
     /// Sections of the host's. With any, the pack is written even if it has no texture.
     const txf_bake_section *sections;
     size_t section_count;
+    bool ignore_tags; ///< As in txf_images_desc.
+
+    /// They are encoded first, as by txf_material_bake: one at a time on all the threads, whatever `memory_bytes` is.
+    /// Each counts as a texture.
+    const txf_bake_material *materials;
+    size_t material_count;
+    txf_encoding encoding;
+    txf_progress encoding_progress; ///< From 0 to 1 over all the materials.
 } txf_bake_desc;
 
 typedef struct txf_bake_report {
@@ -108,7 +124,8 @@ typedef struct txf_bake_report {
 } txf_bake_report;
 
 /// TXF_OK if the pack was written, which it is unless every input failed: see `report->failed` too. Its bytes depend
-/// only on the content and names of the inputs, the rules, `linear`, `cutoff`, `max_size` and `order`.
+/// only on the content and names of the inputs, the rules, `linear`, `cutoff`, `max_size`, `order`,
+/// `ignore_tags` and `encoding`.
 TXF_API txf_result txf_bake(const txf_bake_desc *desc, txf_bake_report *report);
 
 #ifdef __cplusplus

@@ -30,6 +30,8 @@ typedef struct txf_images_desc {
     const char *spill_folder;
     txf_allocator allocator;
     txf_log log; ///< Called on working threads, and only about that file. The streamer's log has the rest.
+    /// Pass over EXIF orientation, colour profiles and gamma, as a mesh's textures need and glTF requires.
+    bool ignore_tags;
 } txf_images_desc;
 
 /// Copies `desc`. On failure `*out` is NULL and nothing stays allocated.

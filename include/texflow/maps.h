@@ -68,6 +68,10 @@ typedef struct txf_map {
 
     /// It is left out unless another map has its size: it might be a preview.
     bool doubtful;
+    /// A mesh's material gave the roles, so nothing is guessed. Channels with no role are left out, a normal's Z is
+    /// rebuilt, tags are ignored as in txf_images_desc, and a colour's clear texels take that of their neighbours.
+    bool of_mesh;
+    const char *name; ///< May be NULL. Stands for `path` where the map is named.
 } txf_map;
 
 /// Reads one of the words for a map ("albedo", "orm", "normal-dx"), or a role for each channel in turn

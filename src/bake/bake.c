@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "catalog/scan.h"
+#include "material/maps/bake.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -24,6 +25,7 @@ typedef struct bake {
 
     pthread_mutex_t lock;
     uint64_t done;
+    size_t materials_done;
     txf_result result; // Why it stopped.
     uint32_t doubts;   // Names that may be those of maps, and are baked as colour.
     const char *first_doubt;
@@ -108,17 +110,25 @@ static const char *path_of(const bake *self, uint64_t item)
                                    : txf_scan_file(self->scan, (uint32_t)(item - pack_count(self))).path;
 }
 
+static bool is_file(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
 // Opens what is at the output's path, unless that is one of the inputs.
 static txf_result look_at_output(bake *self)
 {
     const txf_bake_desc *desc = &self->oven.desc;
-    struct stat output, input;
+    struct stat output;
     if (stat(desc->output, &output) != 0 || !S_ISREG(output.st_mode))
         return TXF_OK;
     bool is_input = self->oven.tars && txfi_tars_include(self->oven.tars, desc->output);
     for (uint64_t item = 0; item < self->oven.crew.items && !is_input; item++)
-        is_input =
-            stat(path_of(self, item), &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+        is_input = is_file(path_of(self, item), &output);
+    for (size_t i = 0; i < desc->material_count; i++)
+        for (uint32_t map = 0; map < desc->materials[i].map_count; map++)
+            is_input |= is_file(desc->materials[i].maps[map].path, &output);
     if (is_input) {
         txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: it is one of the inputs, and is not written over", desc->output);
         return TXF_ERROR_ARGUMENT;
@@ -211,11 +221,52 @@ static bool take_item(void *user, uint64_t item)
     return result == TXF_OK;
 }
 
+static bool report_encoding(void *user, float done)
+{
+    const bake *self = user;
+    const txf_bake_desc *desc = &self->oven.desc;
+    txf_progress all = desc->encoding_progress;
+    return !all.report || all.report(all.user, ((float)self->materials_done + done) / (float)desc->material_count);
+}
+
+static bool count_material(void *user, const txf_material_outcome *outcome)
+{
+    bake *self = user;
+    self->oven.failed += outcome->result != TXF_OK;
+    self->oven.reused += outcome->reused;
+    self->oven.decoded += outcome->material != NULL;
+    return report_encoding(self, 1);
+}
+
+// False if the bake is cancelled.
+static bool take_material(bake *self, const txf_bake_material *material)
+{
+    const txf_bake_desc *desc = &self->oven.desc;
+    const txf_material_bake_desc one = {
+        .sets = &(txf_map_set){.name = material->name, .maps = material->maps, .map_count = material->map_count},
+        .output = desc->output,
+        .encoding = desc->encoding,
+        .clamp = material->clamp,
+        .cutoff = material->cutoff,
+        .threads = desc->threads,
+        .progress = {report_encoding, self},
+        .finished = count_material,
+        .user = self,
+        .allocator = desc->allocator,
+        .log = desc->log,
+    };
+    return !is_in_shard(desc, material->name) ||
+           txfi_material_bake_into(&one, self->oven.writer, self->oven.earlier, desc->max_size);
+}
+
 static txf_result fill_pack(bake *self, txf_pack_info *info)
 {
     txfi_oven *oven = &self->oven;
     const txf_bake_desc *desc = &oven->desc;
     uint32_t threads = desc->threads == TXF_NONE ? 1 : desc->threads;
+    for (; self->materials_done < desc->material_count; self->materials_done++)
+        if (!take_material(self, &desc->materials[self->materials_done]))
+            return TXF_ERROR_CANCELLED;
     txfi_journal_open(&oven->journal, desc);
     txfi_crew_run(&oven->crew, threads > 0 ? threads : txf_cpu_count(), &desc->allocator);
     txf_result result = self->result;
@@ -225,13 +276,15 @@ static txf_result fill_pack(bake *self, txf_pack_info *info)
     }
     // An empty shard is a part of the whole, but a mistyped path must not put an empty pack in place of a good one.
     bool nothing = oven->decoded + oven->reused + oven->copied == 0 && desc->section_count == 0;
-    if (result == TXF_OK && nothing && (oven->failed > 0 || oven->crew.items == 0 || desc->shard_count == 0)) {
+    if (result == TXF_OK && nothing && (oven->failed > 0 || oven->crew.items + desc->material_count == 0 || desc->shard_count == 0)) {
         txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: not written, since no image could be %s", desc->output,
                  oven->failed > 0 && oven->crew.items > 0 ? "read" : "found");
         result = TXF_ERROR_IO;
     }
     if (result == TXF_OK)
         result = txf_pack_writer_finish(oven->writer, info);
+    if (result == TXF_OK && desc->material_count > 0)
+        txfi_material_parts_remove(desc->output);
     txfi_journal_close(&oven->journal, result == TXF_OK);
     return result;
 }
@@ -270,7 +323,7 @@ txf_result txf_bake(const txf_bake_desc *desc, txf_bake_report *report)
     txfi_oven *oven = &self.oven;
     memcpy(&oven->desc, desc, TXFI_MIN(desc->struct_size, sizeof *desc));
     desc = &oven->desc;
-    if (!desc->output || desc->paths.count + desc->named_count + desc->section_count == 0 ||
+    if (!desc->output || desc->paths.count + desc->named_count + desc->section_count + desc->material_count == 0 ||
         desc->shard > desc->shard_count || (desc->shard == 0 && desc->shard_count > 0) ||
         !(desc->cutoff >= 0 && desc->cutoff <= 1))
         return TXF_ERROR_ARGUMENT;

@@ -32,7 +32,7 @@ static txf_result make_recipe(job *self, const txfi_intent *intent)
 {
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
-    XXH3_128bits_reset_withSeed(&state, TXFI_BAKE_METHOD);
+    XXH3_128bits_reset_withSeed(&state, TXFI_BAKE_METHOD + self->input.ignore_tags);
     XXH3_128bits_update(&state, intent, sizeof *intent);
     txf_result result = txfi_recipe_add_file(&state, &self->input, &self->stored, &self->fault);
     self->recipe = txfi_recipe_finish(&state);
@@ -200,6 +200,7 @@ txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, c
     txfi_opened opened;
     txf_result result = txfi_tars_open(oven->tars, path, &opened, &self.fault);
     self.input = opened.input;
+    self.input.ignore_tags = oven->desc.ignore_tags;
     if (result == TXF_OK)
         result = make_recipe(&self, intent);
     if (result == TXF_OK)

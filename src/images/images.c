@@ -67,6 +67,7 @@ txf_result txf_images_create(const txf_images_desc *desc, txf_images **out)
     images->source = (txf_source){.step = step, .release = release_image, .user = images, .in_order = true};
     txfi_colours_init(&images->colours, &images->desc.allocator);
     txfi_jobs_start(&images->jobs, full.decoder_bytes, &images->desc.allocator);
+    images->jobs.ignore_tags = full.ignore_tags;
     pthread_mutex_init(&images->lock, NULL);
     txfi_list_init(&images->files);
     images->store = txfi_store_create(&images->desc);

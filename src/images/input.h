@@ -14,6 +14,7 @@ typedef struct txfi_input {
     uint64_t size;
     // Set if the bytes are the whole of an open file, which the helper program can then read for itself.
     const struct txfi_file *file;
+    bool ignore_tags; // As in txf_images_desc.
 } txfi_input;
 
 typedef struct txfi_bytes {

@@ -103,6 +103,7 @@ static txfi_job *open_picture(txfi_jobs *jobs, txfi_file file, txfi_bytes lent, 
     job->memory = NULL;
     job->room = 0;
     txfi_input input = lent.data ? txfi_bytes_input(&job->lent) : txfi_file_input(&job->file);
+    input.ignore_tags = jobs->ignore_tags;
     txf_result result = txfi_picture_begin(&job->picture, input, &jobs->spares, jobs->allocator);
     job->described = result == TXF_OK;
     if (result == TXF_OK || result == TXF_ERROR_AGAIN)

@@ -32,6 +32,7 @@ typedef struct txfi_claim {
 typedef struct txfi_jobs {
     const txf_allocator *allocator;
     uint64_t budget;
+    bool ignore_tags;
     txfi_spares spares;
     pthread_mutex_t lock;
     uint64_t used;

@@ -72,6 +72,18 @@ static txf_result open_inner(txfi_picture *picture)
     return result;
 }
 
+// Elsewhere the orientation is the order of the file's rows. Inks, Lab and HDR curves cannot pass for sRGB.
+static void drop_tags(txfi_decoder *decoder)
+{
+    static const char *const with_exif[] = {"jpeg", "png", "webp"};
+    txfi_header *header = &decoder->header;
+    for (size_t i = 0; i < TXFI_COUNT(with_exif); i++)
+        if (strcmp(decoder->format, with_exif[i]) == 0)
+            header->orientation = 0;
+    if (header->layout != TXFI_LAYOUT_CMYK8 && !header->colour.lab && header->colour.curve == TXFI_CURVE_ORDINARY)
+        header->colour = (txfi_colour_tags){0};
+}
+
 txf_result txfi_picture_continue(txfi_picture *picture)
 {
     txfi_decoder *decoder = &picture->decoder;
@@ -81,6 +93,8 @@ txf_result txfi_picture_continue(txfi_picture *picture)
     if (result != TXF_OK)
         return result;
 
+    if (decoder->reader.input.ignore_tags)
+        drop_tags(decoder);
     picture->orientation = txfi_orientation_of(decoder->header.orientation);
     picture->width = picture->orientation.transposed ? decoder->header.height : decoder->header.width;
     picture->height = picture->orientation.transposed ? decoder->header.width : decoder->header.height;

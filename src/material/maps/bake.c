@@ -1,9 +1,11 @@
 // Sets of maps into one pack, taking from the earlier pack what has not changed. Until the pack is written, each new
 // material is also a pack of its own in a folder beside it, so that a bake that is stopped loses only the one in hand.
+#include "material/maps/bake.h"
+
 #include "bake/recipe.h"
-#include "bake/words.h"
 #include "base/log.h"
 #include "material/maps/method.h"
+#include "material/maps/targets.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -11,7 +13,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <texflow/material_encode.h>
 #include <unistd.h>
 
 enum { PART_DIGITS = 16, PART_PATH_SIZE = PATH_MAX + 32 };
@@ -21,6 +22,8 @@ typedef struct baker {
     txf_pack_writer *writer;
     txf_pack *earlier; // May be NULL.
     char parts[PATH_MAX];
+    uint32_t max_size; // 0 for none.
+    bool more_follows; // The pack is not written as soon as the sets are done.
     uint32_t added;
     uint32_t kept_textures; // Those that the earlier pack has under the same name.
     txf_result failure;     // Of the last set that failed.
@@ -37,9 +40,9 @@ static txf_result add_map(XXH3_state_t *state, const txf_map *map, uint64_t *ver
     txfi_fault fault = {0};
     txfi_file file;
     if (txfi_file_open(&file, map->path, &fault) == TXF_OK) {
-        txfi_token stem = txfi_token_stem(map->path);
+        txfi_token stem = txfi_map_stem(map);
         const uint64_t facts[] = {map->roles[0], map->roles[1], map->roles[2], map->roles[3],
-                                  map->doubtful, stem.length,   file.size};
+                                  map->doubtful + 2U * map->of_mesh, stem.length,   file.size};
         XXH3_128bits_update(state, facts, sizeof facts);
         XXH3_128bits_update(state, stem.text, stem.length);
         txfi_input input = txfi_file_input(&file);
@@ -52,10 +55,11 @@ static txf_result add_map(XXH3_state_t *state, const txf_map *map, uint64_t *ver
     return fault.result;
 }
 
-static txf_result trace_origin(const txf_material_bake_desc *desc, const txf_map_set *set, origin *out)
+static txf_result trace_origin(const baker *self, const txf_map_set *set, origin *out)
 {
+    const txf_material_bake_desc *desc = self->desc;
     const txf_encoding *encoding = &desc->encoding;
-    const float settings[] = {encoding->bits, encoding->psnr, encoding->fast, desc->clamp, desc->cutoff};
+    const float settings[] = {encoding->bits, encoding->psnr, encoding->fast, desc->clamp, desc->cutoff, (float)self->max_size};
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
     XXH3_128bits_reset_withSeed(&state, TXFI_MATERIAL_METHOD);
@@ -129,10 +133,17 @@ static bool save_part(const baker *self, const txf_map_set *set, const txf_mater
     return saved;
 }
 
-// With what a writer that was stopped left. Anything else in the folder stays.
-static void remove_parts(const baker *self)
+static void name_parts(const char *output, char parts[PATH_MAX])
 {
-    DIR *folder = opendir(self->parts);
+    (void)snprintf(parts, PATH_MAX, "%s.parts", output);
+}
+
+// With what a writer that was stopped left. Anything else in the folder stays.
+void txfi_material_parts_remove(const char *output)
+{
+    char parts[PATH_MAX];
+    name_parts(output, parts);
+    DIR *folder = opendir(parts);
     if (!folder)
         return;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
@@ -143,7 +154,7 @@ static void remove_parts(const baker *self)
             unlinkat(dirfd(folder), name, 0);
     }
     closedir(folder);
-    rmdir(self->parts);
+    rmdir(parts);
 }
 
 static bool reuse(baker *self, const txf_map_set *set, const txf_recipe *recipe)
@@ -164,11 +175,14 @@ static txf_result encode(baker *self, const txf_map_set *set, const origin *from
     txf_result result = txf_targets_create(&reading, targets);
     if (result == TXF_OK)
         result = check_unchanged(&desc->log, set, from);
-    if (result == TXF_OK)
-        result = txf_material_encode(*targets, &desc->encoding, desc->progress, material);
+    if (result == TXF_OK) {
+        txf_targets shrunk;
+        txfi_targets_shrunk(*targets, self->max_size > 0 ? self->max_size : TXF_MAX_SIZE, &shrunk);
+        result = txf_material_encode(&shrunk, &desc->encoding, desc->progress, material);
+    }
     if (result != TXF_OK)
         return result;
-    bool last = set == desc->sets + desc->set_count - 1;
+    bool last = !self->more_follows && set == desc->sets + desc->set_count - 1;
     if (!last && save_part(self, set, *material, &from->recipe) && take_part(self, set, &from->recipe))
         return TXF_OK;
     return txf_pack_writer_material(self->writer, set->name, *material, &from->recipe);
@@ -182,7 +196,7 @@ static bool bake_set(baker *self, const txf_map_set *set)
     txf_material *material = NULL;
     origin from = {0};
     txf_material_outcome outcome = {set,
-                                    .result = set->result == TXF_OK ? trace_origin(desc, set, &from) : set->result};
+                                    .result = set->result == TXF_OK ? trace_origin(self, set, &from) : set->result};
     outcome.reused = outcome.result == TXF_OK && reuse(self, set, &from.recipe);
     if (outcome.result == TXF_OK && !outcome.reused)
         outcome.result = encode(self, set, &from, &targets, &material);
@@ -211,20 +225,28 @@ static txf_result bake_sets(baker *self)
     return same ? TXF_OK : txf_pack_writer_finish(self->writer, NULL);
 }
 
+bool txfi_material_bake_into(const txf_material_bake_desc *desc, txf_pack_writer *writer, txf_pack *earlier,
+                             uint32_t max_size)
+{
+    baker self = {.desc = desc, .writer = writer, .earlier = earlier, .max_size = max_size, .more_follows = true};
+    name_parts(desc->output, self.parts);
+    return bake_set(&self, desc->sets);
+}
+
 txf_result txf_material_bake(const txf_material_bake_desc *desc)
 {
     if (desc->struct_size != sizeof *desc || !desc->output || desc->set_count == 0)
         return TXF_ERROR_ARGUMENT;
     baker self = {.desc = desc};
     txf_pack_writer_desc writing = {sizeof writing, desc->output, .allocator = desc->allocator, .log = desc->log};
-    (void)snprintf(self.parts, sizeof self.parts, "%s.parts", desc->output);
+    name_parts(desc->output, self.parts);
     txf_result result = txf_pack_writer_create(&writing, &self.writer);
     if (result == TXF_OK && !desc->afresh)
         self.earlier = open_if_there(&self, desc->output);
     if (result == TXF_OK)
         result = bake_sets(&self);
     if (result == TXF_OK)
-        remove_parts(&self);
+        txfi_material_parts_remove(desc->output);
     txf_pack_writer_destroy(self.writer);
     txf_pack_close(self.earlier);
     return result;

@@ -55,7 +55,7 @@ static bool looks_grey(const gathered_map *map)
 
 static txf_result check_normals(const gathering *self, const gathered_map *map, const txf_map *given)
 {
-    if (!txfi_role_is_normal(given->roles[RED]) || !looks_grey(map))
+    if (given->of_mesh || !txfi_role_is_normal(given->roles[RED]) || !looks_grey(map))
         return TXF_OK;
     txfi_log(&self->targets->shop.log, TXF_MESSAGE_LOAD_FAILED,
              "%s: it is grey, so it holds no normals; if it is a bump map, say --map height=FILE", given->path);
@@ -101,22 +101,24 @@ static void give_roles(gathered_map *map, const txf_map *given)
     }
     if (first == TXF_MAP_SPECULAR && looks_grey(map))
         planes[GREEN].role = planes[BLUE].role = TXF_MAP_NONE;
-    if (!txfi_role_is_triple(first) && first != TXF_MAP_NONE && txfi_roles_count(given->roles) == 1)
+    if (!given->of_mesh && !txfi_role_is_triple(first) && first != TXF_MAP_NONE && txfi_roles_count(given->roles) == 1)
         place_single_role(map);
 }
 
-static plane_use use_of(const gathered_map *map, uint32_t c)
+static plane_use use_of(const gathered_map *map, uint32_t c, bool of_mesh)
 {
     const gathered_plane *plane = &map->planes[c];
     if (!map->pixels.planes[c])
         return c < ALPHA && plane->role != TXF_MAP_NONE ? USE_CHANNEL : USE_ABSENT;
+    if (of_mesh && c == BLUE && txfi_role_is_normal(plane->role))
+        return USE_Z;
     // A map of two channels has nothing, or white, in blue.
     bool blank = plane->survey.constant && (plane->survey.first == 0 || plane->survey.first == UINT16_MAX);
     if (c == BLUE && txfi_role_is_normal(plane->role))
         return blank ? USE_CONSTANT : txfi_normals_give_z(&map->pixels) ? USE_Z : USE_CHANNEL;
     if (plane->role != TXF_MAP_NONE)
         return USE_CHANNEL;
-    if (plane->survey.constant)
+    if (plane->survey.constant || of_mesh)
         return USE_CONSTANT;
     return plane->survey.like_red && map->planes[RED].use == USE_CHANNEL ? USE_RED : USE_CHANNEL;
 }
@@ -139,7 +141,7 @@ static txf_result read_map(void *user, uint32_t index)
         return result;
     give_roles(map, &self->given[index]);
     for (uint32_t c = RED; c <= ALPHA; c++)
-        map->planes[c].use = use_of(map, c);
+        map->planes[c].use = use_of(map, c, self->given[index].of_mesh);
     for (uint32_t c = ALPHA + 1; c-- > RED;) {
         size_t size = sizeof **values * map->pixels.width * map->pixels.height;
         // A grey file stands for three equal planes.
@@ -207,6 +209,7 @@ static txf_result add_channel(gathering *self, origin from)
         (txfi_target){channel, plane->role, map->pixels.deep, .constant = plane->survey.constant};
     if (plane->role == TXF_MAP_EMISSIVE)
         targets->emissive_scale = map->pixels.scale;
+    targets->fills_clear |= plane->role == TXF_MAP_COLOUR && self->given[from.map].of_mesh;
     self->origins[index] = from;
     plane->channel = targets->info.channel_count++;
     return TXF_OK;
@@ -279,7 +282,7 @@ static void describe_map(gathering *self, uint32_t index)
     txf_targets *targets = self->targets;
     const gathered_map *map = &self->maps[index];
     char *name = targets->names[targets->map_count];
-    txfi_token stem = txfi_token_stem(self->given[index].path);
+    txfi_token stem = txfi_map_stem(&self->given[index]);
     (void)snprintf(name, sizeof *targets->names, "%.*s", (int)stem.length, stem.text);
     txf_material_map *out = &targets->maps[targets->map_count++];
     *out = (txf_material_map){name, map->pixels.width, map->pixels.height, .depth = map->pixels.deep ? 16 : 8};

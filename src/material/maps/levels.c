@@ -227,6 +227,21 @@ static void make_plan(plan *self)
     }
 }
 
+// Filtering would show the colour of a clear texel beside a visible one. At level 1 that is its neighbours'.
+static void fill_clear(const txf_targets *targets)
+{
+    uint32_t colour = txfi_targets_find(targets, TXF_MAP_COLOUR), opacity = txfi_targets_find(targets, TXF_MAP_OPACITY);
+    size_t width = targets->info.width, half = txf_level_size(targets->info.width, 1);
+    size_t rows = txf_level_size(targets->info.height, 1);
+    for (size_t i = 0; opacity != TXF_NONE && i < texels_at(targets, 0); i++) {
+        if (targets->channels[opacity].levels[0][i] > 0)
+            continue;
+        size_t above = TXFI_MIN(i / width / 2, rows - 1) * half + TXFI_MIN(i % width / 2, half - 1);
+        for (uint32_t c = colour; c < colour + 3; c++)
+            targets->channels[c].levels[0][i] = targets->channels[c].levels[1][above];
+    }
+}
+
 txf_result txfi_targets_make_levels(txf_targets *targets)
 {
     size_t coarser = 0;
@@ -242,5 +257,8 @@ txf_result txfi_targets_make_levels(txf_targets *targets)
     }
     plan self = {.targets = targets};
     make_plan(&self);
-    return txfi_for_each(&targets->shop, self.count, make_group, &self);
+    txf_result result = txfi_for_each(&targets->shop, self.count, make_group, &self);
+    if (result == TXF_OK && targets->fills_clear)
+        fill_clear(targets);
+    return result;
 }

@@ -172,8 +172,9 @@ static txf_result read_once(job *self)
     if (!map->data && txfi_file_open(&file, map->path, &self->fault) != TXF_OK)
         return self->fault.result;
     txfi_picture picture;
-    txf_result result = txfi_picture_open(&picture, map->data ? txfi_bytes_input(&bytes) : txfi_file_input(&file),
-                                          &self->reader->spares, &self->reader->shop->allocator);
+    txfi_input input = map->data ? txfi_bytes_input(&bytes) : txfi_file_input(&file);
+    input.ignore_tags = map->of_mesh;
+    txf_result result = txfi_picture_open(&picture, input, &self->reader->spares, &self->reader->shop->allocator);
     if (result == TXF_OK)
         result = read_picture(self, &picture);
     if (result != TXF_OK)

@@ -14,6 +14,22 @@ uint32_t txfi_targets_find(const txf_targets *targets, txf_map_role part)
     return TXF_NONE;
 }
 
+void txfi_targets_shrunk(const txf_targets *targets, uint32_t max_size, txf_targets *out)
+{
+    uint32_t dropped = txf_level_fitting(targets->info.width, targets->info.height, max_size);
+    *out = *targets;
+    out->info.width = txf_level_size(targets->info.width, dropped);
+    out->info.height = txf_level_size(targets->info.height, dropped);
+    out->info.level_count -= dropped;
+    for (uint32_t i = 0; i < out->info.channel_count; i++)
+        for (uint32_t level = 0; level < out->info.level_count; level++)
+            out->channels[i].levels[level] = targets->channels[i].levels[level + dropped];
+    for (txf_material_map *map = out->maps; map < out->maps + out->map_count; map++) {
+        map->width = txf_level_size(map->width, dropped);
+        map->height = txf_level_size(map->height, dropped);
+    }
+}
+
 static bool map_is_valid(const txf_map *map)
 {
     if (!map->path || !txfi_roles_are_valid(map->roles))

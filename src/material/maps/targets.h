@@ -1,6 +1,7 @@
 #ifndef TXFI_MAP_TARGETS_H
 #define TXFI_MAP_TARGETS_H
 
+#include "bake/words.h"
 #include "material/maps/work.h"
 
 typedef struct txfi_target {
@@ -16,12 +17,21 @@ struct txf_targets {
     txfi_curve_tables curve;
     txf_targets_info info;
     bool wrap;
+    bool fills_clear; // Nobody wants the colour under clear texels back.
     float emissive_scale;
     txfi_target channels[TXF_MAX_CHANNELS];
     txf_material_map maps[TXF_MAPS_MAX];
     char names[TXF_MAPS_MAX][TXF_MATERIAL_NAME_SIZE];
     uint32_t map_count;
 };
+
+static inline txfi_token txfi_map_stem(const txf_map *map)
+{
+    return txfi_token_stem(map->name ? map->name : map->path);
+}
+
+// Makes `out` the same less the levels whose longer side is above `max_size`. It owns nothing.
+void txfi_targets_shrunk(const txf_targets *targets, uint32_t max_size, txf_targets *out);
 
 // The first channel that fills this part of a material, or TXF_NONE.
 uint32_t txfi_targets_find(const txf_targets *targets, txf_map_role part);
