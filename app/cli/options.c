@@ -347,6 +347,12 @@ const command_option option_show = {
     .help = "How a scene is drawn (default: lit)",
     INTO(show, read_choice),
 };
+const command_option option_samples = {
+    .name = "samples",
+    .value = "1|4",
+    .help = "For each pixel of a scene, to smooth its edges (default: 4, or 1 on a CPU)",
+    INTO(samples, read_choice),
+};
 const command_option option_pack_output = {
     .name = "output",
     .letter = 'o',

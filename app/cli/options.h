@@ -47,8 +47,8 @@ typedef struct settings {
     bool reverse;
     const char *filter, *positions;
     given_point eye, target;
-    float fov;             // Degrees.
-    uint32_t demand, show; // As `backend`.
+    float fov;                      // Degrees.
+    uint32_t demand, show, samples; // As `backend`.
     word_list maps, weights, points;
     float bits, psnr, quality;
     bool fast, clamp, blend, gpu;
@@ -79,7 +79,7 @@ extern const command_option option_backend, option_background, option_budget, op
 extern const command_option option_thumb_background, option_thumb_folder, option_thumb_format, option_thumb_size;
 extern const command_option option_cache_limit, option_check, option_index_size, option_limit;
 extern const command_option option_level, option_record, option_unpack_folder;
-extern const command_option option_demand, option_eye, option_fov, option_show, option_target;
+extern const command_option option_demand, option_eye, option_fov, option_show, option_samples, option_target;
 extern const command_option option_at, option_bits, option_blend, option_clamp, option_compare, option_fast, option_gpu,
     option_lod, option_map, option_material_output, option_psnr, option_quality, option_seed, option_tile, option_time,
     option_weight;

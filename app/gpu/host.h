@@ -79,6 +79,8 @@ typedef struct host_image {
 } host_image;
 
 bool host_image_create(const host_device *gpu, const host_image_desc *desc, host_image *out);
+bool host_image_create_multisampled(const host_device *gpu, const host_image_desc *desc, uint32_t samples,
+                                    host_image *out);
 void host_image_destroy(const host_device *gpu, host_image *image);
 
 // Orders everything before it against everything after it, the CPU's reads included.
@@ -93,8 +95,9 @@ void host_image_read(VkCommandBuffer commands, const host_image *image, const ho
 // End it with vkCmdEndRendering.
 void host_begin_rendering(VkCommandBuffer commands, const host_image *colour, const host_image *depth);
 // The same, but `colour` is cleared to `background` and not to 0.
+// `resolved` may be NULL. It gets the mean of the samples of `colour`.
 void host_begin_rendering_over(VkCommandBuffer commands, const host_image *colour, const host_image *depth,
-                               VkClearColorValue background);
+                               const host_image *resolved, VkClearColorValue background);
 
 typedef struct host_shader {
     const uint32_t *code;
@@ -112,6 +115,7 @@ typedef struct host_pipeline_desc {
     host_shader vertex;
     VkFormat colour_format;
     VkFormat depth_format; // If set, the greater depth wins.
+    uint32_t samples;      // 0 selects 1.
     bool blend;            // Straight alpha, over.
     // May be NULL. If set, it draws lists of triangles, whose cull mode and front face are set by commands.
     const VkPipelineVertexInputStateCreateInfo *mesh_input;

@@ -134,7 +134,7 @@ static bool link_graphics(const host_device *gpu, const host_pipeline_desc *desc
         .pMultisampleState =
             &(VkPipelineMultisampleStateCreateInfo){
                 .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-                .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT,
+                .rasterizationSamples = desc->samples ? (VkSampleCountFlagBits)desc->samples : VK_SAMPLE_COUNT_1_BIT,
             },
         .pDepthStencilState =
             &(VkPipelineDepthStencilStateCreateInfo){

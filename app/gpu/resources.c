@@ -59,6 +59,12 @@ static VkImageSubresourceRange whole(const host_image *image)
 
 bool host_image_create(const host_device *gpu, const host_image_desc *desc, host_image *out)
 {
+    return host_image_create_multisampled(gpu, desc, 1, out);
+}
+
+bool host_image_create_multisampled(const host_device *gpu, const host_image_desc *desc, uint32_t samples,
+                                    host_image *out)
+{
     bool depth = desc->usage & VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
     *out = (host_image){0};
     const VkImageCreateInfo info = {
@@ -68,7 +74,7 @@ bool host_image_create(const host_device *gpu, const host_image_desc *desc, host
         .extent = {desc->width, desc->height, 1},
         .mipLevels = desc->levels ? desc->levels : 1,
         .arrayLayers = 1,
-        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .samples = (VkSampleCountFlagBits)samples,
         .usage = desc->usage,
     };
     if (!host_check(vkCreateImage(gpu->device, &info, NULL, &out->image), "make an image"))
@@ -183,14 +189,21 @@ static VkRenderingAttachmentInfo cleared_attachment(VkCommandBuffer commands, co
 
 void host_begin_rendering(VkCommandBuffer commands, const host_image *colour, const host_image *depth)
 {
-    host_begin_rendering_over(commands, colour, depth, (VkClearColorValue){{0}});
+    host_begin_rendering_over(commands, colour, depth, NULL, (VkClearColorValue){{0}});
 }
 
 void host_begin_rendering_over(VkCommandBuffer commands, const host_image *colour, const host_image *depth,
-                               VkClearColorValue background)
+                               const host_image *resolved, VkClearColorValue background)
 {
     VkRenderingAttachmentInfo attachments[2] = {cleared_attachment(commands, colour)};
     attachments[0].clearValue.color = background;
+    if (resolved) {
+        host_image_reset(commands, resolved);
+        attachments[0].resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
+        attachments[0].resolveImageView = resolved->view;
+        attachments[0].resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL;
+        attachments[0].storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
+    }
     if (depth)
         attachments[1] = cleared_attachment(commands, depth);
     const VkRenderingInfo info = {

@@ -176,6 +176,7 @@ static bool make_pipeline(const showing *self, const stage *on, bool seen, host_
         .fragment = HOST_SHADER(fragment_code),
         .colour_format = STAGE_COLOUR_FORMAT,
         .depth_format = STAGE_DEPTH_FORMAT,
+        .samples = on->samples,
         .blend = true,
         .mesh_input = &no_input,
         .shared_layout = txf_vulkan_set_layout(on->target.vulkan),

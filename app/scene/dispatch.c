@@ -42,9 +42,11 @@ static int show_images(const settings *given, int (*run_wall)(const settings *gi
 {
     if (given->time != 0)
         return misuse("--time is for materials, and these are images");
-    bool for_scenes = given->eye.given || given->target.given || given->fov > 0 || given->demand || given->show;
-    return for_scenes ? misuse("--eye, --target, --fov, --demand and --show are for a scene, and these are images")
-                      : run_wall(given);
+    bool for_scenes =
+        given->eye.given || given->target.given || given->fov > 0 || given->demand || given->show || given->samples;
+    return for_scenes
+               ? misuse("--eye, --target, --fov, --demand, --show and --samples are for a scene, and these are images")
+               : run_wall(given);
 }
 
 int scene_dispatch(const settings *given, bool watched, int (*run_wall)(const settings *given))

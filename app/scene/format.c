@@ -99,7 +99,7 @@ static const char *check_materials(const scene_tables *scene)
     for (uint32_t i = 0; i < scene->counts[TABLE_MATERIALS]; i++) {
         const scene_material *material = &scene->materials[i];
         if (!in_range(material, offsetof(scene_material, flags)) || material->flags > MATERIAL_FLAGS ||
-(material->program != TXF_NONE && material->program >= scene->counts[TABLE_TEXTURES]))
+            (material->program != TXF_NONE && material->program >= scene->counts[TABLE_TEXTURES]))
             return "a material is out of range";
         for (const scene_map *map = material->maps; map < material->maps + MAP_COUNT; map++) {
             if ((map->texture != TXF_NONE && map->texture >= scene->counts[TABLE_TEXTURES]) || map->flags > MAP_FLAGS ||

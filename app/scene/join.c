@@ -144,15 +144,17 @@ static void keep_textures(joined_scene *self, const joining *work)
             continue;
         scene_texture texture = from->textures[i];
         self->numbers[i] = self->tables.counts[TABLE_TEXTURES]++;
-        texture.first = firsts[texture.first] = firsts[texture.first] != TXF_NONE ? firsts[texture.first] : self->numbers[i];
+        texture.first = firsts[texture.first] =
+            firsts[texture.first] != TXF_NONE ? firsts[texture.first] : self->numbers[i];
         self->tables.textures[self->numbers[i]] = texture;
     }
 }
 
 static txf_bake_material describe(const opened_scene *scene, const join *of, txf_map *maps)
 {
-    static const txf_map_role roles[MAP_COUNT] = {TXF_MAP_COLOUR,    TXF_MAP_OPACITY,  TXF_MAP_NORMAL_GL, TXF_MAP_OCCLUSION,
-                                                  TXF_MAP_ROUGHNESS, TXF_MAP_METALLIC, TXF_MAP_EMISSIVE};
+    static const txf_map_role roles[MAP_COUNT] = {TXF_MAP_COLOUR,    TXF_MAP_OPACITY,   TXF_MAP_NORMAL_GL,
+                                                  TXF_MAP_OCCLUSION, TXF_MAP_ROUGHNESS, TXF_MAP_METALLIC,
+                                                  TXF_MAP_EMISSIVE};
     txf_bake_material made = {.maps = maps, .cutoff = TXF_MATERIAL_NO_CUTOFF};
     uint32_t numbers = TXF_NONE; // The texture of the last map, if that holds single numbers.
     for (map_slot slot = 0; slot < MAP_COUNT; slot++) {
@@ -214,7 +216,8 @@ bool joined_open(joined_scene *self, const opened_scene *scene, float bits)
 {
     const scene_tables *from = &scene->tables;
     size_t materials = from->counts[TABLE_MATERIALS], textures = from->counts[TABLE_TEXTURES];
-    joining work = {scene, (double)bits, calloc(materials, sizeof *work.joins), calloc(textures + 1, sizeof *work.users)};
+    joining work = {scene, (double)bits, calloc(materials, sizeof *work.joins),
+                    calloc(textures + 1, sizeof *work.users)};
     *self = (joined_scene){
         .tables = *from,
         .numbers = calloc(textures + 1, sizeof *self->numbers),

@@ -142,16 +142,11 @@ static void **mtl_named(draft *self, const char *name, bool exact)
     return draft_named(self, key);
 }
 
-static bool read_library(draft *self, const char *written)
+void mtl_parse(draft *self, span file, const char *path)
 {
-    const char *path = draft_find(self, self->folder, written, NULL);
-    void **read = path ? draft_named(self, draft_print(self, "library %s", path)) : NULL;
-    span file = read && !*read ? draft_read(self, path) : (span){0};
-    if (!file.bytes)
-        return read && *read;
     const char *slash = strrchr(path, '/');
     const char *folder = draft_print(self, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
-    char *text = *read = obj_text(self, file, path), *rest = NULL;
+    char *text = obj_text(self, file, path), *rest = NULL;
     mtl *material = NULL;
     self->has_library = true;
     for (const char *word = NULL; (word = take_line(&text, &rest));) {
@@ -162,6 +157,17 @@ static bool read_library(draft *self, const char *written)
             read_statement(material, word, rest);
         }
     }
+}
+
+static bool read_library(draft *self, const char *written)
+{
+    const char *path = draft_find(self, self->folder, written, NULL);
+    void **read = path ? draft_named(self, draft_print(self, "library %s", path)) : NULL;
+    span file = read && !*read ? draft_read(self, path) : (span){0};
+    if (!file.bytes)
+        return read && *read;
+    *read = self;
+    mtl_parse(self, file, path);
     return true;
 }
 

@@ -18,6 +18,8 @@ char *unquoted(char *name);
 
 // `names` is the rest of an `mtllib` line.
 void mtl_read_libraries(draft *self, char *names);
+// One library, which has been read from `path`.
+void mtl_parse(draft *self, span file, const char *path);
 // Its number in the draft.
 uint32_t mtl_use(draft *self, const char *name);
 

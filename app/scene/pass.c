@@ -174,6 +174,7 @@ static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
         .fragment = fragment_shader(job, table != NULL),
         .colour_format = STAGE_COLOUR_FORMAT,
         .depth_format = STAGE_DEPTH_FORMAT,
+        .samples = on->samples,
         .blend = job == JOB_SHADE,
         .mesh_input = &input,
         .keeps_depth = job >= JOB_REQUEST,
@@ -189,8 +190,9 @@ static bool make_pipeline(scene_pass *self, const stage *on, pass_job job)
         return false;
     host_pipeline_set_buffer(self->gpu, &self->pipelines[job], 0, &self->materials);
     if (table)
-        host_pipeline_set_buffer(self->gpu, &self->pipelines[job], 1,
-                                 &(host_buffer){.buffer = txf_vulkan_materials_buffer(self->textures->table_buffer).buffer});
+        host_pipeline_set_buffer(
+            self->gpu, &self->pipelines[job], 1,
+            &(host_buffer){.buffer = txf_vulkan_materials_buffer(self->textures->table_buffer).buffer});
     return true;
 }
 

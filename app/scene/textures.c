@@ -58,8 +58,8 @@ static void give_up(scene_textures *self, stage *on, uint32_t number)
 static void plan_program(scene_textures *self, stage *on, uint32_t number)
 {
     txf_material **material = &self->programs[number].material;
-    if (txf_pack_read_material(self->scene->pack, self->scene->pictures[number].index, TXF_MATERIAL_STREAMED, material) !=
-        TXF_OK) {
+    if (txf_pack_read_material(self->scene->pack, self->scene->pictures[number].index, TXF_MATERIAL_STREAMED,
+                               material) != TXF_OK) {
         give_up(self, on, number);
         return;
     }
@@ -98,7 +98,8 @@ static void note(void *user, uint32_t id, const txf_load *load)
 
 static bool make_table(scene_textures *self, const stage *on)
 {
-    const txf_material_table_desc desc = {sizeof desc, self->program_count, on->report.table_bytes, .streamer = on->streamer};
+    const txf_material_table_desc desc = {sizeof desc, self->program_count, on->report.table_bytes,
+                                          .streamer = on->streamer};
     txf_result result = txf_material_table_create(&desc, &self->table);
     if (result == TXF_OK)
         result = txf_vulkan_materials_create(on->target.vulkan, self->table, &self->table_buffer);

@@ -24,9 +24,9 @@ typedef struct scene_textures {
     txf_texture *handles;    // Null where the picture is missing. A program's is that of its first image.
     uint32_t *by_id;         // The scene's number, for each id of the streamer.
     stage_needs needs;
-    txf_trace *trace;        // For --record.
+    txf_trace *trace; // For --record.
 
-    scene_program *programs; // For each texture.
+    scene_program *programs;             // For each texture.
     uint32_t program_count, image_count; // Of the textures that are sampled.
     txf_material_table *table;           // NULL if there is no program.
     txf_vulkan_materials *table_buffer;

@@ -36,6 +36,8 @@ bool stage_open(stage *on, const settings *given, bool watched, uint64_t start_n
         return false;
     if (watched && window_pixels(on->window).width > 0)
         on->size = window_pixels(on->window);
+    // Every Vulkan device can take 4, but a CPU is slow to.
+    on->samples = (given->samples > 0 ? given->samples == 1 : on->target.software) ? 1 : 4;
     const VkPhysicalDeviceProperties *device = &on->target.gpu.properties;
     on->report.device = device->deviceName;
     on->report.device_ms = elapsed_ms(on);
@@ -100,6 +102,7 @@ int stage_close(stage *on, bool done)
     done &= report_print(on->given, &on->report);
     host_image_destroy(&on->target.gpu, &on->colour);
     host_image_destroy(&on->target.gpu, &on->depth);
+    host_image_destroy(&on->target.gpu, &on->multisampled);
     done &= canvas_close(&on->target);
     txf_budget_destroy(on->budget);
     sem_destroy(&on->news);
@@ -148,11 +151,14 @@ static bool fit_images(stage *on)
         return false;
     host_image_destroy(gpu, &on->colour);
     host_image_destroy(gpu, &on->depth);
+    host_image_destroy(gpu, &on->multisampled);
     const host_image_desc colour = {on->size.width, on->size.height, 1, STAGE_COLOUR_FORMAT,
                                     VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
     const host_image_desc depth = {on->size.width, on->size.height, 1, STAGE_DEPTH_FORMAT,
                                    VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT};
-    return host_image_create(gpu, &colour, &on->colour) && host_image_create(gpu, &depth, &on->depth);
+    return host_image_create(gpu, &colour, &on->colour) &&
+           host_image_create_multisampled(gpu, &depth, on->samples, &on->depth) &&
+           (on->samples == 1 || host_image_create_multisampled(gpu, &colour, on->samples, &on->multisampled));
 }
 
 static bool draw(stage *on, frame_kind kind)
@@ -165,7 +171,9 @@ static bool draw(stage *on, frame_kind kind)
     }
     if (on->act->upload)
         on->act->upload(on->act->user, on, commands);
-    host_begin_rendering_over(commands, &on->colour, &on->depth, background);
+    bool resolves = on->samples > 1;
+    host_begin_rendering_over(commands, resolves ? &on->multisampled : &on->colour, &on->depth,
+                              resolves ? &on->colour : NULL, background);
     bool drawn = on->act->draw(on->act->user, on, commands, kind);
     vkCmdEndRendering(commands);
     return drawn;

@@ -55,6 +55,7 @@ struct stage {
     view_report report; // The caller sets `images`, `failed`, `decoded` and `table_bytes`.
 
     frame_size size;
+    uint32_t samples; // Of a pixel, for the pipelines.
     fly_camera camera;
     fly_motion motion; // Zero while the camera is still.
     stage_show show;
@@ -62,6 +63,7 @@ struct stage {
 
     const stage_act *act;
     host_image colour, depth;
+    host_image multisampled; // It is drawn to in place of `colour`, if there are several samples.
     txf_budget *budget;
     sem_t news;
     atomic_bool load_finished;

@@ -1,11 +1,11 @@
 // A whole bake: finding the inputs, sharing them out, and writing the pack.
+#include "material/maps/bake.h"
 #include "bake/oven.h"
 #include "bake/rules.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "catalog/scan.h"
-#include "material/maps/bake.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -276,7 +276,8 @@ static txf_result fill_pack(bake *self, txf_pack_info *info)
     }
     // An empty shard is a part of the whole, but a mistyped path must not put an empty pack in place of a good one.
     bool nothing = oven->decoded + oven->reused + oven->copied == 0 && desc->section_count == 0;
-    if (result == TXF_OK && nothing && (oven->failed > 0 || oven->crew.items + desc->material_count == 0 || desc->shard_count == 0)) {
+    if (result == TXF_OK && nothing &&
+        (oven->failed > 0 || oven->crew.items + desc->material_count == 0 || desc->shard_count == 0)) {
         txfi_log(&desc->log, TXF_MESSAGE_SETUP, "%s: not written, since no image could be %s", desc->output,
                  oven->failed > 0 && oven->crew.items > 0 ? "read" : "found");
         result = TXF_ERROR_IO;

@@ -1,6 +1,6 @@
-// A scene's tables as a pack holds them, and all that is done to a glTF or OBJ file before Assimp has it.
+// A scene's tables as a pack holds them, and all that is done to a glTF, OBJ or MTL file before Assimp has it.
 #include "fuzz.h"
-#include "scene/draft.h"
+#include "scene/obj.h"
 
 #include <string.h>
 
@@ -33,7 +33,13 @@ static void prepare(draft *scene)
 {
     span file = ((trial *)scene)->file;
     scene->allowance = 16 << 20;
-    (file.size > 0 && (file.bytes[0] == '{' || file.bytes[0] == 'g') ? gltf_prepare : obj_prepare)(scene, file);
+    if (file.size > 0 && (file.bytes[0] == '{' || file.bytes[0] == 'g')) {
+        gltf_prepare(scene, file);
+        return;
+    }
+    // Each parser passes over the other's statements, so one text is both.
+    mtl_parse(scene, file, "fuzzed.mtl");
+    obj_prepare(scene, file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

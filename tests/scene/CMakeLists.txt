@@ -5,6 +5,6 @@ target_link_libraries(test-scene-files PUBLIC test-sandbox)
 
 txf_add_test(scene-import SOURCES import.c LIBRARIES test-scene-files texflow-scene-import)
 txf_add_fuzzer(scene TEST scene-import LIBRARIES texflow-scene-import)
-txf_add_test(scene-render SOURCES render.c LIBRARIES test-scene-files test-servers PkgConfig::CJSON)
+txf_add_test(scene-render SOURCES render.c LIBRARIES test-scene-files test-image-files test-servers PkgConfig::CJSON)
 add_dependencies(test-scene-render texflow-command)
 txf_add_test(scene-order SOURCES order.c LIBRARIES texflow-scene)

@@ -266,6 +266,9 @@ static void test_changed_bytes_are_refused_or_sound(void **state)
     try_changed(bytes, size, 2);
     char *text = strdup(TRIANGLE "o a\nf 1/1 2/2 \\\n3/3\n");
     try_changed(text, strlen(text), 3);
+    text = strdup(TRIANGLE "newmtl a\nKd 1 0,5 0\nd .5\nNs 9\nmap_Kd -s 2 2 -clamp on \"a b.png\" -o 1\n"
+                           "map_d -imfchan m a.png\nbump -bm 2 C:\\b.png\nusemtl A\nf 1 2 3\n");
+    try_changed(text, strlen(text), 4);
 }
 
 int main(void)

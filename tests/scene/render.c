@@ -1,5 +1,6 @@
 // `texflow render` and `pack` of scenes, from outside, under the validation layer.
 #include "files.h"
+#include "images/files.h"
 #include "txf/server.h"
 
 #include <cJSON.h>
@@ -239,6 +240,138 @@ static void test_an_image_that_breaks_off_is_named_once(void **state)
     expect_colour(1, 16, 16, 0xffffff);
 }
 
+// Away from the edges of the cells and of their quarters.
+static void expect_frame_like(const char *path, int tolerance)
+{
+    bitmap got = bitmap_read("out.png"), wanted = bitmap_read(path);
+    for (uint32_t y = 8; y < 128; y += 16) {
+        for (uint32_t x = 8; x < 128; x += 16) {
+            if (colour_distance(got.pixels[y * 128 + x], wanted.pixels[y * 128 + x]) > tolerance)
+                fail_msg("%06x at %u,%u is not %06x", got.pixels[y * 128 + x], x, y, wanted.pixels[y * 128 + x]);
+        }
+    }
+    free(got.pixels);
+    free(wanted.pixels);
+}
+
+#define PBR(base, more)                                                                                                \
+    "'pbrMetallicRoughness': {'baseColorTexture': {" base "}, 'metallicRoughnessTexture': {'index': 3}" more "}"
+#define LEANING ", 'normalTexture': {'index': 2}"
+
+static void write_joinable(void)
+{
+    write_quarters("in/a.png", 128, 255);
+    write_quarters("in/clear.png", 128, 0);
+    write_flat("in/leaning.png", 128, 128, 0xcccccc);
+    write_flat("in/orm.png", 128, 128, 0x80c040);
+    write_quarters("in/large.png", 512, 255);
+    write_quarters("in/glass.png", 128, 128);
+    write_cells("'images': [{'uri': 'a.png'}, {'uri': 'clear.png'}, {'uri': 'leaning.png'}, {'uri': 'orm.png'},"
+                "{'uri': 'large.png'}, {'uri': 'glass.png'}], 'samplers': [{'wrapS': 33648, 'wrapT': 33071},"
+                "{'magFilter': 9728}], 'textures': [{'source': 0}, {'source': 1}, {'source': 2}, {'source': 3},"
+                "{'source': 4}, {'source': 5}, {'source': 0, 'sampler': 0}, {'source': 0, 'sampler': 1}]",
+                (const char *const[][2]){
+                    // The first program, twice, and beside a large map and one of other coordinates.
+                    {PBR("'index': 0", "") LEANING, ""},
+                    {PBR("'index': 0", ", 'baseColorFactor': [1, 0.5, 0, 1], 'roughnessFactor': 0.5") LEANING, ""},
+                    {PBR("'index': 0", "") LEANING ", 'occlusionTexture': {'index': 4, 'texCoord': 3}", ""},
+                    {BASE("'index': 1") ", 'alphaMode': 'MASK'", ""},
+                    {BASE("'index': 5") ", 'alphaMode': 'BLEND'", ""},
+                    {BASE("'index': 1") ", 'emissiveFactor': [0, 0.5, 0], 'emissiveTexture': {'index': 0}", ""},
+                    {BASE("'index': 6" MOVED("'offset': [1, 0]")), ""},
+                    {BASE("'index': 7"), ""},
+                    // A program with no image, since its maps are flat.
+                    {"'occlusionTexture': {'index': 3}" LEANING, ""},
+                    {NULL, NULL},
+                });
+}
+
+static void test_programs_draw_as_their_maps_do(void **state)
+{
+    (void)state;
+    write_joinable();
+    const outcome *result =
+        TEXFLOW(0, "pack", "in/a.glb", "-o", "a.txf", "--fast", "--bits", "4", "--json", "--threads", "0");
+    assert_int_equal(reported(result, "textures"), 8);
+    assert_int_equal(reported(TEXFLOW(0, "info", "a.txf", "--json"), "materials"), 6);
+    TEXFLOW(0, "verify", "a.txf");
+    RENDER("in/a.glb");
+    assert_int_equal(rename("out.png", "maps.png"), 0);
+    assert_int_equal(rename("in", "elsewhere"), 0);
+    TEXFLOW(0, "pack", "elsewhere/a.glb", "-o", "b.txf", "--fast", "--bits", "4", "--threads", "3");
+    expect_status(program_run(WORDS("cmp", "a.txf", "b.txf")), 0);
+    result = TEXFLOW(0, "pack", "elsewhere/a.glb", "-o", "b.txf", "--fast", "--bits", "4", "--json");
+    assert_int_equal(reported(result, "reused"), 8);
+    assert_int_not_equal(access("b.txf.parts", F_OK), 0);
+    assert_int_equal(reported(RENDER("a.txf", "--record", "trace"), "failed"), 0);
+    expect_frame_like("maps.png", 16);
+    RENDER("a.txf", "--demand", "survey");
+    expect_frame_like("maps.png", 16);
+}
+
+static void test_programs_shard_shrink_and_never_take_more_memory(void **state)
+{
+    (void)state;
+    write_joinable();
+    TEXFLOW(0, "pack", "in/a.glb", "-o", "whole.txf", "--fast", "--max-size", "32");
+    TEXFLOW(0, "pack", "in/a.glb", "-o", "1.txf", "--fast", "--max-size", "32", "--shard", "1/2");
+    TEXFLOW(0, "pack", "in/a.glb", "-o", "2.txf", "--fast", "--max-size", "32", "--shard", "2/2");
+    TEXFLOW(0, "pack", "1.txf", "2.txf", "-o", "merged.txf");
+    expect_status(program_run(WORDS("cmp", "whole.txf", "merged.txf")), 0);
+    TEXFLOW(0, "material", "decode", "whole.txf", "-o", "maps");
+    expect_status(program_run(WORDS("sh", "-c", "cp maps/glass*/glass.png out.png")), 0);
+    bitmap glass = bitmap_read("out.png");
+    assert_int_equal(glass.width, 32);
+    free(glass.pixels);
+    TEXFLOW(2, "pack", "in/a.png", "-o", "a.txf", "--bits", "4");
+
+    write_cells("'images': [{'uri': 'a.png'}, {'uri': 'large.png'}], 'textures': [{'source': 0}, {'source': 1}]",
+                (const char *const[][2]){{BASE("'index': 0") ", 'occlusionTexture': {'index': 1}", ""}, {NULL, NULL}});
+    assert_int_equal(reported(TEXFLOW(0, "pack", "in/a.glb", "-o", "a.txf", "--fast", "--json"), "textures"), 2);
+    assert_int_equal(
+        reported(TEXFLOW(0, "pack", "in/a.glb", "-o", "a.txf", "--fast", "--bits", "4", "--json"), "textures"), 1);
+    assert_non_null(strstr(TEXFLOW(0, "pack", "in/a.glb", "-o", "a.txf", "--bits", "9")->err, "none of its materials"));
+}
+
+// Turned a quarter, and with a gamma of 1, if the tags are believed.
+static void write_tagged(const char *path)
+{
+    test_image picture = {.width = 128, .height = 128, .rgba = malloc((size_t)128 * 128 * 4)};
+    for (size_t i = 0; i < (size_t)128 * 128; i++)
+        memcpy(picture.rgba + 4 * i, i % 128 < 64 ? "\x80\x20\x20\xff" : "\x20\x80\x20\x00", 4);
+    test_bytes file = test_png_write(picture, (test_png){.type = 6, .gamma = 1, .orientation = 6});
+    write_whole(path, file.bytes, file.size);
+    free(file.bytes);
+    free(picture.rgba);
+}
+
+static void test_tags_and_alpha_that_a_material_does_not_use_are_ignored(void **state)
+{
+    (void)state;
+    write_tagged("a.png");
+    write_text("a.mtl", "newmtl a\nmap_Kd a.png\nd 0.999\n");
+    write_text("a.obj", "mtllib a.mtl\nusemtl a\nv -4 4 0\nv -4 2 0\nv -2 2 0\nv -2 4 0\n"
+                        "vt 0 1\nvt 0 0\nvt 1 0\nvt 1 1\nf 1/1 2/2 3/3 4/4\n");
+    TEXFLOW(0, "pack", "a.obj", "-o", "plain.txf");
+    TEXFLOW(0, "pack", "a.obj", "-o", "program.txf", "--fast");
+    static const char *const scenes[] = {"a.obj", "plain.txf", "program.txf"};
+    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
+        RENDER(scenes[i], "--show", "albedo");
+        expect_colour(0, 8, 24, 0x802020);
+        expect_colour(0, 24, 8, 0x208020);
+    }
+}
+
+static void test_several_samples_smooth_an_edge(void **state)
+{
+    (void)state;
+    write_cells("'images': []",
+                (const char *const[][2]){{TINT("1, 1, 1, 1"), "'translation': [-2.96875, 3, 0],"}, {NULL, NULL}});
+    RENDER("in/a.glb", "--show", "albedo", "--samples", "4");
+    expect_colour(0, 16, 16, 0xffffff);
+    expect_colour(0, 0, 16, 0xbcbcbc);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +380,10 @@ int main(void)
         SANDBOX_TEST(test_maps_bend_and_light_the_surface),
         SANDBOX_TEST(test_an_image_that_breaks_off_is_named_once),
         SANDBOX_TEST(test_hidden_surfaces_ask_for_nothing_and_overlays_show_levels),
+        SANDBOX_TEST(test_programs_draw_as_their_maps_do),
+        SANDBOX_TEST(test_programs_shard_shrink_and_never_take_more_memory),
+        SANDBOX_TEST(test_tags_and_alpha_that_a_material_does_not_use_are_ignored),
+        SANDBOX_TEST(test_several_samples_smooth_an_edge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,8 +41,9 @@ static txf_result add_map(XXH3_state_t *state, const txf_map *map, uint64_t *ver
     txfi_file file;
     if (txfi_file_open(&file, map->path, &fault) == TXF_OK) {
         txfi_token stem = txfi_map_stem(map);
-        const uint64_t facts[] = {map->roles[0], map->roles[1], map->roles[2], map->roles[3],
-                                  map->doubtful + 2U * map->of_mesh, stem.length,   file.size};
+        const uint64_t facts[] = {
+            map->roles[0], map->roles[1], map->roles[2], map->roles[3], map->doubtful + 2U * map->of_mesh,
+            stem.length,   file.size};
         XXH3_128bits_update(state, facts, sizeof facts);
         XXH3_128bits_update(state, stem.text, stem.length);
         txfi_input input = txfi_file_input(&file);
@@ -59,7 +60,8 @@ static txf_result trace_origin(const baker *self, const txf_map_set *set, origin
 {
     const txf_material_bake_desc *desc = self->desc;
     const txf_encoding *encoding = &desc->encoding;
-    const float settings[] = {encoding->bits, encoding->psnr, encoding->fast, desc->clamp, desc->cutoff, (float)self->max_size};
+    const float settings[] = {encoding->bits, encoding->psnr, encoding->fast,
+                              desc->clamp,    desc->cutoff,   (float)self->max_size};
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
     XXH3_128bits_reset_withSeed(&state, TXFI_MATERIAL_METHOD);
