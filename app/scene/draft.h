@@ -31,6 +31,7 @@ typedef struct draft {
     const char *folder;     // Empty, or ending in a slash.
     const char *outputs[2]; // Of the command. Either may be NULL.
     bool for_pack;          // What it takes from other files will be passed on.
+    bool quiet;             // It gives no warnings.
     bool srgb_colours;      // Of its vertices.
     bool has_library;       // Of materials.
     float camera_fov;       // If a node is called DRAFT_CAMERA.

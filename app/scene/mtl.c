@@ -181,7 +181,8 @@ void mtl_read_libraries(draft *self, char *names)
     while (*names)
         found |= read_library(self, take_word(&names));
     const char *base = self->path + strlen(self->folder);
-    if (!found && !read_library(self, draft_print(self, "%.*s.mtl", (int)(strrchr(base, '.') - base), base)))
+    if (!found && !read_library(self, draft_print(self, "%.*s.mtl", (int)(strrchr(base, '.') - base), base)) &&
+        !self->quiet)
         complain("%s: cannot read its materials from %s", self->path, line);
 }
 
@@ -283,7 +284,7 @@ uint32_t mtl_use(draft *self, const char *name)
     mtl *material = *mtl_named(self, name, true);
     material = material ? material : *mtl_named(self, name, false);
     if (!material) {
-        if (*name && self->has_library && strcmp(name, "(null)") != 0)
+        if (*name && self->has_library && !self->quiet && strcmp(name, "(null)") != 0)
             complain("%s: its libraries have no material called %s", self->path, name);
         *mtl_named(self, name, true) = material = new_mtl(self, self->folder);
     }

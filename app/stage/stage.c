@@ -139,6 +139,9 @@ bool stage_ready(stage *on)
     bool ready = !stage_moved(on) && on->stats.warm_up_remaining == 0 && txf_streamer_ready(on->streamer, on->still);
     if (ready && on->report.ready_ms == 0)
         on->report.ready_ms = elapsed_ms(on);
+    // A texture that is out of sight stays blank.
+    if (ready && on->report.complete_ms == 0)
+        on->report.complete_ms = on->report.ready_ms;
     return on->report.ready = ready;
 }
 

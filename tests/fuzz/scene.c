@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     void *copy = malloc(size + (size == 0));
     fuzz_require(copy != NULL);
     try_tables(memcpy(copy, bytes, size), size);
-    trial work = {{.path = "fuzzed.obj"}, {copy, size}};
+    trial work = {{.path = "fuzzed.obj", .quiet = true}, {copy, size}};
     fuzz_require(draft_try(&work.scene, prepare) ? work.scene.model.size > 0 : work.scene.cause[0] != '\0');
     draft_free(&work.scene);
     free(copy);

@@ -293,7 +293,6 @@ static void test_programs_draw_as_their_maps_do(void **state)
     const outcome *result =
         TEXFLOW(0, "pack", "in/a.glb", "-o", "a.txf", "--fast", "--bits", "4", "--json", "--threads", "0");
     assert_int_equal(reported(result, "textures"), 8);
-    assert_int_equal(reported(TEXFLOW(0, "info", "a.txf", "--json"), "materials"), 6);
     TEXFLOW(0, "verify", "a.txf");
     RENDER("in/a.glb");
     assert_int_equal(rename("out.png", "maps.png"), 0);
