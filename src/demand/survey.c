@@ -327,12 +327,13 @@ static void ask_for_textures(txf_survey *survey, const txf_materials *materials,
     }
 }
 
-// One pass: over a predicted view, or over all the present ones if `predicted` is NULL.
-static txf_result survey_views(txf_survey *survey, const txf_scene *scene, const txf_view *predicted, uint32_t hold_ms)
+// One pass: over one view as a prediction, or over all the present ones if `view` is TXF_NONE.
+static txf_result survey_views(txf_survey *survey, const txf_scene *scene, uint32_t view, uint32_t hold_ms)
 {
+    bool predicted = view != TXF_NONE;
     memset(survey->widths, 0, TXFI_MAX(scene->materials.count, 1) * sizeof *survey->widths);
     survey->part_count = survey->touched_count = 0;
-    txf_result result = predicted ? measure_view(survey, scene, predicted) : TXF_OK;
+    txf_result result = predicted ? measure_view(survey, scene, &scene->views[view]) : TXF_OK;
     for (uint32_t i = 0; !predicted && i < scene->view_count && result == TXF_OK; i++) {
         if (scene->views[i].frames_ahead == 0)
             result = measure_view(survey, scene, &scene->views[i]);
@@ -344,7 +345,8 @@ static txf_result survey_views(txf_survey *survey, const txf_scene *scene, const
     uint64_t most = survey->touched_count + (uint64_t)survey->part_count * scene->materials.slots;
     result = txfi_asks_reserve(survey->streamer, txfi_clamp(most, 0, UINT32_MAX));
     if (result == TXF_OK) {
-        txf_hint hint = {.frames_ahead = predicted ? TXFI_MAX(predicted->frames_ahead, 1) : 0, .hold_ms = hold_ms};
+        txf_hint hint = {.frames_ahead = predicted ? TXFI_MAX(scene->views[view].frames_ahead, 1) : 0,
+                         .hold_ms = hold_ms};
         ask_for_textures(survey, &scene->materials, hint);
         survey->stats.sized += predicted ? 0 : survey->touched_count;
     }
@@ -360,10 +362,10 @@ txf_result txf_survey_update(txf_survey *survey, const txf_scene *scene)
         return result;
     survey->update++;
     survey->stats.sized = 0;
-    result = survey_views(survey, scene, NULL, 0);
+    result = survey_views(survey, scene, TXF_NONE, 0);
     for (uint32_t i = 0; i < scene->view_count && result == TXF_OK; i++) {
         if (scene->views[i].frames_ahead > 0)
-            result = survey_views(survey, scene, &scene->views[i], 0);
+            result = survey_views(survey, scene, i, 0);
     }
     return result;
 }
@@ -372,6 +374,6 @@ txf_result txf_survey_prefetch(txf_survey *survey, const txf_scene *scene, uint3
 {
     txf_result result = txfi_scene_is_sound(scene) ? make_room(survey, scene->materials.count) : TXF_ERROR_ARGUMENT;
     for (uint32_t i = 0; i < scene->view_count && result == TXF_OK; i++)
-        result = survey_views(survey, scene, &scene->views[i], hold_ms);
+        result = survey_views(survey, scene, i, hold_ms);
     return result;
 }
