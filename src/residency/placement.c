@@ -168,7 +168,8 @@ void txfi_page_publish(txf_streamer *streamer, uint32_t record)
         for (uint32_t plane = record; page->tier > 0 && plane; plane = streamer->pages[plane].next_plane)
             txfi_index_insert(&streamer->entries, txfi_page_hash(&streamer->pages[plane]), plane);
         update_top_tier(streamer, record);
-        if (page->state & TXFI_WANTED)
+        // Under a parent that is fading in, it may be in view before feedback has named it.
+        if ((page->state & TXFI_WANTED) || (streamer->pages[page->parent].state & TXFI_FADING_IN))
             txfi_fade_in(streamer, record);
     }
     txfi_page_rewrite(streamer, record);

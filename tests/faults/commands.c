@@ -26,11 +26,12 @@ static test_disk *disk;
 
 static pid_t start(const job *what, const char *folder, bool faulty)
 {
+    static const char preload[] = "LD_PRELOAD=" DISK_MODULE;
     char sanitizer[256];
     const char *options = getenv("ASAN_OPTIONS");
     (void)snprintf(sanitizer, sizeof sanitizer, "ASAN_OPTIONS=verify_asan_link_order=0:%s", options ? options : "");
-    const char *argv[24] = {"env", sanitizer, "LD_PRELOAD=" DISK_MODULE,
-                            faulty ? TEST_DISK_VARIABLE "=disk" : TEST_DISK_VARIABLE "=", TEXFLOW_PROGRAM};
+    const char *shared = faulty ? TEST_DISK_VARIABLE "=disk" : TEST_DISK_VARIABLE "=";
+    const char *argv[24] = {"env", sanitizer, preload, shared, TEXFLOW_PROGRAM};
     size_t count = 5;
     for (const char *const *word = what->words; *word; word++)
         argv[count++] = *word;
