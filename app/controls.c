@@ -138,7 +138,7 @@ void controls_update(controls *input)
 {
     float scale = 1;
     glfwGetWindowContentScale(input->window, NULL, &scale);
-    input->user->scale = fmin(fmax(scale, 0.5), 8);
+    input->user->scale = fmin(fmax((double)scale, 0.5), 8);
 
     const wall *scene = input->user->scene;
     uint32_t place = viewer_subject(input->user);

@@ -22,7 +22,7 @@ add_dependencies(test-layouts texflow-command)
 txf_add_fuzzer(positions TEST layouts LIBRARIES texflow-layout)
 txf_add_test(wall-browse SOURCES browse.c LIBRARIES test-sandbox texflow-wall)
 txf_add_test(viewer SOURCES viewer.c LIBRARIES test-sandbox texflow-viewer)
-txf_add_test(overlay SOURCES overlay.c LIBRARIES texflow-overlay)
+txf_add_test(overlay SOURCES overlay.c LIBRARIES texflow-overlay texflow-host) # The host has the leak suppressions.
 txf_add_test(listed SOURCES listed.c LIBRARIES test-sandbox texflow-cli)
 add_dependencies(test-listed texflow-command)
 txf_add_test(window SOURCES window.c LIBRARIES test-sandbox PkgConfig::X11)

@@ -116,6 +116,17 @@ static bool is_listed(const uint32_t *table, int32_t x, int32_t y, uint32_t colo
     return false;
 }
 
+static void expect_listed(const uint32_t *table, const overlay_shape *shape)
+{
+    int32_t right = shape->x + shape->width, bottom = shape->y + shape->height, rim = shape->border;
+    for (int32_t y = shape->y > 0 ? shape->y : 0; y < bottom && y < HEIGHT; y++) {
+        for (int32_t x = shape->x > 0 ? shape->x : 0; x < right && x < WIDTH; x++) {
+            bool inner = x >= shape->x + rim && y >= shape->y + rim && x < right - rim && y < bottom - rim;
+            assert_true(inner || is_listed(table, x, y, shape->colour));
+        }
+    }
+}
+
 static void test_a_copy_of_the_changes_lists_every_outline(void **state)
 {
     (void)state;
@@ -137,15 +148,8 @@ static void test_a_copy_of_the_changes_lists_every_outline(void **state)
         for (size_t i = table->changed_from; i < table->changed_to; i++)
             copy[i] = table->words[i];
         overlay_sent(&layer);
-        for (const overlay_shape *shape = layer.shapes; shape < layer.shapes + layer.shape_count; shape++) {
-            for (int32_t y = shape->y > 0 ? shape->y : 0; y < shape->y + shape->height && y < HEIGHT; y++) {
-                for (int32_t x = shape->x > 0 ? shape->x : 0; x < shape->x + shape->width && x < WIDTH; x++) {
-                    bool inner = x >= shape->x + 3 && y >= shape->y + 3 && x < shape->x + shape->width - 3 &&
-                                 y < shape->y + shape->height - 3;
-                    assert_true(inner || is_listed(copy, x, y, shape->colour));
-                }
-            }
-        }
+        for (size_t i = 0; i < layer.shape_count; i++)
+            expect_listed(copy, &layer.shapes[i]);
     }
 }
 
