@@ -34,6 +34,19 @@ static int list_commands(FILE *stream, int status)
     return status;
 }
 
+// The commands whose first word this is.
+static int list_family(const char *word)
+{
+    printf("Usage: texflow %s COMMAND [ARGUMENT...]\n", word);
+    for (const command *const *each = commands; *each; each++) {
+        const char *name = (*each)->name;
+        if (strncmp(name, word, strlen(word)) == 0 && name[strlen(word)] == ' ')
+            printf("\n%s. For example:\n  texflow %s %s\n", (*each)->summary, name, (*each)->example);
+    }
+    printf("\n`texflow %s COMMAND --help` lists a command's options.\n", word);
+    return STATUS_DONE;
+}
+
 static int run_command(const command *chosen, int argc, char **argv)
 {
     settings given;
@@ -78,7 +91,7 @@ static int dispatch(int argc, char **argv)
         begun = true;
     }
     if (begun && asks_for_help(second))
-        return list_commands(stdout, STATUS_DONE);
+        return list_family(word);
     complain("there is no command called %s%s%s", word, begun && *second ? " " : "", begun ? second : "");
     return list_commands(stderr, STATUS_USAGE);
 }
