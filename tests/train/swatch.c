@@ -116,9 +116,10 @@ void swatch_errors(const swatch *sample, const txf_material *material, swatch_vi
 {
     const txfi_train_desc *desc = &sample->desc;
     uint32_t width = txf_level_size(desc->width, view.level), height = txf_level_size(desc->height, view.level);
+    const uint32_t channels = desc->channel_count;
     float(*uv)[2] = zeroed(width, sizeof *uv), *got = zeroed(width, desc->channel_count * sizeof *got);
     txf_batch batch = {.material = material, .program = TXF_BATCH_CHANNELS, .lod = (float)view.level + view.coarser};
-    for (uint32_t c = 0; c < desc->channel_count; c++)
+    for (uint32_t c = 0; c < channels; c++)
         out[c] = 0;
     for (uint32_t y = 0; y < height; y++) {
         for (uint32_t x = 0; x < width; x++) {
@@ -126,14 +127,15 @@ void swatch_errors(const swatch *sample, const txf_material *material, swatch_vi
             uv[x][1] = ((float)y + 0.5F + view.shift) / (float)height;
         }
         txf_batch_points(&batch, (float *)uv, NULL, width, got);
-        for (uint32_t i = 0; i < width * desc->channel_count; i++) {
-            uint32_t x = i / desc->channel_count, c = i % desc->channel_count;
+        for (uint32_t i = 0; i < width * channels; i++) {
+            uint32_t x = i % width, c = i / width;
+            float value = got[x * channels + c];
             double u = (double)uv[x][0], v = (double)uv[x][1], wanted = sample->levels[c][view.level][y * width + x];
             if (view.shift != 0)
                 wanted = swatch_read(sample, c, view.level, u, v);
             if (view.coarser > 0)
                 wanted += (swatch_read(sample, c, view.level + 1, u, v) - wanted) * (double)view.coarser;
-            double error = (double)(view.bytes ? rintf(got[i] * 255) / 255 : got[i]) - wanted / UINT16_MAX;
+            double error = (double)(view.bytes ? rintf(value * 255) / 255 : value) - wanted / UINT16_MAX;
             out[c] += error * error / width / height;
         }
     }
@@ -143,7 +145,7 @@ void swatch_errors(const swatch *sample, const txf_material *material, swatch_vi
 
 double swatch_psnr(const swatch *sample, const txf_material *material, swatch_view view)
 {
-    double errors[TXF_MAX_CHANNELS], sum = 1e-12;
+    double errors[TXF_MAX_CHANNELS] = {0}, sum = 1e-12;
     swatch_errors(sample, material, view, errors);
     for (uint32_t c = 0; c < sample->desc.channel_count; c++)
         sum += errors[c] / sample->desc.channel_count;
