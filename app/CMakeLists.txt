@@ -12,7 +12,8 @@ add_library(texflow-cli STATIC
 target_include_directories(texflow-cli PUBLIC .)
 find_library(CSV_LIBRARY csv REQUIRED)
 target_sources(texflow-cli PRIVATE cli/table.c)
-target_link_libraries(texflow-cli PRIVATE ${CSV_LIBRARY})
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+target_link_libraries(texflow-cli PRIVATE ${CSV_LIBRARY} PkgConfig::ISAL)
 target_link_libraries(texflow-cli PUBLIC texflow-bake PRIVATE PkgConfig::PNG PkgConfig::CJSON Threads::Threads m)
 
 add_subdirectory(containers)
