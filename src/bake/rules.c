@@ -4,28 +4,21 @@
 #include "base/memory.h"
 #include "catalog/spec.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 #include <xxhash.h>
 
-typedef struct txfi_rule_key {
-    uint64_t hash; // Of `match`, without a final slash.
-    size_t index;
-} rule_key;
+// What some rules say together. Each setting is that of the last rule to give it, whose place it keeps.
+typedef struct verdict {
+    txf_bake_rule rule;
+    uint64_t role_place, wrap_place, cutoff_place; // 0 where none gives it.
+} verdict;
 
-typedef struct txfi_rule_glob {
+typedef struct txfi_rule_group {
     const char *text;
-    size_t index;
-} rule_glob;
-
-static int compare_keys(const void *a, const void *b)
-{
-    const rule_key *first = a, *second = b;
-    if (first->hash != second->hash)
-        return first->hash < second->hash ? -1 : 1;
-    return (first->index > second->index) - (first->index < second->index);
-}
+    verdict said;
+    atomic_bool used;
+} rule_group;
 
 // Room for a name as code points.
 typedef utf8proc_int32_t folding[2 * TXF_PACK_NAME_SIZE];
@@ -46,42 +39,82 @@ static bool is_valid(const txf_bake_rule *rule)
            (uint32_t)rule->wrap < TXF_BAKE_WRAP_COUNT && rule->cutoff <= 1;
 }
 
+// The places of `other` count from `start`.
+static void add_verdict(verdict *sum, const verdict *other, uint64_t start)
+{
+    sum->rule.exact |= other->rule.exact;
+    if (other->rule.role && start + other->role_place > sum->role_place) {
+        sum->rule.role = other->rule.role;
+        sum->role_place = start + other->role_place;
+    }
+    if (other->rule.wrap && start + other->wrap_place > sum->wrap_place) {
+        sum->rule.wrap = other->rule.wrap;
+        sum->wrap_place = start + other->wrap_place;
+    }
+    if (other->rule.cutoff != 0 && start + other->cutoff_place > sum->cutoff_place) {
+        sum->rule.cutoff = other->rule.cutoff;
+        sum->cutoff_place = start + other->cutoff_place;
+    }
+}
+
+// TXF_NONE if memory runs out.
+static uint32_t group_for(txfi_rules *rules, const char *match)
+{
+    size_t length = strlen(match);
+    uint32_t hash = (uint32_t)XXH3_64bits(match, length - (match[length - 1] == '/'));
+    for (uint32_t cursor = 0, i; (i = txfi_table_next(&rules->by_name, hash, &cursor)) != TXF_NONE;)
+        if (strcmp(rules->groups[i].text, match) == 0)
+            return i;
+    const char *text = txfi_strings_copy(&rules->strings, &rules->desc->allocator, match);
+    if (!text || !txfi_table_add(&rules->by_name, &rules->desc->allocator, hash, rules->group_count))
+        return TXF_NONE;
+    rules->groups[rules->group_count].text = text;
+    return rules->group_count++;
+}
+
+// A glob is looked up as a name too, since files are called "tile[1].png".
+static bool index_globs(txfi_rules *rules)
+{
+    const txf_allocator *allocator = &rules->desc->allocator;
+    const char **texts = txfi_allocate(allocator, rules->group_count + 1, sizeof *texts);
+    for (uint32_t i = 0; texts && i < rules->group_count; i++)
+        texts[i] = strpbrk(rules->groups[i].text, "*?[") ? rules->groups[i].text : NULL;
+    bool indexed = texts && txfi_globs_init(&rules->globs, allocator, texts, rules->group_count);
+    txfi_release(allocator, texts);
+    return indexed;
+}
+
 txf_result txfi_rules_init(txfi_rules *rules, const txf_bake_desc *desc)
 {
-    *rules = (txfi_rules){
-        .desc = desc,
-        .keys = txfi_allocate(&desc->allocator, desc->rule_count + 1, sizeof *rules->keys),
-        .globs = txfi_allocate(&desc->allocator, desc->rule_count + 1, sizeof *rules->globs),
-        .used = txfi_allocate_zeroed(&desc->allocator, desc->rule_count + 1, sizeof *rules->used),
-    };
-    if (!rules->keys || !rules->globs || !rules->used)
+    *rules = (txfi_rules){.desc = desc};
+    if (desc->rule_count >= TXF_NONE)
+        return TXF_ERROR_LIMIT;
+    rules->groups = txfi_allocate_zeroed(&desc->allocator, desc->rule_count + 1, sizeof *rules->groups);
+    rules->group_of = txfi_allocate(&desc->allocator, desc->rule_count + 1, sizeof *rules->group_of);
+    if (!rules->groups || !rules->group_of)
         return TXF_ERROR_MEMORY;
     for (size_t i = 0; i < desc->rule_count; i++) {
         if (!is_valid(&desc->rules[i]))
             return TXF_ERROR_ARGUMENT;
         folding room;
-        const char *match = fold(desc->rules[i].match, room);
-        // A glob is looked up as a name too, since files are called "tile[1].png".
-        size_t length = strlen(match);
-        rules->keys[i] = (rule_key){XXH3_64bits(match, length - (match[length - 1] == '/')), i};
-        if (!strpbrk(match, "*?["))
-            continue;
-        rules->globs[rules->glob_count] = (rule_glob){txfi_strings_copy(&rules->strings, &desc->allocator, match), i};
-        if (!rules->globs[rules->glob_count++].text)
+        rules->group_of[i] = group_for(rules, fold(desc->rules[i].match, room));
+        if (rules->group_of[i] == TXF_NONE)
             return TXF_ERROR_MEMORY;
+        add_verdict(&rules->groups[rules->group_of[i]].said, &(verdict){.rule = desc->rules[i]}, i + 1);
     }
-    qsort(rules->keys, desc->rule_count, sizeof *rules->keys, compare_keys);
-    return TXF_OK;
+    return index_globs(rules) ? TXF_OK : TXF_ERROR_MEMORY;
 }
 
 void txfi_rules_finish(txfi_rules *rules)
 {
     if (!rules->desc)
         return;
-    txfi_release(&rules->desc->allocator, rules->keys);
-    txfi_release(&rules->desc->allocator, rules->globs);
-    txfi_release(&rules->desc->allocator, rules->used);
-    txfi_strings_free(&rules->strings, &rules->desc->allocator);
+    const txf_allocator *allocator = &rules->desc->allocator;
+    txfi_release(allocator, rules->groups);
+    txfi_release(allocator, rules->group_of);
+    txfi_table_free(&rules->by_name, allocator);
+    txfi_globs_finish(&rules->globs, allocator);
+    txfi_strings_free(&rules->strings, allocator);
 }
 
 bool txfi_name_is_taken(txf_words include, txf_words exclude, const char *name)
@@ -89,45 +122,51 @@ bool txfi_name_is_taken(txf_words include, txf_words exclude, const char *name)
     return txfi_spec_takes_name(&(txfi_spec){.desc = {.include = include, .exclude = exclude}}, name);
 }
 
-static void take_rule(const txfi_rules *rules, size_t index, txf_bake_rule *sum)
+typedef struct search {
+    const txfi_rules *rules;
+    const char *name;
+    uint64_t start; // Each round's rules come after all those of the last.
+    verdict sum;
+} search;
+
+static void take_group(search *self, uint32_t number)
 {
-    const txf_bake_rule *rule = &rules->desc->rules[index];
-    atomic_store_explicit(&rules->used[index], true, memory_order_relaxed);
-    sum->role = rule->role ? rule->role : sum->role;
-    sum->wrap = rule->wrap ? rule->wrap : sum->wrap;
-    sum->exact |= rule->exact;
-    sum->cutoff = rule->cutoff != 0 ? rule->cutoff : sum->cutoff;
+    rule_group *group = &self->rules->groups[number];
+    atomic_store_explicit(&group->used, true, memory_order_relaxed);
+    add_verdict(&self->sum, &group->said, self->start);
 }
 
-static void take_named(const txfi_rules *rules, const char *start, const char *end, txf_bake_rule *sum)
+static void try_glob(void *user, uint32_t number)
 {
-    uint64_t hash = XXH3_64bits(start, (size_t)(end - start));
-    size_t low = 0, count = rules->desc->rule_count;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (rules->keys[middle].hash < hash)
-            low = middle + 1;
-        else
-            high = middle;
+    search *self = user;
+    if (txfi_name_is_taken((txf_words){&self->rules->groups[number].text, 1}, (txf_words){0}, self->name))
+        take_group(self, number);
+}
+
+static void take_named(search *self, const char *start, const char *end)
+{
+    size_t length = (size_t)(end - start);
+    uint32_t hash = (uint32_t)XXH3_64bits(start, length);
+    self->start += self->rules->desc->rule_count;
+    for (uint32_t cursor = 0, i; (i = txfi_table_next(&self->rules->by_name, hash, &cursor)) != TXF_NONE;) {
+        const char *text = self->rules->groups[i].text;
+        if (strncmp(text, start, length) == 0 && (!text[length] || strcmp(text + length, "/") == 0))
+            take_group(self, i);
     }
-    for (; low < count && rules->keys[low].hash == hash; low++)
-        take_rule(rules, rules->keys[low].index, sum);
 }
 
 static txf_bake_rule sum_of_rules(const txfi_rules *rules, const char *name)
 {
-    txf_bake_rule sum = {0};
-    for (size_t i = 0; i < rules->glob_count; i++)
-        if (txfi_name_is_taken((txf_words){&rules->globs[i].text, 1}, (txf_words){0}, name))
-            take_rule(rules, rules->globs[i].index, &sum);
+    search self = {.rules = rules, .name = name};
+    txfi_globs_visit(&rules->globs, name, try_glob, &self);
     // From the outermost folder to the file: each part alone, and then with all that is before it.
-    for (const char *part = name; *part;) {
+    for (const char *part = name; *part && rules->group_count > 0;) {
         const char *end = part + strcspn(part, "/");
-        take_named(rules, part, end, &sum);
-        take_named(rules, name, end, &sum);
+        take_named(&self, part, end);
+        take_named(&self, name, end);
         part = end + (*end == '/');
     }
-    return sum;
+    return self.sum.rule;
 }
 
 static void apply(const txf_bake_desc *desc, const txf_bake_rule *rule, txfi_treatment *treatment)
@@ -171,7 +210,7 @@ void txfi_rules_report(const txfi_rules *rules)
 {
     for (size_t i = 0; i < rules->desc->rule_count; i++) {
         const txf_bake_rule *rule = &rules->desc->rules[i];
-        if (!atomic_load(&rules->used[i]))
+        if (!atomic_load(&rules->groups[rules->group_of[i]].used))
             txfi_log(&rules->desc->log, TXF_MESSAGE_SCAN, "%s%s\"%s\" matches no image's name",
                      rule->origin ? rule->origin : "", rule->origin ? ": " : "", rule->match);
     }

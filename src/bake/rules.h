@@ -1,7 +1,8 @@
-// Finding the host's rules for a name, in a time that does not grow with the number of plain names among them.
+// Finding the host's rules for a name, in a time that does not grow with the number of rules.
 #ifndef TXFI_RULES_H
 #define TXFI_RULES_H
 
+#include "bake/globs.h"
 #include "bake/naming.h"
 #include "catalog/names.h"
 
@@ -9,11 +10,12 @@
 
 typedef struct txfi_rules {
     const txf_bake_desc *desc;
-    struct txfi_rule_key *keys;   // Of every rule, sorted.
-    struct txfi_rule_glob *globs; // The rules that have wildcards.
-    size_t glob_count;
+    struct txfi_rule_group *groups; // One for each text that rules match.
+    uint32_t group_count;
+    uint32_t *group_of; // For each rule.
+    txfi_table by_name; // The groups, by their text without a final slash.
+    txfi_globs globs;   // Those that have wildcards.
     txfi_strings strings;
-    atomic_bool *used;
 } txfi_rules;
 
 // TXF_ERROR_ARGUMENT if a rule is out of range. Call txfi_rules_finish whatever the result.
