@@ -1,39 +1,66 @@
 // Finding the files that a scene mentions, and making textures of its images.
 #include "scene/draft.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 1024 };
+enum { LONGEST_NAME = 1024, SPELLING_BYTES = 32 };
 
-// Gives the last part of `path`, which starts at `part`, the case that it has on disk. Of several, the first by bytes.
-static bool mend_case(char *path, char *part)
+// Where the name on disk is kept for what is called `name` in `folder`, in any case.
+static void **spelling_of(draft *self, const char *folder, const char *name)
 {
-    char folder[PATH_MAX];
-    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(part - path), path);
-    DIR *listing = opendir(folder);
-    bool found = false;
-    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));) {
-        if (strcasecmp(entry->d_name, part) == 0 && (!found || strcmp(entry->d_name, part) < 0)) {
-            memcpy(part, entry->d_name, strlen(part) + 1);
-            found = true;
-        }
-    }
-    if (listing)
-        closedir(listing);
-    return found;
+    char *key = draft_print(self, "spelling %s/%s", folder, name);
+    for (char *letter = strrchr(key, '/'); *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return draft_named(self, key);
 }
 
-static bool exists_in_any_case(char *path, size_t start)
+static void close_folder(void *listing)
+{
+    if (*(DIR **)listing)
+        closedir(*(DIR **)listing);
+}
+
+// Once for each folder, however many files are sought in it. Of several spellings, the first by bytes counts.
+static void learn_spellings(draft *self, const char *folder)
+{
+    void **known = draft_named(self, draft_print(self, "folder %s", folder));
+    if (*known)
+        return;
+    DIR **listing = *known = draft_own(self, draft_allocate(self, 1, sizeof(DIR *)), close_folder);
+    *listing = opendir(folder);
+    for (const struct dirent *entry = NULL; *listing && (entry = readdir(*listing));) {
+        self->allowance +=
+            3 * strlen(entry->d_name) + strlen(folder) + SPELLING_BYTES; // It is no fault of the scene's.
+        void **spelling = spelling_of(self, folder, entry->d_name);
+        if (!*spelling || strcmp(entry->d_name, *spelling) < 0)
+            *spelling = draft_print(self, "%s", entry->d_name);
+    }
+    close_folder(listing);
+    *listing = NULL;
+}
+
+// Gives the last part of `path`, which starts at `part`, the case that it has on disk.
+static bool mend_case(draft *self, char *path, char *part)
+{
+    const char *folder = draft_print(self, "%.*s.", (int)(part - path), path);
+    learn_spellings(self, folder);
+    const char *spelling = *spelling_of(self, folder, part);
+    if (spelling)
+        memcpy(part, spelling, strlen(part) + 1);
+    return spelling != NULL;
+}
+
+static bool exists_in_any_case(draft *self, char *path, size_t start)
 {
     bool found = strlen(path) < PATH_MAX - 1;
     for (char *part = path + start; found && *part;) {
         char *end = strchrnul(part, '/'), separator = *end;
         *end = '\0';
-        found = end == part || access(path, F_OK) == 0 || mend_case(path, part);
+        found = end == part || access(path, F_OK) == 0 || mend_case(self, path, part);
         *end = separator;
         part = end + (separator != '\0');
     }
@@ -76,7 +103,7 @@ const char *draft_find(draft *self, const char *folder, const char *written, con
     for (const char *rest = wanted; *rest; rest += strcspn(rest, "/"), rest += strspn(rest, "/")) {
         const char *start = *rest == '/' ? "" : folder;
         char *path = draft_print(self, "%s%s", start, rest);
-        if (exists_in_any_case(path, strlen(start))) {
+        if (exists_in_any_case(self, path, strlen(start))) {
             if (name)
                 *name = safe_end(*rest == '/' ? strrchr(path, '/') : path + strlen(start));
             return path;
