@@ -60,3 +60,5 @@ foreach(stage frag comp)
 endforeach()
 
 target_sources(texflow-bench PRIVATE encode.c encode_inputs.c ../tests/train/swatch.c)
+
+target_sources(texflow-bench PRIVATE growth.c growth_inputs.c)

@@ -26,6 +26,9 @@ void bench_report(bench *run, bench_row row);
 // Records something that a reader needs beside the rows, such as the device or the inputs.
 void bench_note(bench *run, const char *name, const char *text);
 
+// The `texflow` that lies beside this program.
+void bench_command_path(char *path, size_t size);
+
 double bench_seconds(void);
 // CPU time of the whole process.
 double bench_cpu_seconds(void);

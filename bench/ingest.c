@@ -283,9 +283,7 @@ static void find_inputs(session *self)
     }
     bench_note(self->run, "ingest.inputs",
                self->photos.gl_pathc > 0 ? "made from the photographs in $TEXFLOW_DATA" : "generated");
-    ssize_t length = readlink("/proc/self/exe", self->texflow, sizeof self->texflow - sizeof "texflow");
-    char *slash = length > 0 ? strrchr(self->texflow, '/') : NULL;
-    memcpy(slash ? slash + 1 : self->texflow, "texflow", sizeof "texflow");
+    bench_command_path(self->texflow, sizeof self->texflow);
 }
 
 bool bench_ingest(bench *run)

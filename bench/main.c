@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 typedef struct group {
     const char *name;
@@ -24,6 +25,13 @@ static double read_clock(clockid_t clock)
     struct timespec now;
     clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void bench_command_path(char *path, size_t size)
+{
+    memset(path, 0, size);
+    char *slash = readlink("/proc/self/exe", path, size - sizeof "texflow") > 0 ? strrchr(path, '/') : NULL;
+    memcpy(slash ? slash + 1 : path, "texflow", sizeof "texflow");
 }
 
 double bench_seconds(void)

@@ -282,11 +282,11 @@ bool bench_scale(bench *run)
     char scratch[PATH_MAX - 16], files[PATH_MAX], path[PATH_MAX];
     (void)snprintf(scratch, sizeof scratch, "%s/texflow-scale-XXXXXX",
                    getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp");
-    if (!realpath("/proc/self/exe", self.texflow) || !mkdtemp(scratch)) {
+    if (!mkdtemp(scratch)) {
         perror("texflow-bench: cannot prepare for the group scale");
         return false;
     }
-    memcpy(basename(self.texflow), "texflow", sizeof "texflow");
+    bench_command_path(self.texflow, sizeof self.texflow);
     (void)snprintf(files, sizeof files, "%s/files", scratch);
     (void)snprintf(self.cache, sizeof self.cache, "%s/cache", scratch);
     (void)snprintf(self.frame, sizeof self.frame, "%s/frame.png", scratch);
