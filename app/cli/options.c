@@ -1,6 +1,8 @@
 // What each option means, and how its value is read.
 #include "cli/options.h"
 
+#include "cli/message.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,6 +10,8 @@
 #include <texflow/catalog.h>
 #include <texflow/material_encode.h>
 #include <texflow/thumbnails.h>
+
+enum { MOST_GLOBS = 4096 };
 
 // Reads exactly `count` whole numbers in the option's range, with `separator` between them and nothing else.
 static bool read_numbers(const command_option *option, const char *text, char separator, uint32_t *numbers, int count)
@@ -49,6 +53,16 @@ static bool read_word(const command_option *option, const char *text, void *memb
     words[list->count++] = text;
     list->words = words;
     return true;
+}
+
+// Each name is tried against each pattern.
+static bool read_glob(const command_option *option, const char *text, void *member)
+{
+    const word_list *list = member;
+    if (list->count == MOST_GLOBS)
+        return complain("--%s is past the limit of %d patterns: list the files on standard input", option->name,
+                        MOST_GLOBS);
+    return read_word(option, text, member);
 }
 
 static bool read_number(const command_option *option, const char *text, void *member)
@@ -403,13 +417,13 @@ const command_option option_include = {
     .name = "include",
     .value = "GLOB",
     .help = "Take only the images that match; may be repeated",
-    INTO(include, read_word),
+    INTO(include, read_glob),
 };
 const command_option option_exclude = {
     .name = "exclude",
     .value = "GLOB",
     .help = "Leave out the images that match; may be repeated",
-    INTO(exclude, read_word),
+    INTO(exclude, read_glob),
 };
 const command_option option_background = {
     .name = "background",

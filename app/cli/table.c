@@ -10,8 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_COMPLAINTS = 20, READ_BYTES = 1 << 16 };
+
+#define MAX_BYTES (UINT64_C(4) << 30)
 
 bool table_spells(const char *text, const char *spellings)
 {
@@ -66,8 +69,12 @@ static void on_cell(void *text, size_t size, void *user)
     char *cell = self->cell_count < TABLE_MAX_CELLS ? copy_trimmed(size > 0 ? text : "", size) : NULL;
     if (cell)
         self->cells[self->cell_count++] = cell;
-    else if (size > 0 && self->width > 0)
-        table_object(self, self->cells[0], "starts a row that is too long");
+    else if (self->width > 0 && self->cell_count < TABLE_MAX_CELLS)
+        table_object(self, "", "cannot be kept: out of memory");
+    else if (size > 0 && self->width > 0 && self->long_line != self->row_line) {
+        self->long_line = self->row_line;
+        table_object(self, self->cells[0], "starts a row that is past the limit of 16,384 cells");
+    }
 }
 
 static void on_row(int ending, void *user)
@@ -138,12 +145,18 @@ static char *read_bytes(const char *path, size_t *size)
 {
     char *bytes = NULL, chunk[READ_BYTES];
     FILE *file = fopen(path, "rb"), *copy = file ? open_memstream(&bytes, size) : NULL;
-    for (size_t got = 0; copy && (got = fread(chunk, 1, sizeof chunk, file)) > 0;)
-        if (fwrite(chunk, 1, got, copy) < got || memmem(chunk, got, "\0\0\0", 4))
+    struct stat status;
+    bool fits = !copy || fstat(fileno(file), &status) != 0 || (uint64_t)status.st_size <= MAX_BYTES, stored = true;
+    for (size_t got = 0, total = 0; copy && fits && stored && (got = fread(chunk, 1, sizeof chunk, file)) > 0;) {
+        total += got;
+        fits = total <= MAX_BYTES;
+        stored = fwrite(chunk, 1, got, copy) == got;
+        if (memmem(chunk, got, "\0\0\0", 4))
             break;
-    bool sound = copy && !ferror(file) && !ferror(copy);
+    }
+    bool sound = copy && fits && stored && !ferror(file) && !ferror(copy);
     if (!sound)
-        complain("%s: %s", path, strerror(errno));
+        complain("%s: %s", path, fits ? strerror(errno) : "it is past the limit of 4 GiB for a table");
     if (copy)
         (void)fclose(copy);
     if (file)

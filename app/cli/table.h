@@ -19,6 +19,7 @@ typedef struct table_reader {
     char **cells; // Of the row in hand, trimmed.
     size_t cell_count;
     size_t line, row_line; // That in hand, and that on which the row began.
+    size_t long_line;      // Of the last row that had too many cells.
     size_t width;          // Of the header. 0 until it is found.
     char separator;
     size_t faults;

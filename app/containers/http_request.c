@@ -10,6 +10,7 @@
 #define MOST_COPIED (UINT64_C(1) << 30)
 
 enum { CONNECT_SECONDS = 10, SILENT_SECONDS = 20, MOST_REDIRECTS = 8, MOST_FAILURES = 4 };
+enum { MOST_HEADER_BYTES = 256 << 10 }; // Of a request's replies together. Older libcurls set no limit.
 
 static const char too_large[] = "the server ignores range requests, and the file is over 1 GiB: download it instead";
 
@@ -40,6 +41,9 @@ static size_t take_header(char *bytes, size_t size, size_t count, void *user)
     (void)snprintf(line, sizeof line, "%.*s", (int)(size * count), bytes);
     line[strcspn(line, "\r\n")] = '\0';
     const char *value = NULL;
+    request->header_bytes += size * count;
+    if (request->header_bytes > MOST_HEADER_BYTES)
+        return fail(request, TXF_ERROR_LIMIT, "the server's headers are past the limit of 256 KiB");
     if (request->judged)
         return size * count;
     if (value_of(line, "HTTP/")) { // Each redirection starts afresh.
@@ -210,6 +214,8 @@ void http_request_end(const libcurl *curl, http_request *request, CURLcode code)
 {
     curl->easy_cleanup(request->handle);
     request->handle = NULL;
+    if (code == CURLE_TOO_MANY_REDIRECTS)
+        fail(request, TXF_ERROR_LIMIT, "the server's redirections are past the limit of 8");
     if (code == CURLE_OK && !request->judged)
         judge(request);
     uint64_t reached = request->read->offset + request->received;

@@ -30,6 +30,7 @@ typedef struct http_request {
     // Of the present attempt.
     CURL *handle;
     long status;
+    size_t header_bytes;
     uint64_t start; // Of the range that the reply says it holds.
     http_version version;
     bool judged, copying, progressed;

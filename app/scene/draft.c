@@ -186,6 +186,8 @@ span draft_read(draft *self, const char *path)
     errno = S_ISDIR(status.st_mode) ? EISDIR : ENODEV;
     if (!S_ISREG(status.st_mode))
         return (span){0};
+    if ((uint64_t)status.st_size > SCENE_MAX_BYTES)
+        draft_refuse(self, "%.800s is past the limit of 4 GiB for a scene's file", path == self->path ? "it" : path);
     if (status.st_size == 0)
         return (span){"", 0};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

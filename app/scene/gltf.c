@@ -109,10 +109,23 @@ static void delete_json(void *json)
     cJSON_Delete(json);
 }
 
+// The brackets that are open after this much JSON.
+static int nesting(const char *text, const char *end)
+{
+    int depth = 0;
+    for (bool quoted = false; text < end; text += 1 + (*text == '\\' && text + 1 < end)) {
+        quoted ^= *text == '"';
+        depth += quoted ? 0 : (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+    }
+    return depth;
+}
+
 static const cJSON *parse(gltf *self, span text)
 {
     const char *end = text.bytes;
     cJSON *root = cJSON_ParseWithLengthOpts(text.bytes, text.size, &end, false);
+    if (!root && nesting(text.bytes, end) >= CJSON_NESTING_LIMIT)
+        draft_refuse(self->scene, "its JSON is nested past the limit of %d", CJSON_NESTING_LIMIT);
     if (!root)
         draft_refuse(self->scene, "it is not glTF: its JSON goes wrong at byte %td", end - text.bytes);
     draft_own(self->scene, root, delete_json);

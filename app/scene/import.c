@@ -109,7 +109,8 @@ bool import_finish(import *self, scene_tables *out)
 {
     int status = reap(self);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
-        return complain("%s: its import took far longer than its size calls for, and was stopped", self->path);
+        return complain("%s: its import is past the limit of %d s, and 1 s for each megabyte", self->path,
+                        FREE_SECONDS);
     if (WIFSIGNALED(status))
         return complain("%s: its import ended with \"%s\". The file may be damaged", self->path,
                         strsignal(WTERMSIG(status)));

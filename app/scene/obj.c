@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { MOST_CORNERS = 32767 }; // Assimp's own limit.
+
 char *obj_text(draft *self, span file, const char *path)
 {
     file = span_without_mark(file);
@@ -65,6 +67,16 @@ static void emit_line(draft *self, const char *word, const char *rest)
     draft_append(self, &self->model, "\n", 1);
 }
 
+static void emit_face(draft *self, const char *rest)
+{
+    size_t corners = 0;
+    for (const char *at = rest; *at && *at != '#'; at += strspn(at, OBJ_BLANKS), corners++)
+        at += strcspn(at, OBJ_BLANKS);
+    if (corners > MOST_CORNERS)
+        draft_refuse(self, "a face has %zu corners, which is past the limit of %d", corners, MOST_CORNERS);
+    emit_line(self, "f", rest);
+}
+
 // Assimp passes over a vertex that it cannot read, and every later face then has the wrong corners.
 static void emit_vertex(draft *self, const char *word, char *rest)
 {
@@ -113,7 +125,7 @@ void obj_prepare(draft *self, span file)
             started = true;
         }
         if (face) {
-            emit_line(self, word, rest);
+            emit_face(self, rest);
         } else if (strcmp(word, "v") == 0 || strcmp(word, "vt") == 0 || strcmp(word, "vn") == 0) {
             emit_vertex(self, word, rest);
         } else if (is_word(word, "mtllib")) {

@@ -23,7 +23,7 @@ typedef struct txf_containers_desc {
     uint32_t struct_size; ///< sizeof this struct.
     txf_files *files;     ///< Must outlive the set. NULL selects ordinary files.
     /// For zstd levels and made levels, which are kept until their room is needed. A level that needs more fails with
-    /// TXF_ERROR_LIMIT. 0 selects 512 MiB.
+    /// TXF_ERROR_LIMIT. 0 selects 512 MiB, which grows up to 2 GiB if a level needs that.
     uint64_t memory_bytes;
     txf_allocator allocator;
     txf_log log;

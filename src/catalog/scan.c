@@ -58,11 +58,14 @@ void txf_scan_destroy(txf_scan *scan)
 static void add_file(txf_scan *scan, const txfi_found *found)
 {
     txfi_named item = {.name_start = found->name_start};
-    if (scan->files.count == TXF_SCAN_MAX_IMAGES)
+    if (scan->files.count == TXF_SCAN_MAX_IMAGES) {
+        txfi_log(&scan->spec.desc.log, TXF_MESSAGE_SCAN, "%s: it is past the limit of %u images in a collection",
+                 found->path, TXF_SCAN_MAX_IMAGES);
         scan->stats.result = TXF_ERROR_LIMIT;
-    else if (!scan->keep(scan->user, found, &item) ||
-             !txfi_names_append(&scan->files, &scan->spec.desc.allocator, item))
+    } else if (!scan->keep(scan->user, found, &item) ||
+               !txfi_names_append(&scan->files, &scan->spec.desc.allocator, item)) {
         scan->stats.result = TXF_ERROR_MEMORY;
+    }
 }
 
 static void walk_on(txf_scan *scan, txf_budget *budget)

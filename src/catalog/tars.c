@@ -145,7 +145,7 @@ static txf_result begin(txfi_tars *tars, const char *path)
                           TXFI_MAX(CHECKPOINT_BYTES / (tars->count + 1), (size_t)2 * TXFI_CHECKPOINT_MAX_BYTES),
                           allocator);
     txfi_file file;
-    if (txfi_file_open(&file, path, &tar->fault) != TXF_OK)
+    if (txfi_file_open_long(&file, path, &tar->fault) != TXF_OK)
         return TXF_OK;
     txfi_file_close(&file);
     tar->version = file.version;
@@ -171,7 +171,10 @@ static txf_result conclude(txfi_tars *tars)
     tar->doubtful_from = listing->doubtful_from;
     if (listing->fault.result == TXF_ERROR_MEMORY)
         return TXF_ERROR_MEMORY;
-    if (listing->fault.result != TXF_OK)
+    if (listing->fault.result == TXF_ERROR_LIMIT)
+        txfi_fault_set(&tar->fault, TXF_ERROR_LIMIT, "it is past the limit of %d files in an archive",
+                       TXFI_MAX_MEMBERS);
+    else if (listing->fault.result != TXF_OK)
         txfi_fault_of_archive(&tar->fault, listing->fault);
     // A failed read says nothing about the archive.
     if (tar->fault.result != TXF_ERROR_IO && txfi_file_version(tar->archive.path) == tar->version)

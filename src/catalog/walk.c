@@ -16,7 +16,7 @@
 #include <texflow/images.h>
 #include <xxhash.h>
 
-enum { CALL_COST = 8, SORT_COST = 250, TWIN_REACH = 32 };
+enum { CALL_COST = 8, SORT_COST = 250, TWIN_REACH = 32, SHOWN_BYTES = 200 };
 
 typedef enum entry_kind { ENTRY_IMAGE, ENTRY_FOLDER, ENTRY_LINK, ENTRY_ARCHIVE } entry_kind;
 
@@ -142,8 +142,12 @@ static void see_root(txfi_walk *walk, txfi_found *found)
 
 static void report_folder(txfi_walk *walk, size_t length)
 {
-    txfi_log(&walk->spec->desc.log, TXF_MESSAGE_SCAN, "cannot read the folder %.*s: %s", (int)length, walk->path,
-             strerror(errno));
+    if (length >= PATH_MAX)
+        txfi_log(&walk->spec->desc.log, TXF_MESSAGE_SCAN, "%.*s...: a path in it is past the limit of %d bytes",
+                 SHOWN_BYTES, walk->path, PATH_MAX - 1);
+    else
+        txfi_log(&walk->spec->desc.log, TXF_MESSAGE_SCAN, "cannot read the folder %.*s: %s", (int)length, walk->path,
+                 strerror(errno));
     walk->stats->unreadable++;
 }
 
@@ -253,8 +257,12 @@ static void take_member(txfi_walk *walk, txfi_found *found)
     if (!txfi_members_resolve(members, member))
         return;
     (void)snprintf(walk->path, sizeof walk->path, "%s/%s", walk->tar->archive.path, name);
-    if (!txfi_spec_takes_extension(walk->spec, basename(name)) ||
-        (txf_images_has_raw_extension(name) && member_has_jpeg_twin(members, name)))
+    if (member->entry.result == TXF_ERROR_LIMIT) { // What is left of its name does not tell what it is.
+        txfi_log(&walk->spec->desc.log, TXF_MESSAGE_SCAN, "%s/%.*s...: %s", walk->tar->archive.path, SHOWN_BYTES, name,
+                 member->entry.cause);
+        walk->stats->unreadable++;
+    } else if (!txfi_spec_takes_extension(walk->spec, basename(name)) ||
+               (txf_images_has_raw_extension(name) && member_has_jpeg_twin(members, name)))
         walk->stats->skipped++;
     else if (txfi_spec_takes_name(walk->spec, walk->path + walk->start.name_start))
         *found = (txfi_found){walk->path, walk->start.name_start, walk->start.tag};

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <texflow/images.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -24,7 +25,7 @@ uint64_t txfi_file_version(const char *path)
     return stat(path, &status) == 0 ? version_of(&status) : 0;
 }
 
-txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault)
+txf_result txfi_file_open_long(txfi_file *file, const char *path, txfi_fault *fault)
 {
     *file = (txfi_file){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     struct stat status;
@@ -41,6 +42,16 @@ txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault)
     }
     txfi_file_close(file);
     return fault->result;
+}
+
+txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault)
+{
+    txf_result result = txfi_file_open_long(file, path, fault);
+    if (result != TXF_OK || file->size <= TXF_IMAGES_MAX_FILE_BYTES)
+        return result;
+    txfi_file_close(file);
+    return txfi_fault_set(fault, TXF_ERROR_LIMIT, "it is past the limit of %u GiB for an image file",
+                          (unsigned)(TXF_IMAGES_MAX_FILE_BYTES >> 30));
 }
 
 void txfi_file_close(txfi_file *file)
@@ -113,6 +124,14 @@ txf_result txfi_reader_fill(txfi_reader *reader, txfi_fault *fault)
         reader->input.read(reader->input.user, reader->offset, reader->buffer, size, &reader->available, fault);
     reader->offset += reader->available;
     return result;
+}
+
+txf_result txfi_reader_check_header(const txfi_reader *reader, txfi_fault *fault)
+{
+    if (reader->offset - reader->available <= TXF_IMAGES_MAX_HEADER_BYTES)
+        return TXF_OK;
+    return txfi_fault_set(fault, TXF_ERROR_LIMIT, "it is past the limit of %u MiB before a picture's pixels",
+                          (unsigned)(TXF_IMAGES_MAX_HEADER_BYTES >> 20));
 }
 
 void txfi_reader_skip(txfi_reader *reader, size_t size)

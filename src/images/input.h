@@ -36,6 +36,8 @@ typedef struct txfi_file {
 
 // Opens ordinary files only, and never waits for the other end of a pipe. On failure `file` is closed.
 txf_result txfi_file_open(txfi_file *file, const char *path, txfi_fault *fault);
+// The same with no limit on its size, for an archive.
+txf_result txfi_file_open_long(txfi_file *file, const char *path, txfi_fault *fault);
 void txfi_file_close(txfi_file *file);
 // A second edit within one tick of the file system's clock would keep the version, so such a version is never saved.
 bool txfi_file_is_fresh(const txfi_file *file);
@@ -72,6 +74,8 @@ typedef struct txfi_reader {
 void txfi_reader_start(txfi_reader *reader, txfi_input input);
 // Replaces the buffer with the bytes that follow it. None are available at the end.
 txf_result txfi_reader_fill(txfi_reader *reader, txfi_fault *fault);
+// For formats whose header is read through, and not skipped: fails once that has gone on for too long.
+txf_result txfi_reader_check_header(const txfi_reader *reader, txfi_fault *fault);
 void txfi_reader_skip(txfi_reader *reader, size_t size);
 // TXF_ERROR_TRUNCATED, with no fault set, if there are too few.
 txf_result txfi_reader_take(txfi_reader *reader, uint8_t *bytes, size_t size, txfi_fault *fault);

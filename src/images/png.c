@@ -61,6 +61,8 @@ static void on_warning(png_structp png, png_const_charp text)
 static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 {
     txfi_decoder *decoder = png_get_error_ptr(png);
+    if (decoder->header.width == 0 && txfi_reader_check_header(png_get_io_ptr(png), &decoder->fault) != TXF_OK)
+        png_longjmp(png, 1);
     if (txfi_reader_take(png_get_io_ptr(png), bytes, size, &decoder->fault) == TXF_OK)
         return;
     txfi_fault_set(&decoder->fault, TXF_ERROR_TRUNCATED, "the PNG data ends early");

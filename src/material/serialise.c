@@ -215,7 +215,9 @@ txf_result txf_material_deserialise(const void *bytes, size_t size, const txf_al
     take_head(&reader, &material);
     if (reader.cut)
         return refuse(TXF_ERROR_TRUNCATED, problem);
-    if (!txfi_counts_fit(&material))
-        return refuse(TXF_ERROR_LIMIT, problem);
+    if (!txfi_counts_fit(&material)) {
+        (void)txf_material_validate(&material, problem); // It names the limits, and looks no further.
+        return TXF_ERROR_LIMIT;
+    }
     return read_lists(reader, material, allocator ? allocator : &(txf_allocator){0}, out, problem);
 }

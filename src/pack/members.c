@@ -67,6 +67,8 @@ txf_result txfi_members_add(txfi_members *members, const txfi_tar_entry *entry)
         copy.cause = "it is a link to a file that the archive lacks";
     }
     txfi_member **vacancy = NULL, *member = look_up(members, entry->name, &vacancy);
+    if (!member && members->count == TXFI_MAX_MEMBERS)
+        return TXF_ERROR_LIMIT;
     copy.name = member ? member->entry.name : copy_text(members, entry->name);
     copy.link = copy_text(members, copy.link);
     if (!copy.name || !copy.link)
@@ -80,6 +82,7 @@ txf_result txfi_members_add(txfi_members *members, const txfi_tar_entry *entry)
             *vacancy = member;
         *(members->last ? &members->last->next : &members->first) = member;
         members->last = member;
+        members->count++;
     }
     member->entry = copy;
     return TXF_OK;

@@ -5,6 +5,8 @@
 
 #include "pack/tar.h"
 
+enum { TXFI_MAX_MEMBERS = 1 << 26 };
+
 typedef struct txfi_member {
     txfi_tar_entry entry;
     struct txfi_member *next; // In the order in which the names first came.
@@ -17,9 +19,10 @@ typedef struct txfi_members {
     txfi_member *first, *last;
     struct txfi_member_slab *slab;
     size_t slab_used;
+    uint32_t count;
 } txfi_members;
 
-// Copies the entry.
+// Copies the entry. TXF_ERROR_LIMIT past TXFI_MAX_MEMBERS names.
 txf_result txfi_members_add(txfi_members *members, const txfi_tar_entry *entry);
 // The file that a member stands for, once all are added. NULL for a link that leads to no file of this archive: pass
 // over it.

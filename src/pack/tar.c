@@ -157,7 +157,7 @@ static void describe(txfi_tar *tar, const header *from, txfi_tar_entry *entry)
     if (tar->malformed || tar->record.taken > 0)
         refuse(entry, TXF_ERROR_CORRUPT, "its extended header is damaged");
     else if (name->length > TXFI_TAR_MAX_NAME || tar->link.length > TXFI_TAR_MAX_NAME)
-        refuse(entry, TXF_ERROR_LIMIT, "its name is longer than 4096 bytes");
+        refuse(entry, TXF_ERROR_LIMIT, "its name is past the limit of 4096 bytes");
     else if (tar->sparse || from->type == 'S')
         refuse(entry, TXF_ERROR_UNSUPPORTED, "it is stored as a sparse file");
     else if (from->type == 'M')

@@ -45,6 +45,15 @@ static void reply(int client, mock_habit habit, uint32_t number, const char *ran
     free(file.bytes);
 }
 
+static void overdo(int client, mock_habit habit)
+{
+    const char *head = habit == MOCK_HUGE      ? "HTTP/1.1 200 OK\r\nContent-Length: 2147483648\r\n\r\nTXF"
+                       : habit == MOCK_CIRCLES ? "HTTP/1.1 302 Found\r\nConnection: close\r\nLocation: /a.txf\r\n\r\n"
+                                               : "HTTP/1.1 200 OK\r\n";
+    while (send(client, head, strlen(head), MSG_NOSIGNAL) > 0 && habit == MOCK_RAMBLES)
+        head = "Comment: there is one more thing to say before the file, and then there is another\r\n";
+}
+
 static void *serve(void *user)
 {
     mock *server = user;
@@ -58,6 +67,8 @@ static void *serve(void *user)
         const char *range = strstr(request, "Range: bytes=");
         if (habit == MOCK_SILENT)
             recv(client, request, 1, 0);
+        else if (habit >= MOCK_HUGE)
+            overdo(client, habit);
         else if (range && habit != MOCK_DEAD && (habit != MOCK_DROPS || number % 3 != 1))
             reply(client, habit, number, range + strlen("Range: bytes="));
     }

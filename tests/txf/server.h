@@ -15,6 +15,9 @@ typedef enum mock_habit {
     MOCK_WRONG_RANGE, // Sends the start of the file instead.
     MOCK_SILENT,      // Never answers.
     MOCK_DEAD,        // Hangs up at once.
+    MOCK_HUGE,        // Ignores the range, and promises 2 GiB.
+    MOCK_CIRCLES,     // Redirects to itself.
+    MOCK_RAMBLES,     // Its headers have no end.
 } mock_habit;
 
 typedef struct mock {

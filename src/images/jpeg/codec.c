@@ -94,7 +94,8 @@ static boolean fill_buffer(j_decompress_ptr jpeg)
     static const uint8_t end_marker[] = {0xff, JPEG_EOI};
     txfi_decoder *decoder = jpeg->client_data;
     jpeg_state *state = decoder->state;
-    if (txfi_reader_fill(&decoder->reader, &decoder->fault) != TXF_OK)
+    if (txfi_reader_fill(&decoder->reader, &decoder->fault) != TXF_OK ||
+        (jpeg->input_scan_number == 0 && txfi_reader_check_header(&decoder->reader, &decoder->fault) != TXF_OK))
         longjmp(state->escape, 1);
     lend_buffer(state, &decoder->reader);
     if (decoder->reader.available == 0) {

@@ -8,6 +8,8 @@
 
 #include <stdio.h>
 
+enum { MOST_CHUNKS = 1 << 24, MOST_TABLE_BYTES = 16 << 20 };
+
 typedef struct entry {
     txfi_matl_entry fields;
     const char *name; // Not terminated.
@@ -105,11 +107,15 @@ static txf_result read_table(opening *state)
         return result;
     if (header.oldest_reader > 1)
         return refuse(state, TXF_ERROR_UNSUPPORTED, "it needs a reader of a later version of the .drft format");
+    if (state->file_size > UINT32_MAX)
+        return refuse(state, TXF_ERROR_LIMIT, "it is past the limit of 4 GiB for a .drft");
     if (header.file_bytes > state->file_size)
         return refuse(state, TXF_ERROR_TRUNCATED, "the file is cut short");
     uint64_t size = (uint64_t)header.chunk_count * sizeof(txfi_drft_chunk);
     if (!txfi_inside(sizeof header, size, state->file_size))
         return damaged(state, "its table of chunks is longer than the file");
+    if (header.chunk_count > MOST_CHUNKS)
+        return refuse(state, TXF_ERROR_LIMIT, "it is past the limit of 2^24 chunks");
     void *table;
     result = load(state, sizeof header, size, &table);
     state->chunks = table;
@@ -259,7 +265,7 @@ static txf_result check_tiles(opening *state, const txfi_dtex_header *header, tx
 // What DTEX can say and a valid material cannot, and the reverse.
 static txf_result check_program(opening *state, const txfi_dtex_header *header, const txf_material *material)
 {
-    for (uint32_t i = 0; i < header->node_count; i++) {
+    for (uint32_t i = 0; header->node_count <= TXF_MAX_NODES && i < header->node_count; i++) {
         uint32_t op = material->programs[0].nodes[i].op;
         if (op >= TXF_DRFT_OPS) {
             txfi_problem(state->problem, "node %u: a .drft has no operation %u", i, op);
@@ -339,6 +345,8 @@ static txf_result read_dtex(opening *state, const txfi_drft_chunk *chunk, txfi_d
                                           4 * ((uint64_t)header.node_count + header.tile_count));
     if (!txfi_inside(sizeof header, tables, chunk->size))
         return damaged(state, "it ends inside its tables");
+    if (tables > MOST_TABLE_BYTES)
+        return refuse(state, TXF_ERROR_LIMIT, "its program, network and tiles are past the limit of 16 MiB");
     if (header.material >= state->entry_count)
         return damaged(state, "its material is not in the MATL chunk");
     if (state->entries[header.material].has_program)

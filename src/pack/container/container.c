@@ -44,7 +44,8 @@ txf_result txf_containers_create(const txf_containers_desc *desc, txf_containers
         }
         chosen.files = set->own_files;
     }
-    chosen.memory_bytes = chosen.memory_bytes ? TXFI_MIN(chosen.memory_bytes, SIZE_MAX / 2) : 512 * TXFI_MIB;
+    set->most_bytes = TXFI_MIN(chosen.memory_bytes ? chosen.memory_bytes : 2048 * TXFI_MIB, SIZE_MAX / 2);
+    chosen.memory_bytes = chosen.memory_bytes ? set->most_bytes : 512 * TXFI_MIB;
     set->desc = chosen;
     set->source.step = txfi_container_step;
     pthread_mutex_init(&set->lock, NULL);

@@ -42,6 +42,7 @@ struct txf_containers {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     uint64_t held_bytes, idle_bytes;
+    uint64_t most_bytes; // What `desc.memory_bytes` may grow to.
     txfi_holding *oldest, *newest;
     struct txfi_session *waiting;
 };

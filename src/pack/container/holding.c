@@ -81,7 +81,7 @@ static bool use(txf_containers *set, txfi_holding *holding)
 txf_step txfi_holdings_take(txfi_session *session, txfi_holding *held, txfi_holding *basis)
 {
     txf_containers *set = session->container->set;
-    uint64_t limit = set->desc.memory_bytes, needed = held->bytes + (basis ? basis->bytes : 0);
+    uint64_t limit = set->most_bytes, needed = held->bytes + (basis ? basis->bytes : 0);
     if (needed > limit) {
         txfi_trouble_set(&session->trouble, TXF_ERROR_LIMIT,
                          "decompressing or making its levels needs %" PRIu64
@@ -91,6 +91,10 @@ txf_step txfi_holdings_take(txfi_session *session, txfi_holding *held, txfi_hold
     }
     pthread_mutex_lock(&set->lock);
     basis = held->filled ? NULL : basis;
+    // A set that may grow leaves room beside its largest level, so that other files do not evict it at once.
+    if (needed > set->desc.memory_bytes)
+        set->desc.memory_bytes = TXFI_MIN(needed + needed / 2, limit);
+    limit = set->desc.memory_bytes;
     uint64_t room = limit - (set->held_bytes - set->idle_bytes);
     bool taken = fits(held, &room) && fits(basis, &room);
     set_waiting(set, session, !taken);

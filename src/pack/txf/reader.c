@@ -45,8 +45,10 @@ static txf_result read_header(txf_pack *pack, const txf_read *first, txfi_cursor
     }
     if (size < TXFI_BLOCK_BYTES)
         return txfi_cursor_fail(cursor, TXF_ERROR_TRUNCATED, "the pack is cut short, inside its header");
-    if (txfi_block_checksum(block, txfi_get(block + 16, 8), 0) != txfi_get(block + TXFI_BLOCK_PAYLOAD, 8) ||
-        !txfi_header_decode(block, &pack->header) || pack->header.version == 0)
+    bool whole = txfi_block_checksum(block, txfi_get(block + 16, 8), 0) == txfi_get(block + TXFI_BLOCK_PAYLOAD, 8);
+    if (whole && txfi_get(block + 12, 4) > TXFI_MAX_SECTIONS)
+        return txfi_cursor_fail(cursor, TXF_ERROR_CORRUPT, "it is past the limit of 64 sections");
+    if (!whole || !txfi_header_decode(block, &pack->header) || pack->header.version == 0)
         return txfi_cursor_fail(cursor, TXF_ERROR_CORRUPT, "the pack's header is damaged");
     if (size == pack->header.file_bytes)
         return TXF_OK;
@@ -176,6 +178,10 @@ txf_result txfi_pack_record(txf_pack *pack, txfi_cursor *cursor, uint64_t index,
     if (result == TXF_ERROR_UNSUPPORTED)
         return txfi_cursor_fail(cursor, result, "a texture's format needs a later texflow");
     const txf_pack_texture *texture = &record->texture;
+    if (TXFI_MAX(texture->width, texture->height) > TXF_MAX_SIZE || texture->plane_count > TXF_MAX_PLANES ||
+        record->name_size >= TXF_PACK_NAME_SIZE)
+        return txfi_cursor_fail(cursor, TXF_ERROR_CORRUPT,
+                                "a texture is past the limit of 2^22 texels a side, 8 planes or a name of 4,095 bytes");
     bool sound = result == TXF_OK && txfi_inside(record->first_tile, txfi_tile_count(texture), pack->header.tiles) &&
                  record->base_offset < pack->parts[TXFI_PART_BASES].size &&
                  txfi_inside(record->name_offset, (uint64_t)record->name_size + texture->attachment_size,

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char first_line[] = "texflow trace 1";
 
@@ -42,30 +43,43 @@ static bool parse_use(const char *line, txfi_use *use)
     return is_line_end(line);
 }
 
+static txf_result read_uses(txf_trace *trace, FILE *stream)
+{
+    struct stat status;
+    if (fstat(fileno(stream), &status) == 0 && (uint64_t)status.st_size > TXF_TRACE_MAX_BYTES)
+        return TXF_ERROR_LIMIT;
+    char line[64];
+    size_t length = strlen(first_line);
+    if (!fgets(line, sizeof line, stream) || strncmp(line, first_line, length) != 0 || !is_line_end(line + length))
+        return TXF_ERROR_UNSUPPORTED;
+    for (uint64_t bytes = strlen(line); fgets(line, sizeof line, stream);) {
+        txfi_use use;
+        bytes += strlen(line);
+        if (bytes > TXF_TRACE_MAX_BYTES) // A pipe has no size.
+            return TXF_ERROR_LIMIT;
+        if (*line && is_line_end(line))
+            continue;
+        if (!parse_use(line, &use))
+            return TXF_ERROR_CORRUPT;
+        if (txfi_set_add(&trace->uses, &trace->allocator, &use) == TXF_NONE)
+            return TXF_ERROR_MEMORY;
+    }
+    return TXF_OK;
+}
+
 static txf_result load(txf_trace *trace, const char *path)
 {
     FILE *stream = fopen(path, "re");
     if (!stream)
         return txfi_output_complain(&trace->log, path);
-    char line[64];
-    size_t length = strlen(first_line);
-    bool known =
-        fgets(line, sizeof line, stream) && strncmp(line, first_line, length) == 0 && is_line_end(line + length);
-    txf_result result = known ? TXF_OK : TXF_ERROR_UNSUPPORTED;
-    while (result == TXF_OK && fgets(line, sizeof line, stream)) {
-        txfi_use use;
-        if (is_line_end(line))
-            continue;
-        if (!parse_use(line, &use))
-            result = TXF_ERROR_CORRUPT;
-        else if (txfi_set_add(&trace->uses, &trace->allocator, &use) == TXF_NONE)
-            result = TXF_ERROR_MEMORY;
-    }
+    txf_result result = read_uses(trace, stream);
     if (ferror(stream))
         result = txfi_output_complain(&trace->log, path);
     else if (result != TXF_OK)
         txfi_log(&trace->log, TXF_MESSAGE_SETUP, "%s: %s", path,
-                 result == TXF_ERROR_UNSUPPORTED ? "not a texflow trace" : txf_result_text(result));
+                 result == TXF_ERROR_UNSUPPORTED ? "not a texflow trace"
+                 : result == TXF_ERROR_LIMIT     ? "it is past the limit of 4 GiB for a trace"
+                                                 : txf_result_text(result));
     (void)fclose(stream);
     return result;
 }

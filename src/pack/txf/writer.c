@@ -94,7 +94,7 @@ txf_result txf_pack_writer_begin(txf_pack_writer *writer, const char *name, cons
         return txfi_writer_fail(writer, TXF_ERROR_ARGUMENT, name, "a pack cannot hold such a texture");
     uint64_t tiles = txfi_tile_count(&record.texture);
     if (tiles > MOST_TILES)
-        return txfi_writer_fail(writer, TXF_ERROR_LIMIT, name, "too many tiles");
+        return txfi_writer_fail(writer, TXF_ERROR_LIMIT, name, "it is past the limit of 2^30 tiles");
     size_t size = sizeof(txf_pack_draft) + tiles * sizeof(uint32_t) + name_size + 1 + texture->attachment_size +
                   txfi_base_offset(&record.texture, record.texture.plane_count);
     txf_pack_draft *draft = txfi_allocate_zeroed(&writer->desc.allocator, 1, size);
