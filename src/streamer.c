@@ -1,4 +1,5 @@
 // A streamer's life, and the order of a frame's work.
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -20,10 +21,9 @@
 txf_result txf_streamer_create(const txf_streamer_desc *desc, txf_streamer **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc) {
-        txfi_log(&(txf_log){0}, TXF_MESSAGE_SETUP, "cannot make a streamer: struct_size is not this version's");
+    desc = TXFI_WHOLE_DESC(txf_streamer_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
-    }
     txf_streamer *streamer = txfi_allocate_zeroed(&desc->allocator, 1, sizeof *streamer);
     txf_result result = streamer ? TXF_OK : TXF_ERROR_MEMORY;
     if (streamer)

@@ -31,6 +31,7 @@ function(txf_add_fuzzer name)
     endif()
 endfunction()
 
+add_subdirectory(base)
 add_subdirectory(pixels)
 add_subdirectory(residency)
 add_subdirectory(levels)

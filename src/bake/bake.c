@@ -2,6 +2,7 @@
 #include "material/maps/bake.h"
 #include "bake/oven.h"
 #include "bake/rules.h"
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -320,15 +321,16 @@ static txf_result run(bake *self, txf_pack_info *info)
 txf_result txf_bake(const txf_bake_desc *desc, txf_bake_report *report)
 {
     *report = (txf_bake_report){0};
-    bake self = {0};
-    txfi_oven *oven = &self.oven;
-    memcpy(&oven->desc, desc, TXFI_MIN(desc->struct_size, sizeof *desc));
-    desc = &oven->desc;
-    if (!desc->output || desc->paths.count + desc->named_count + desc->section_count + desc->material_count == 0 ||
+    desc = TXFI_WHOLE_DESC(txf_bake_desc, desc);
+    if (!desc || !desc->output ||
+        desc->paths.count + desc->named_count + desc->section_count + desc->material_count == 0 ||
         desc->shard > desc->shard_count || (desc->shard == 0 && desc->shard_count > 0) ||
         !(desc->cutoff >= 0 && desc->cutoff <= 1))
         return TXF_ERROR_ARGUMENT;
 
+    bake self = {.oven.desc = *desc};
+    txfi_oven *oven = &self.oven;
+    desc = &oven->desc;
     pthread_mutex_init(&self.lock, NULL);
     txfi_colours_init(&oven->colours, &desc->allocator);
     txf_result result = run(&self, &report->pack);

@@ -1,5 +1,6 @@
 // A catalog's life, and what a host can ask of it.
 #include "base/clock.h"
+#include "base/desc.h"
 #include "base/memory.h"
 #include "catalog/listing.h"
 #include "catalog/rows.h"
@@ -9,10 +10,8 @@
 
 enum { MAX_THREADS = 1024, FIRST_SAVE_MS = 1000 };
 
-static txf_catalog_desc with_defaults(const txf_catalog_desc *given)
+static txf_catalog_desc with_defaults(txf_catalog_desc desc)
 {
-    txf_catalog_desc desc = {0};
-    memcpy(&desc, given, TXFI_MIN(given->struct_size, sizeof desc));
     desc.cache_bytes = desc.cache_bytes > 0 ? desc.cache_bytes : 2048 * TXFI_MIB;
     desc.cached_size = desc.cached_size > 0 ? desc.cached_size : 256;
     desc.threads = desc.threads > 0 ? desc.threads : TXFI_MIN(txf_cpu_count(), (uint32_t)MAX_THREADS);
@@ -81,9 +80,10 @@ txf_result txf_catalog_learn(txf_catalog *catalog)
 txf_result txf_catalog_create(const txf_catalog_desc *desc, txf_catalog **out)
 {
     *out = NULL;
-    txf_catalog_desc full = with_defaults(desc);
-    if (!full.scan || !full.images)
+    desc = TXFI_WHOLE_DESC(txf_catalog_desc, desc);
+    if (!desc || !desc->scan || !desc->images)
         return TXF_ERROR_ARGUMENT;
+    txf_catalog_desc full = with_defaults(*desc);
     if (full.cached_size > TXF_CATALOG_MAX_CACHED_SIZE || (full.threads > MAX_THREADS && full.threads != TXF_NONE))
         return TXF_ERROR_LIMIT;
     txf_scan *scan = NULL;

@@ -1,5 +1,6 @@
 #include "catalog/spec.h"
 
+#include "base/desc.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -73,9 +74,10 @@ static const char *copy_extension(txfi_spec *spec, const char *given)
 txf_result txfi_spec_init(txfi_spec *spec, const txf_scan_desc *desc)
 {
     *spec = (txfi_spec){0};
-    if (desc->struct_size == 0)
+    desc = TXFI_WHOLE_DESC(txf_scan_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
-    memcpy(&spec->desc, desc, TXFI_MIN(desc->struct_size, sizeof *desc));
+    spec->desc = *desc;
     if (spec->desc.paths.count > TXF_SCAN_MAX_IMAGES)
         return TXF_ERROR_LIMIT;
     txf_words *const lists[] = {&spec->desc.paths, &spec->desc.include, &spec->desc.exclude, &spec->desc.extensions};

@@ -1,6 +1,7 @@
 // What the back end needs of a context, and what it borrows there.
 #include "gl/backend.h"
 
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -110,8 +111,9 @@ static txf_result refuse(const txf_log *log, txf_result result, const char *reas
 txf_result txf_gl_create(const txf_gl_desc *desc, txf_gl **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc)
-        return refuse(&(txf_log){0}, TXF_ERROR_ARGUMENT, "struct_size is not this version's", "");
+    desc = TXFI_WHOLE_DESC(txf_gl_desc, desc);
+    if (!desc)
+        return TXF_ERROR_ARGUMENT;
     if (!desc->get_proc)
         return refuse(&desc->log, TXF_ERROR_ARGUMENT, "it needs get_proc", "");
     txf_gl *gl = txfi_allocate_zeroed(&desc->allocator, 1, sizeof *gl);

@@ -1,3 +1,4 @@
+#include "base/desc.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "images/request.h"
@@ -38,10 +39,8 @@ static void release_image(void *user, uint64_t key)
     txfi_release(&images->desc.allocator, file);
 }
 
-static txf_images_desc with_defaults(const txf_images_desc *given)
+static txf_images_desc with_defaults(txf_images_desc desc)
 {
-    txf_images_desc desc = {0};
-    memcpy(&desc, given, TXFI_MIN(given->struct_size, sizeof desc));
     desc.decoder_bytes = desc.decoder_bytes > 0 ? desc.decoder_bytes : 192 * TXFI_MIB;
     desc.store_bytes = desc.store_bytes > 0 ? desc.store_bytes : 64 * TXFI_MIB;
     desc.spill_bytes = desc.spill_bytes > 0 ? desc.spill_bytes : 8192 * TXFI_MIB;
@@ -55,9 +54,10 @@ static txf_images_desc with_defaults(const txf_images_desc *given)
 txf_result txf_images_create(const txf_images_desc *desc, txf_images **out)
 {
     *out = NULL;
-    if (!desc || desc->struct_size == 0)
+    desc = TXFI_WHOLE_DESC(txf_images_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
-    txf_images_desc full = with_defaults(desc);
+    txf_images_desc full = with_defaults(*desc);
     size_t folder_size = strlen(full.spill_folder) + 1;
     txf_images *images = txfi_allocate_zeroed(&full.allocator, 1, sizeof *images + folder_size);
     if (!images)

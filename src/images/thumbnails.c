@@ -1,3 +1,4 @@
+#include "base/desc.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "catalog/scan.h"
@@ -36,10 +37,10 @@ typedef struct reading {
 txf_result txf_thumbnailer_create(const txf_thumbnailer_desc *desc, txf_thumbnailer **out)
 {
     *out = NULL;
-    if (!desc || desc->struct_size == 0)
+    desc = TXFI_WHOLE_DESC(txf_thumbnailer_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
-    txf_thumbnailer_desc full = {0};
-    memcpy(&full, desc, TXFI_MIN(desc->struct_size, sizeof full));
+    txf_thumbnailer_desc full = *desc;
     if (full.decoder_bytes == 0)
         full.decoder_bytes = 128 * TXFI_MIB * txf_cpu_count();
     txf_thumbnailer *self = txfi_allocate_zeroed(&full.allocator, 1, sizeof *self);

@@ -1,4 +1,5 @@
 // Range reads: the bookkeeping round a host's hook, and ordinary files behind a bounded set of descriptors.
+#include "base/desc.h"
 #include "base/memory.h"
 #include "io/parts.h"
 
@@ -37,14 +38,14 @@ struct txf_file {
 txf_result txf_files_create(const txf_files_desc *desc, txf_files **out)
 {
     *out = NULL;
-    txf_files_desc chosen = desc ? *desc : (txf_files_desc){.struct_size = sizeof chosen};
-    if (chosen.struct_size != sizeof chosen || (chosen.io.open && (!chosen.io.read || !chosen.io.close)))
+    desc = TXFI_WHOLE_DESC(txf_files_desc, desc);
+    if (!desc || (desc->io.open && (!desc->io.read || !desc->io.close)))
         return TXF_ERROR_ARGUMENT;
-    txf_files *files = txfi_allocate_zeroed(&chosen.allocator, 1, sizeof *files);
+    txf_files *files = txfi_allocate_zeroed(&desc->allocator, 1, sizeof *files);
     if (!files)
         return TXF_ERROR_MEMORY;
-    files->desc = chosen;
-    files->desc.max_open = chosen.max_open ? chosen.max_open : DEFAULT_MAX_OPEN;
+    files->desc = *desc;
+    files->desc.max_open = desc->max_open ? desc->max_open : DEFAULT_MAX_OPEN;
     pthread_mutex_init(&files->lock, NULL);
     pthread_cond_init(&files->finished, NULL);
     *out = files;

@@ -1,4 +1,5 @@
 // A file of materials, whether a pack or a .drft.
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "material/drft/drft.h"
@@ -76,7 +77,8 @@ static txf_result open_either(txf_material_file *file, const txf_material_file_d
 txf_result txf_material_file_open(const txf_material_file_desc *desc, txf_material_file **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc || !desc->name)
+    desc = TXFI_WHOLE_DESC(txf_material_file_desc, desc);
+    if (!desc || !desc->name)
         return TXF_ERROR_ARGUMENT;
     txf_material_file *file = txfi_allocate_zeroed(&desc->allocator, 1, sizeof *file);
     txf_result result = file ? TXF_OK : TXF_ERROR_MEMORY;

@@ -3,6 +3,7 @@
 #include "schedule/budget.h"
 
 #include "base/clock.h"
+#include "base/desc.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -112,9 +113,8 @@ static uint32_t units_that_fit(const txf_budget *budget, const cost *of, txf_wor
 txf_result txf_budget_create(const txf_budget_desc *desc, txf_budget **out)
 {
     *out = NULL;
-    txf_budget_desc defaults = {.struct_size = sizeof defaults};
-    desc = desc ? desc : &defaults;
-    if (desc->struct_size < sizeof *desc)
+    desc = TXFI_WHOLE_DESC(txf_budget_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
     *out = txfi_allocate(&desc->allocator, 1, sizeof **out);
     if (!*out)

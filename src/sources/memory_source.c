@@ -1,6 +1,7 @@
 // A change moves up one level at a time: an update marks level 1, and remaking part of a level marks the next.
 // A load sweeps the levels once, from fine to coarse, so it sees every update that came before it, and it ends
 // however fast updates keep coming.
+#include "base/desc.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "pixels/filter.h"
@@ -235,7 +236,8 @@ static bool allocate_levels(txf_memory_source *source, uint32_t width, uint32_t 
 txf_result txf_memory_source_create(const txf_memory_source_desc *desc, txf_memory_source **out)
 {
     *out = NULL;
-    if (!desc || desc->struct_size < sizeof *desc || (uint32_t)desc->format >= TXF_FORMAT_COUNT)
+    desc = TXFI_WHOLE_DESC(txf_memory_source_desc, desc);
+    if (!desc || (uint32_t)desc->format >= TXF_FORMAT_COUNT)
         return TXF_ERROR_ARGUMENT;
     if (desc->width == 0 || desc->height == 0 || desc->width > TXF_MAX_SIZE || desc->height > TXF_MAX_SIZE)
         return TXF_ERROR_LIMIT;

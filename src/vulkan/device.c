@@ -1,6 +1,7 @@
 // What the back end needs of a device, and the objects that last as long as it does.
 #include "vulkan/backend.h"
 
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -189,8 +190,9 @@ static txf_result refuse(const txf_log *log, txf_result result, const char *reas
 txf_result txf_vulkan_create(const txf_vulkan_desc *desc, txf_vulkan **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc)
-        return refuse(&(txf_log){0}, TXF_ERROR_ARGUMENT, "struct_size is not this version's", "");
+    desc = TXFI_WHOLE_DESC(txf_vulkan_desc, desc);
+    if (!desc)
+        return TXF_ERROR_ARGUMENT;
     if (!desc->get_proc || !desc->instance || !desc->physical_device || !desc->device)
         return refuse(&desc->log, TXF_ERROR_ARGUMENT, "it needs get_proc, an instance and a device", "");
     const char *missing = txf_vulkan_missing_feature(desc->get_proc, desc->instance, desc->physical_device);

@@ -1,5 +1,6 @@
 // DriftTexture's encoder: the principal components of the channels, by power iteration. Every sum is made in the
 // order that DriftTexture defines, since a last bit can change a byte.
+#include "base/desc.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "material/drft/format.h"
@@ -199,8 +200,8 @@ static txf_result make_material(const txf_components_desc *desc, const fit *stat
 
 static bool well_described(const txf_components_desc *desc)
 {
-    bool well = desc->struct_size == sizeof *desc && desc->channel_count - 1 < TXF_MAX_CHANNELS && desc->width > 0 &&
-                desc->height > 0 && !isnan(desc->quality);
+    bool well =
+        desc->channel_count - 1 < TXF_MAX_CHANNELS && desc->width > 0 && desc->height > 0 && !isnan(desc->quality);
     for (uint32_t c = 0; well && c < desc->channel_count; c++)
         well = desc->values[c] && desc->channels[c].lane < TXF_MAX_CHANNELS;
     return well;
@@ -209,7 +210,8 @@ static bool well_described(const txf_components_desc *desc)
 txf_result txf_material_from_components(const txf_components_desc *desc, txf_material **out)
 {
     *out = NULL;
-    if (!well_described(desc))
+    desc = TXFI_WHOLE_DESC(txf_components_desc, desc);
+    if (!desc || !well_described(desc))
         return TXF_ERROR_ARGUMENT;
     fit state = {.width = latent_side(desc->width, desc->quality),
                  .height = latent_side(desc->height, desc->quality),

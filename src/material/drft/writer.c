@@ -1,4 +1,5 @@
 // Writing the smallest .drft that DriftEngine accepts: HEAD, MATL, and for each material a DTEX and a triangle.
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -324,7 +325,8 @@ static txf_result write_plans(const txf_drft_desc *desc, const plan *plans, char
 
 txf_result txf_drft_write(const txf_drft_desc *desc)
 {
-    if (desc->struct_size != sizeof *desc || !desc->path)
+    desc = TXFI_WHOLE_DESC(txf_drft_desc, desc);
+    if (!desc || !desc->path)
         return TXF_ERROR_ARGUMENT;
     char problem[TXF_PROBLEM_SIZE] = "";
     plan *plans = NULL;

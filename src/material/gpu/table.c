@@ -1,6 +1,7 @@
 // The material table: ids, their records, and their textures.
 #include "material/gpu/compiler.h"
 
+#include "base/desc.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "material/gpu/textures.h"
@@ -35,7 +36,8 @@ static uint32_t record_of(uint32_t id)
 txf_result txf_material_table_create(const txf_material_table_desc *desc, txf_material_table **out)
 {
     *out = NULL;
-    if (desc->struct_size < sizeof *desc)
+    desc = TXFI_WHOLE_DESC(txf_material_table_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
     uint32_t ids = desc->max_materials ? desc->max_materials : USUAL_MATERIALS;
     uint64_t bytes = desc->bytes ? desc->bytes : (uint64_t)ids * USUAL_BYTES_EACH;

@@ -3,6 +3,7 @@
 #include "material/maps/bake.h"
 
 #include "bake/recipe.h"
+#include "base/desc.h"
 #include "base/log.h"
 #include "material/maps/method.h"
 #include "material/maps/targets.h"
@@ -237,7 +238,8 @@ bool txfi_material_bake_into(const txf_material_bake_desc *desc, txf_pack_writer
 
 txf_result txf_material_bake(const txf_material_bake_desc *desc)
 {
-    if (desc->struct_size != sizeof *desc || !desc->output || desc->set_count == 0)
+    desc = TXFI_WHOLE_DESC(txf_material_bake_desc, desc);
+    if (!desc || !desc->output || desc->set_count == 0)
         return TXF_ERROR_ARGUMENT;
     baker self = {.desc = desc};
     txf_pack_writer_desc writing = {sizeof writing, desc->output, .allocator = desc->allocator, .log = desc->log};

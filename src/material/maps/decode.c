@@ -1,4 +1,5 @@
 // From a material's channels back to maps.
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -176,7 +177,8 @@ static txf_result decode(decoder *self)
 txf_result txf_material_decode(const txf_material_decode_desc *desc, txf_decoded_maps *out)
 {
     *out = (txf_decoded_maps){0};
-    if (desc->struct_size != sizeof *desc || !desc->material)
+    desc = TXFI_WHOLE_DESC(txf_material_decode_desc, desc);
+    if (!desc || !desc->material)
         return TXF_ERROR_ARGUMENT;
     out->allocator = desc->allocator;
     decoder self = {.shop = {desc->allocator, desc->log, desc->threads}, .desc = desc, .out = out};

@@ -1,4 +1,5 @@
 // From folders to sets of maps.
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "catalog/names.h"
@@ -311,7 +312,8 @@ static txf_result find(txf_map_sets *self)
 txf_result txf_map_sets_find(const txf_map_sets_desc *desc, txf_map_sets **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc)
+    desc = TXFI_WHOLE_DESC(txf_map_sets_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
     for (const txf_map *override = desc->overrides; override && override < desc->overrides + desc->override_count;
          override++)

@@ -1,5 +1,6 @@
 #include "material/maps/targets.h"
 
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -92,7 +93,8 @@ static txf_result fill(txf_targets *self, const txf_targets_desc *desc)
 txf_result txf_targets_create(const txf_targets_desc *desc, txf_targets **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc)
+    desc = TXFI_WHOLE_DESC(txf_targets_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
     if (!desc_is_valid(desc)) {
         txfi_log(&desc->log, TXF_MESSAGE_SETUP,

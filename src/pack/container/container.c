@@ -1,4 +1,5 @@
 // Opening containers, and what the two parsers share.
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -29,9 +30,10 @@ bool txf_container_recognise(const void *bytes, size_t size)
 txf_result txf_containers_create(const txf_containers_desc *desc, txf_containers **out)
 {
     *out = NULL;
-    txf_containers_desc chosen = desc ? *desc : (txf_containers_desc){.struct_size = sizeof chosen};
-    if (chosen.struct_size != sizeof chosen)
+    desc = TXFI_WHOLE_DESC(txf_containers_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
+    txf_containers_desc chosen = *desc;
     txf_containers *set = txfi_allocate_zeroed(&chosen.allocator, 1, sizeof *set);
     if (!set)
         return TXF_ERROR_MEMORY;
@@ -212,7 +214,8 @@ txf_result txfi_container_open(txf_containers *set, const txf_container_desc *de
 txf_result txf_container_open(txf_containers *set, const txf_container_desc *desc, txf_container **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc || !desc->name || (uint32_t)desc->transfer > TXF_TRANSFER_LINEAR)
+    desc = TXFI_WHOLE_DESC(txf_container_desc, desc);
+    if (!desc || !desc->name || (uint32_t)desc->transfer > TXF_TRANSFER_LINEAR)
         return TXF_ERROR_ARGUMENT;
     return txfi_container_open(set, desc, out, &(txfi_trouble){0});
 }

@@ -1,5 +1,6 @@
 #include "pack/txf/reader.h"
 
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -88,7 +89,8 @@ static txf_result read_sections(txf_pack *pack, const txf_pack_desc *desc, txfi_
 txf_result txf_pack_open(const txf_pack_desc *desc, txf_pack **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc || !desc->name)
+    desc = TXFI_WHOLE_DESC(txf_pack_desc, desc);
+    if (!desc || !desc->name)
         return TXF_ERROR_ARGUMENT;
     txf_pack *pack = txfi_allocate_zeroed(&desc->allocator, 1, sizeof *pack);
     txf_result result = pack ? TXF_OK : TXF_ERROR_MEMORY;

@@ -1,6 +1,7 @@
 // Traces: a first line, then "NAME-HASH TIER X Y" for each page.
 #include "pack/txf/trace.h"
 
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "pack/txf/layout.h"
@@ -87,7 +88,8 @@ static txf_result load(txf_trace *trace, const char *path)
 txf_result txf_trace_create(const txf_trace_desc *desc, txf_trace **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc)
+    desc = TXFI_WHOLE_DESC(txf_trace_desc, desc);
+    if (!desc)
         return TXF_ERROR_ARGUMENT;
     txf_trace *trace = txfi_allocate(&desc->allocator, 1, sizeof *trace);
     if (!trace)

@@ -1,5 +1,6 @@
 #include "pack/txf/writer.h"
 
+#include "base/desc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -34,7 +35,8 @@ txf_result txfi_writer_fail(const txf_pack_writer *writer, txf_result result, co
 txf_result txf_pack_writer_create(const txf_pack_writer_desc *desc, txf_pack_writer **out)
 {
     *out = NULL;
-    if (desc->struct_size != sizeof *desc || !desc->path)
+    desc = TXFI_WHOLE_DESC(txf_pack_writer_desc, desc);
+    if (!desc || !desc->path)
         return TXF_ERROR_ARGUMENT;
     txfi_output spill;
     if (!txfi_output_open(&spill, desc->path))

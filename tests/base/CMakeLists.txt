@@ -1,0 +1,1 @@
+txf_add_test(descriptors SOURCES descriptors.c)
