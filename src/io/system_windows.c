@@ -14,6 +14,19 @@ static int fail(int error)
     return -1;
 }
 
+static int errno_of(DWORD error)
+{
+    switch (error) {
+    case ERROR_FILE_NOT_FOUND:
+    case ERROR_PATH_NOT_FOUND:
+    case ERROR_INVALID_NAME: return ENOENT;
+    case ERROR_ACCESS_DENIED:
+    case ERROR_SHARING_VIOLATION: return EACCES;
+    case ERROR_TOO_MANY_OPEN_FILES: return EMFILE;
+    default: return EIO;
+    }
+}
+
 static HANDLE handle_of(int descriptor)
 {
     return (HANDLE)_get_osfhandle(descriptor);
@@ -24,7 +37,15 @@ int txfi_system_open(const char *name)
     wchar_t wide[LONGEST_NAME];
     if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, name, -1, wide, LONGEST_NAME))
         return fail(GetLastError() == ERROR_INSUFFICIENT_BUFFER ? ENAMETOOLONG : EILSEQ);
-    return _wopen(wide, _O_RDONLY | _O_BINARY | _O_NOINHERIT);
+    // Not _wopen, which would keep others from renaming or deleting the file for as long as it is open.
+    HANDLE file = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                              OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return fail(errno_of(GetLastError()));
+    int descriptor = _open_osfhandle((intptr_t)file, _O_RDONLY | _O_NOINHERIT);
+    if (descriptor < 0)
+        CloseHandle(file);
+    return descriptor;
 }
 
 int64_t txfi_system_read(int descriptor, const struct iovec *parts, int count, uint64_t offset)
