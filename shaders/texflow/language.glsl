@@ -1,5 +1,6 @@
 // Lets the includes compile as GLSL for Vulkan, GLSL for OpenGL, and HLSL. They are written in GLSL, but for the TXFI_
 // macros here. In HLSL this borrows GLSL's names, and language_end.glsl gives them back.
+// Before HLSL 2021, ?: and && evaluate every operand, so only an `if` can guard a read.
 #ifndef TXFI_LANGUAGE
 #define TXFI_LANGUAGE
 

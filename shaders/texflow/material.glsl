@@ -1,7 +1,7 @@
 // Running the programs of a txf_material_table. docs/material-shaders.md is the manual.
 //
 // Define any of these first, and any of texflow.glsl's:
-//   TXF_MATERIAL_SET, TXF_BINDING_MATERIALS   where the table is; default TXF_SET and 5
+//   TXF_MATERIAL_SET, TXF_BINDING_MATERIALS   where the table is; default TXF_SET and 5, or t20 in Direct3D
 //   TXF_NAME_MATERIALS                        what it is called
 //   TXF_NO_STREAMER                           no image is streamed: leave out texflow.glsl and its bindings
 //   TXF_NO_TABLE_IMAGES                       every image is streamed
@@ -19,7 +19,11 @@
 #define TXF_MATERIAL_SET TXF_SET
 #endif
 #ifndef TXF_BINDING_MATERIALS
+#if defined(__hlsl_dx_compiler) && !defined(__spirv__)
+#define TXF_BINDING_MATERIALS 20 // In Direct3D the pools take a register each.
+#else
 #define TXF_BINDING_MATERIALS 5
+#endif
 #endif
 #ifndef TXF_NAME_MATERIALS
 #define TXF_NAME_MATERIALS txf_materials
@@ -151,7 +155,9 @@ txf_surface txf_material_surface(uint id, txf_point at)
 txf_channels txf_material_run(uint id, uint program, txf_point at)
 {
     uvec4 head = txfi_record_head(txfi_record(id));
-    uint code = program + 1U < head.z ? txfi_cells[head.y + (program + 1U)].x : 0U;
+    uint code = 0U;
+    if (program + 1U < head.z)
+        code = txfi_cells[head.y + (program + 1U)].x;
     txf_channels outputs = txfi_run(code, at);
     if (code == 0U)
         outputs.values[0] = outputs.values[1] = outputs.values[2] = outputs.values[3] = vec4(1.0, 0.0, 1.0, 1.0);

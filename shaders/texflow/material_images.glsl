@@ -17,7 +17,9 @@ float txfi_point_lod(txf_point at, vec2 size, float shift)
     vec2 down = at.dy * size;
     float squared = max(dot(across, across), dot(down, down));
     float lod = squared == 0.0 ? 0.0 : 0.5 * log2(squared) + at.bias;
-    return clamp(max(lod < 24.0 ? lod : 24.0, at.lod - shift), 0.0, 24.0);
+    // A level indexes the table, and max and clamp may pass NaN on.
+    lod = lod < 24.0 ? lod : 24.0;
+    return clamp(at.lod - shift > lod ? at.lod - shift : lod, 0.0, 24.0);
 }
 
 // What the planes of an image share. On a level of any size, the point is `uv` * size + `nudge` texels from the corner.

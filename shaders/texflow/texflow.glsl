@@ -41,7 +41,9 @@ bool txf_failed(uint id)
 vec4 txf_mean(uint id)
 {
     uint flags = txfi_head(id).flags;
-    return txfi_is_bad(id, flags) ? TXFI_MAGENTA : txfi_straighten(txfi_mean(flags, txfi_tail(id).mean), flags);
+    if (txfi_is_bad(id, flags))
+        return TXFI_MAGENTA;
+    return txfi_straighten(txfi_mean(flags, txfi_tail(id).mean), flags);
 }
 
 // The finest level that is resident at this point, or -1.
