@@ -54,6 +54,9 @@ TXF_API uint32_t txf_gl_texture(const txf_gl *gl, uint32_t id);
 /// The text of texflow.glsl with all that it includes, for glShaderSource: give it after your #version and settings.
 TXF_API const char *txf_gl_shader_text(void);
 
+/// The same for material.glsl, which has texflow.glsl in it.
+TXF_API const char *txf_gl_material_shader_text(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -70,7 +70,7 @@ struct txf_gl {
 
 // What we change of the host's state, to put it back.
 typedef struct txfi_gl_state {
-    GLint buffers[3], textures[2], unpacking[10];
+    GLint buffers[3], textures[2], unpacking[11];
 } txfi_gl_state;
 
 // Saves the state, and sets tight unpacking.

@@ -14,6 +14,7 @@ static const GLenum texture_targets[][2] = {{GL_TEXTURE_2D, GL_TEXTURE_BINDING_2
                                             {GL_TEXTURE_2D_ARRAY, GL_TEXTURE_BINDING_2D_ARRAY}};
 // All are 0 for tight rows, but the first.
 static const GLenum unpacking[] = {GL_UNPACK_ALIGNMENT,
+                                   GL_UNPACK_SWAP_BYTES,
                                    GL_UNPACK_ROW_LENGTH,
                                    GL_UNPACK_IMAGE_HEIGHT,
                                    GL_UNPACK_SKIP_PIXELS,
@@ -23,10 +24,6 @@ static const GLenum unpacking[] = {GL_UNPACK_ALIGNMENT,
                                    GL_UNPACK_COMPRESSED_BLOCK_HEIGHT,
                                    GL_UNPACK_COMPRESSED_BLOCK_DEPTH,
                                    GL_UNPACK_COMPRESSED_BLOCK_SIZE};
-
-static const char shader_text[] = {
-#include "texflow.glsl.h"
-};
 
 txfi_gl_state txfi_gl_borrow(const txf_gl *gl)
 {
@@ -139,9 +136,4 @@ void txf_gl_destroy(txf_gl *gl)
         return;
     txf_allocator allocator = gl->desc.allocator;
     txfi_release(&allocator, gl);
-}
-
-const char *txf_gl_shader_text(void)
-{
-    return shader_text;
 }

@@ -4,3 +4,6 @@ txf_add_shader_text(test-gl-rig ../vulkan/probe.comp)
 
 find_package(OpenGL REQUIRED COMPONENTS EGL)
 txf_add_test(gl-hosting SOURCES hosting.c LIBRARIES test-gl-rig OpenGL::EGL)
+
+txf_add_test(gl-materials SOURCES materials.c LIBRARIES test-gl-rig material-prober)
+txf_add_shader_text(test-gl-materials materials.comp)
