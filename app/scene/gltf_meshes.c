@@ -106,10 +106,11 @@ static void emit_draco(gltf *self, const cJSON *from, const gltf_material *mater
     cJSON_AddNumberToObject(extension, "bufferView", self->out_counts[GLTF_VIEWS]);
     span stream = gltf_view(self, json_get(coded, "bufferView"));
     emit_view(self, stream.bytes, stream.size);
-    // Assimp 5.2 loses Draco's indices if they are to have 32 bits.
+    // Assimp loses Draco's indices if they are to have 32 bits.
     bool narrow = count_of(self, json_get(given, "POSITION")) <= UINT16_MAX;
     if (!narrow)
-        self->scene->suspicion = ". Older releases cannot decode KHR_draco_mesh_compression of over 65,535 vertices";
+        self->scene->suspicion = ". It loses the indices of a primitive of over 65,535 vertices with "
+                                 "KHR_draco_mesh_compression. Export it without Draco";
     if (json_get(from, "indices")) {
         cJSON *indices = emit_accessor(self, primitive, "indices", 1, count_of(self, json_get(from, "indices")));
         cJSON_SetNumberValue(cJSON_GetObjectItem(indices, "componentType"),

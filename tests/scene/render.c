@@ -335,9 +335,10 @@ static void test_programs_shard_shrink_and_never_take_more_memory(void **state)
 // Turned a quarter, and with a gamma of 1, if the tags are believed.
 static void write_tagged(const char *path)
 {
+    static const uint8_t halves[2][4] = {{0x80, 0x20, 0x20, 0xff}, {0x20, 0x80, 0x20, 0}};
     test_image picture = {.width = 128, .height = 128, .rgba = malloc((size_t)128 * 128 * 4)};
     for (size_t i = 0; i < (size_t)128 * 128; i++)
-        memcpy(picture.rgba + 4 * i, i % 128 < 64 ? "\x80\x20\x20\xff" : "\x20\x80\x20\x00", 4);
+        memcpy(picture.rgba + 4 * i, halves[i % 128 / 64], sizeof *halves);
     test_bytes file = test_png_write(picture, (test_png){.type = 6, .gamma = 1, .orientation = 6});
     write_whole(path, file.bytes, file.size);
     free(file.bytes);
