@@ -74,7 +74,7 @@ bool stage_stream(stage *on, txf_streamer_desc desc)
     desc.log = desc.log.write ? desc.log : message_log();
     txf_result result = txf_streamer_create(&desc, &on->streamer);
     return result == TXF_OK || complain("%s: cannot stream it with --budget %" PRIu64 ": %s", given->paths.words[0],
-                                        desc.budget_bytes >> 20, txf_result_text(result));
+                                        (desc.budget_bytes + on->report.table_bytes) >> 20, txf_result_text(result));
 }
 
 void stage_go_home(stage *on)
