@@ -4,8 +4,8 @@
 #include "../tests/support/blocks.h"
 #include "base/numbers.h"
 #include "photos.h"
-#include "pixels/encode.h"
 #include "pixels/srgb.h"
+#include "pixels/wide.h"
 
 #include <glob.h>
 #include <math.h>
@@ -147,7 +147,7 @@ static void report_speed(bench *run, album *photos, const char *name, txfi_isa i
             uint8_t *out = photos->encoded;
             for (size_t y = 0; y + height <= HEIGHT; y += height) {
                 for (size_t x = 0; x + width <= WIDTH; x += width, out += bytes, calls++)
-                    txfi_encode_with(isa, format, photos->pictures[n] + y * STRIDE + x * 4, STRIDE, width, height, out);
+                    txfi_wide_encode(isa, format, photos->pictures[n] + y * STRIDE + x * 4, STRIDE, width, height, out);
             }
         }
         speeds[round] = (double)calls * width * height * 1e-6 / (bench_cpu_seconds() - start);
@@ -172,6 +172,8 @@ static void measure(bench *run, album *photos)
     txfi_isa isa = TXFI_MIN(txfi_isa_best(), TXFI_ISA_AVX2);
     bench_note(run, "pixels.isa", txfi_isa_name(isa));
     report_speed(run, photos, "pixels.bc7_mpix_s", isa, bc7, WIDTH, HEIGHT);
+    if (txfi_isa_best() == TXFI_ISA_AVX512)
+        report_speed(run, photos, "pixels.bc7_avx512_mpix_s", TXFI_ISA_AVX512, bc7, WIDTH, HEIGHT);
     report_speed(run, photos, "pixels.bc7_baseline_mpix_s", TXFI_ISA_BASELINE, bc7, WIDTH, HEIGHT);
     report_speed(run, photos, "pixels.bc7_tile_mpix_s", isa, bc7, TXF_PAGE_SIZE, TXF_PAGE_SIZE);
     report_speed(run, photos, "pixels.bc7_base_page_mpix_s", isa, bc7, TXF_BASE_SIZE, TXF_BASE_SIZE);

@@ -3,6 +3,7 @@
 // A kernel's header declares its table with TXFI_KERNEL_DECLARE(table_type, name), its source defines
 // `const table_type TXFI_KERNEL_NAME(name) = {...}`, and callers use TXFI_KERNEL(name, txfi_isa_best()).
 // The core is kept small, so its kernels stop at AVX2: they take txf_add_core_kernels and TXFI_CORE_KERNEL.
+// pixels/wide.h has those that texflow-bake builds for AVX-512 too.
 #ifndef TXFI_CPU_H
 #define TXFI_CPU_H
 

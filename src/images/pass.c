@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "pixels/gather.h"
+#include "pixels/wide.h"
 
 #include <string.h>
 
@@ -58,7 +59,7 @@ static size_t lay_out(txfi_pass *pass, const txfi_picture *picture, txfi_pass_de
             txfi_axis x = axis_of(header->width, shift, level), y = axis_of(header->height, shift, level);
             void *room = carve(memory, &used, txfi_filter_bytes(x, y, x.size));
             if (room)
-                txfi_filter_start(&stage->filter, x, y, (txf_rect){0, 0, x.size, y.size}, room);
+                txfi_wide_filter_start(&stage->filter, x, y, room);
         }
         if (level >= desc.finest) {
             txfi_tiler_start(&stage->tiler, picture->width, picture->height, level, desc.flags, picture->orientation);

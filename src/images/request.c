@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "pixels/gather.h"
+#include "pixels/wide.h"
 
 #include <string.h>
 #include <texflow/pixels.h>
@@ -318,7 +319,7 @@ static void deliver(request *self, txf_page *made)
         if (plain)
             memcpy(self->errand->texels, job->pass.rgba, TXFI_GATHER_STRIDE * made->rect.height);
         else
-            txf_page_write(self->load, page, job->pass.rgba, TXFI_GATHER_STRIDE);
+            txfi_wide_page_write(self->load, page, job->pass.rgba, TXFI_GATHER_STRIDE);
         written = page;
         self->pages[i] = self->pages[--self->count];
         self->coming--;
@@ -328,7 +329,7 @@ static void deliver(request *self, txf_page *made)
         if (written)
             memcpy(kept, written->data, bytes_of(made));
         else
-            txf_page_write(self->load, made, job->pass.rgba, TXFI_GATHER_STRIDE);
+            txfi_wide_page_write(self->load, made, job->pass.rgba, TXFI_GATHER_STRIDE);
         memcpy(kept + bytes_of(made), written ? &written->mean : &made->mean, size - bytes_of(made));
         bool whole_level = made->rect.x == 0; // A tile has a border.
         bool spare = may_be_base(made) || (whole_level && made->level < job->wanted_level);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "pixels/wide.h"
 
 #include <string.h>
 
@@ -49,8 +50,7 @@ txfi_scaler *txfi_scaler_create(const txf_allocator *allocator, const txfi_scale
         return NULL;
     *scaler = (txfi_scaler){.desc = *desc, .stage_count = count};
     for (uint32_t i = 0; i < count; i++) {
-        txfi_filter_start(&scaler->stages[i], across[i], down[i], (txf_rect){0, 0, across[i].size, down[i].size},
-                          (char *)scaler + used);
+        txfi_wide_filter_start(&scaler->stages[i], across[i], down[i], (char *)scaler + used);
         used += aligned(txfi_filter_bytes(across[i], down[i], across[i].size));
     }
     return scaler;

@@ -4,4 +4,8 @@ txf_optimise_for_speed(decode.c decode_bptc.c gather.c)
 if(NOT TEXFLOW_CORE_ONLY)
     target_sources(texflow-bake PRIVATE sharp.c)
     txf_add_kernels(texflow-bake bc7_careful.c)
+    if(avx512 IN_LIST TXF_ISAS) # See wide.h.
+        txf_add_kernel(texflow-bake bc7.c avx512)
+        txf_add_kernel(texflow-bake filter_kernels.c avx512)
+    endif()
 endif()

@@ -18,8 +18,16 @@ void txfi_palette_plain(txfi_palette *palette, bool srgb)
 
 bool txfi_texels_opaque(const uint8_t *rgba, uint32_t count)
 {
+    uint32_t __attribute__((vector_size(16))) all = {0}, four;
+    size_t i = 0;
+    for (all = ~all; i + 4 <= count; i += 4) {
+        memcpy(&four, rgba + 4 * i, sizeof four);
+        all &= four;
+    }
     uint32_t common = UINT32_MAX;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t lane = 0; lane < 4; lane++)
+        common &= all[lane];
+    for (; i < count; i++) {
         uint32_t texel = 0;
         memcpy(&texel, rgba + 4 * i, sizeof texel);
         common &= texel;

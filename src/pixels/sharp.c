@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "pixels/gather.h"
+#include "pixels/wide.h"
 
 #include <string.h>
 
@@ -79,7 +80,7 @@ static void count_rows_needed(txfi_sharp *filter)
 void txfi_sharp_plan(txfi_sharp *filter, uint32_t width, uint32_t height, bool wrap_x, bool wrap_y, uint32_t first_in)
 {
     *filter = (txfi_sharp){
-        .kernels = TXFI_CORE_KERNEL(txfi_filter, txfi_isa_best()),
+        .kernels = txfi_wide_filter_kernels(),
         .width = width,
         .height = height,
         .wrap_x = wrap_x,

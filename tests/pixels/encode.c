@@ -1,11 +1,17 @@
-#include "pixels/encode.h"
 #include "base/numbers.h"
+#include "pixels/wide.h"
 #include "support/blocks.h"
 #include "support/test.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <texflow/pixels.h>
+
+#ifdef WITH_BAKE
+#define ENCODE txfi_wide_encode
+#else
+#define ENCODE txfi_encode_with
+#endif
 
 // Two random colours, mixed at random, with `noise` added to each channel.
 static void random_block(uint64_t *seed, uint8_t *rgba, size_t stride, uint32_t noise, bool opaque)
@@ -92,7 +98,7 @@ static void every_instruction_set_and_shape_gives_the_same_blocks(void **state)
         }
         for (txfi_isa isa = TXFI_ISA_BASELINE; isa <= txfi_isa_best(); isa++) {
             memset(together, 0, bytes);
-            txfi_encode_with(isa, format, rgba, stride, (uint32_t)across * 4, (uint32_t)down * 4, together);
+            ENCODE(isa, format, rgba, stride, (uint32_t)across * 4, (uint32_t)down * 4, together);
             assert_memory_equal(together, alone, bytes);
         }
         free(rgba);

@@ -6,6 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef WITH_BAKE
+#define KERNEL TXFI_KERNEL
+#else
+#define KERNEL TXFI_CORE_KERNEL
+#endif
+
 enum { MOST = 96 };
 
 typedef struct plane {
@@ -49,7 +55,7 @@ static void run(txfi_axis x, txfi_axis y, txf_rect part, txfi_isa isa, const pla
     void *memory = malloc(txfi_filter_bytes(x, y, part.width));
     txfi_filter filter;
     txfi_filter_start(&filter, x, y, part, memory);
-    filter.kernels = TXFI_CORE_KERNEL(txfi_filter, isa);
+    filter.kernels = KERNEL(txfi_filter, isa);
     uint32_t made = 0;
     for (uint32_t row = 0; row < filter.input.height; row++) {
         txfi_filter_push(&filter, &in->at[(uint32_t)filter.input.y + row][filter.input.x]);
@@ -180,7 +186,7 @@ static void test_instruction_sets_convert_alike(void **unused)
         test_image image = test_image_random(&seed, 2 * count, 1, alpha != TXFI_ALPHA_OPAQUE);
         test_image first = test_image_blank(count, 1), other = test_image_blank(count, 1);
         for (uint32_t isa = 0; isa <= txfi_isa_best(); isa++) {
-            const txfi_filter_kernels *kernels = TXFI_CORE_KERNEL(txfi_filter, (txfi_isa)isa);
+            const txfi_filter_kernels *kernels = KERNEL(txfi_filter, (txfi_isa)isa);
             txfi_light light[2 * MOST], halved[MOST], fused[MOST];
             kernels->decode(&palette, alpha, image.rgba, 2 * count, light);
             kernels->halve(light, count, halved);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "pixels/filter.h"
+#include "pixels/wide.h"
 
 #include <stdatomic.h>
 
@@ -73,7 +74,7 @@ static uint16_t *resize_once(const txf_allocator *allocator, txfi_plane from, ui
     void *memory = txfi_allocate(allocator, 1, txfi_filter_bytes(across, down, width));
     if (to && row && memory) {
         txfi_filter filter;
-        txfi_filter_start(&filter, across, down, (txf_rect){0, 0, width, height}, memory);
+        txfi_wide_filter_start(&filter, across, down, memory);
         for (size_t y = 0; y < from.height; y++) {
             for (size_t x = 0; x < from.width; x++)
                 row[x].channels[0] = txfi_plane_unit(from.values[y * from.width + x]);
