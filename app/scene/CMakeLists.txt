@@ -17,7 +17,7 @@ add_library(texflow-scene-import STATIC
 target_include_directories(texflow-scene-import SYSTEM PRIVATE ${ASSIMP_INCLUDE_DIRS} ${CGLM_INCLUDE_DIRS})
 target_compile_definitions(texflow-scene-import PRIVATE
     ASSIMP_LIBRARY="${assimp_name}" SANITIZED=${sanitized})
-target_link_libraries(texflow-scene-import PUBLIC texflow-scene-format PRIVATE PkgConfig::CJSON ${CMAKE_DL_LIBS})
+target_link_libraries(texflow-scene-import PUBLIC texflow-scene-format PRIVATE PkgConfig::CJSON PkgConfig::XXHASH ${CMAKE_DL_LIBS})
 
 add_library(texflow-scene STATIC bake.c demand.c dispatch.c join.c opened.c order.c pass.c room.c show.c textures.c)
 target_link_libraries(texflow-scene PUBLIC texflow-material-view texflow-scene-import texflow-stage)

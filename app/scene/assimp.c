@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 typedef struct library {
     __typeof__(aiImportFileFromMemory) *import;
@@ -74,11 +75,44 @@ static scene_vertex vertex_of(const draft *self, const struct aiMesh *mesh, uint
     return vertex;
 }
 
-// Its number in the draft, or TXF_NONE if it has no triangles.
-static uint32_t add_mesh(draft *self, const struct aiMesh *from, uint32_t material)
+// Adds each distinct vertex once, and returns what each of `from` became. Assimp gives every corner of an OBJ file a
+// vertex, and its own way to join them takes several times the memory of the whole import.
+static const uint32_t *add_distinct_vertices(draft *self, const struct aiMesh *from, scene_mesh *mesh)
 {
-    scene_mesh mesh = {draft_count(self, TABLE_VERTICES), from->mNumVertices, draft_count(self, TABLE_INDICES), 0,
-                       material};
+    size_t mask = 1;
+    while (mask < 2 * (size_t)from->mNumVertices)
+        mask = 2 * mask + 1;
+    self->scratch.size = 0;
+    uint32_t *slots = draft_append(self, &self->scratch, NULL, (mask + 1 + from->mNumVertices) * sizeof *slots);
+    uint32_t *numbers = slots + mask + 1;
+    for (uint32_t i = 0; i < from->mNumVertices; i++) {
+        const scene_vertex vertex = vertex_of(self, from, i);
+        const scene_vertex *known = (const void *)self->tables[TABLE_VERTICES].bytes;
+        size_t at = XXH3_64bits(&vertex, sizeof vertex) & mask;
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): the same bits are meant.
+        while (slots[at] != 0 && memcmp(&known[mesh->first_vertex + slots[at] - 1], &vertex, sizeof vertex) != 0)
+            at = (at + 1) & mask;
+        if (slots[at] == 0) {
+            draft_append(self, &self->tables[TABLE_VERTICES], &vertex, sizeof vertex);
+            slots[at] = ++mesh->vertex_count;
+        }
+        numbers[i] = slots[at] - 1;
+    }
+    return numbers;
+}
+
+static void add_vertices(draft *self, const struct aiMesh *from, scene_mesh *mesh)
+{
+    mesh->vertex_count = from->mNumVertices;
+    scene_vertex *vertices = draft_add(self, TABLE_VERTICES, mesh->vertex_count);
+    for (uint32_t i = 0; i < mesh->vertex_count; i++)
+        vertices[i] = vertex_of(self, from, i);
+}
+
+// Its number in the draft, or TXF_NONE if it has no triangles.
+static uint32_t add_mesh(draft *self, const struct aiMesh *from, uint32_t material, bool join)
+{
+    scene_mesh mesh = {draft_count(self, TABLE_VERTICES), 0, draft_count(self, TABLE_INDICES), 0, material};
     for (uint32_t i = 0; from->mVertices && i < from->mNumFaces; i++) {
         if (from->mFaces[i].mNumIndices != 3)
             continue;
@@ -87,9 +121,14 @@ static uint32_t add_mesh(draft *self, const struct aiMesh *from, uint32_t materi
     }
     if (mesh.index_count == 0)
         return TXF_NONE;
-    scene_vertex *vertices = draft_add(self, TABLE_VERTICES, mesh.vertex_count);
-    for (uint32_t i = 0; i < mesh.vertex_count; i++)
-        vertices[i] = vertex_of(self, from, i);
+    if (join) {
+        const uint32_t *numbers = add_distinct_vertices(self, from, &mesh);
+        uint32_t *indices = (uint32_t *)(void *)self->tables[TABLE_INDICES].bytes + mesh.first_index;
+        for (uint32_t i = 0; i < mesh.index_count; i++)
+            indices[i] = numbers[indices[i]];
+    } else {
+        add_vertices(self, from, &mesh);
+    }
     *(scene_mesh *)draft_add(self, TABLE_MESHES, 1) = mesh;
     return draft_count(self, TABLE_MESHES) - 1;
 }
@@ -147,9 +186,7 @@ void assimp_read(draft *self)
     union {
         const struct aiScene *scene;
         void *thing;
-    } model = {assimp.import(self->model.bytes, (unsigned)self->model.size,
-                             aiProcess_Triangulate | (is_obj ? aiProcess_JoinIdenticalVertices : 0U),
-                             self->model_kind)};
+    } model = {assimp.import(self->model.bytes, (unsigned)self->model.size, aiProcess_Triangulate, self->model_kind)};
     if (!model.scene)
         draft_refuse(self, "Assimp cannot read it: %.600s%s", assimp.error(), self->suspicion ? self->suspicion : "");
     draft_own(self, model.thing, assimp.release);
@@ -159,7 +196,7 @@ void assimp_read(draft *self)
         struct aiString name = mesh->mName;
         if (!is_obj)
             assimp.material_string(model.scene->mMaterials[mesh->mMaterialIndex], AI_MATKEY_NAME, &name);
-        meshes[i] = add_mesh(self, mesh, (uint32_t)strtoul(name.data, NULL, 10));
+        meshes[i] = add_mesh(self, mesh, (uint32_t)strtoul(name.data, NULL, 10), is_obj);
     }
     add_nodes(self, model.scene, meshes);
 }

@@ -54,6 +54,7 @@ void draft_free(draft *self)
     for (int table = 0; table < IMPORTED_TABLES; table++)
         free(self->tables[table].bytes);
     free(self->model.bytes);
+    free(self->scratch.bytes);
     txf_thumbnailer_destroy(self->thumbnailer);
 }
 

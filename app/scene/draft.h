@@ -37,6 +37,7 @@ typedef struct draft {
     float camera_fov;       // If a node is called DRAFT_CAMERA.
     pile tables[IMPORTED_TABLES];
     pile model; // What Assimp is given. A glTF material's name there, or an OBJ group's, is its material here.
+    pile scratch;
     const char *model_kind;
     const char *suspicion; // May be NULL. Follows the message, if Assimp fails.
 

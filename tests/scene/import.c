@@ -171,6 +171,16 @@ static void test_obj_files_are_read_as_people_save_them(void **state)
     assert_non_null(strstr(messages, "gone.mtl"));
 }
 
+static void test_equal_corners_of_an_obj_file_share_a_vertex(void **state)
+{
+    (void)state;
+    write_text("a.obj", TRIANGLE "v 1 1 0\nvt 0 0\nvt 1 1\nf 1/1 2/1 3/1\nf 3/1 2/2 4/1\ng other\nf 1/1 2/1 3/1\n");
+    expect_import("a.obj");
+    assert_int_equal(scene.meshes[0].vertex_count, 5);
+    assert_int_equal(scene.meshes[1].vertex_count, 3);
+    assert_memory_equal(scene.indices, ((uint32_t[]){0, 1, 2, 2, 3, 4, 0, 1, 2}), 9 * sizeof(uint32_t));
+}
+
 static void test_bad_files_are_refused_with_the_cause(void **state)
 {
     (void)state;
@@ -278,6 +288,7 @@ int main(void)
         SANDBOX_TEST(test_nodes_share_meshes_and_place_the_camera),
         SANDBOX_TEST(test_each_use_of_an_image_gets_its_role),
         SANDBOX_TEST(test_obj_files_are_read_as_people_save_them),
+        SANDBOX_TEST(test_equal_corners_of_an_obj_file_share_a_vertex),
         SANDBOX_TEST(test_bad_files_are_refused_with_the_cause),
         SANDBOX_TEST(test_a_pack_takes_buffers_only_from_beside_the_scene),
         SANDBOX_TEST(test_changed_bytes_are_refused_or_sound),
