@@ -41,6 +41,7 @@ typedef struct png_state {
     uint8_t *row; // If interlaced, two more follow: as a pass has it, and as the passes add up.
     uint32_t y;
     uint64_t pixels_at; // The offset of the first IDAT chunk.
+    txfi_png_form form; // If `is_direct`.
     bool is_direct;
     txfi_png_direct *direct;
 } png_state;
@@ -136,6 +137,24 @@ static uint64_t earlier_passes_bytes(const txfi_decoder *decoder, const png_stat
     return (uint64_t)state->row_bytes * txfi_divide_up(decoder->header.height, 2);
 }
 
+// Grey is a palette too. An index past a palette's end is black, as libpng has it.
+static void read_form(const stream *from, bool grey, txfi_png_form *form)
+{
+    form->pixel_bytes =
+        (uint32_t)png_get_channels(from->png, from->info) * png_get_bit_depth(from->png, from->info) / 8;
+    png_colorp colours = NULL;
+    png_bytep alphas = NULL;
+    int colour_count = 0, alpha_count = 0;
+    png_get_PLTE(from->png, from->info, &colours, &colour_count);
+    png_get_tRNS(from->png, from->info, &alphas, &alpha_count, NULL);
+    for (int i = 0; form->pixel_bytes == 1 && i < 256; i++) {
+        uint8_t shade = grey ? (uint8_t)i : 0;
+        png_color colour = !grey && i < colour_count ? colours[i] : (png_color){shade, shade, shade};
+        memcpy(form->palette[i], (uint8_t[]){colour.red, colour.green, colour.blue, i < alpha_count ? alphas[i] : 255},
+               4);
+    }
+}
+
 static txf_result describe(txfi_decoder *decoder, png_state *state)
 {
     const stream *from = &state->streams[LAST_PASS];
@@ -158,10 +177,12 @@ static txf_result describe(txfi_decoder *decoder, png_state *state)
         header->memory += kept <= MAX_KEPT_BYTES ? kept : LAST_PASS * header->memory;
     }
     state->pixels_at = decoder->reader.offset - decoder->reader.available - CHUNK_HEAD;
-    state->is_direct = !state->interlaced && png_get_bit_depth(from->png, from->info) == 8 &&
-                       (type == PNG_COLOR_TYPE_RGB_ALPHA || (type == PNG_COLOR_TYPE_RGB && !header->alpha));
-    if (state->is_direct)
-        header->memory = txfi_png_direct_bytes(header);
+    state->is_direct = !state->interlaced && png_get_bit_depth(from->png, from->info) >= 8 &&
+                       (type == PNG_COLOR_TYPE_PALETTE || !png_get_valid(from->png, from->info, PNG_INFO_tRNS));
+    if (state->is_direct) {
+        read_form(from, header->grey, &state->form);
+        header->memory = txfi_png_direct_bytes(header, &state->form);
+    }
     header->least_memory = header->memory;
 
     png_bytep tiff = NULL;
@@ -230,7 +251,7 @@ static txf_result png_start(txfi_decoder *decoder, uint32_t shift)
     (void)shift;
     png_state *state = decoder->state;
     if (state->is_direct) {
-        state->direct = txfi_png_direct_create(decoder, state->pixels_at);
+        state->direct = txfi_png_direct_create(decoder, &state->form, state->pixels_at);
         return state->direct ? TXF_OK : txfi_fault_plain(&decoder->fault, TXF_ERROR_MEMORY);
     }
     state->row = txfi_allocate(decoder->allocator, state->interlaced ? 3 : 1, state->row_bytes);

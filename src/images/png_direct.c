@@ -19,38 +19,47 @@ struct txfi_png_direct {
     uint32_t rows_left;
     size_t row_bytes, band_size, got, given; // Filtered rows, each after the byte that names its filter.
     uint8_t *band;
-    uint8_t *above, *row; // RGBA.
+    const txfi_png_form *form;
+    uint8_t *above; // The file's bytes of each pixel, in the room that the layout gives one.
+    uint8_t *row;
 };
 
-static size_t filtered_row_bytes(const txfi_header *header)
+static size_t filtered_row_bytes(const txfi_header *header, const txfi_png_form *form)
 {
-    return 1 + (size_t)header->width * (header->alpha ? 4 : 3);
+    return 1 + (size_t)header->width * form->pixel_bytes;
 }
 
-static size_t band_size(const txfi_header *header)
+static size_t band_size(const txfi_header *header, const txfi_png_form *form)
 {
-    return txfi_clamp(BAND_BYTES / filtered_row_bytes(header), 1, header->height) * filtered_row_bytes(header);
+    size_t row_bytes = filtered_row_bytes(header, form);
+    return txfi_clamp(BAND_BYTES / row_bytes, 1, header->height) * row_bytes;
 }
 
-uint64_t txfi_png_direct_bytes(const txfi_header *header)
+static size_t layout_row_bytes(const txfi_header *header)
 {
-    return sizeof(txfi_png_direct) + band_size(header) + SLACK + UINT64_C(8) * header->width;
+    return (size_t)header->width * txfi_layout_bytes(header->layout);
 }
 
-txfi_png_direct *txfi_png_direct_create(txfi_decoder *decoder, uint64_t offset)
+uint64_t txfi_png_direct_bytes(const txfi_header *header, const txfi_png_form *form)
+{
+    return sizeof(txfi_png_direct) + band_size(header, form) + SLACK + 2 * layout_row_bytes(header);
+}
+
+txfi_png_direct *txfi_png_direct_create(txfi_decoder *decoder, const txfi_png_form *form, uint64_t offset)
 {
     const txfi_header *header = &decoder->header;
-    txfi_png_direct *direct = txfi_allocate_zeroed(decoder->allocator, 1, (size_t)txfi_png_direct_bytes(header));
+    txfi_png_direct *direct = txfi_allocate_zeroed(decoder->allocator, 1, (size_t)txfi_png_direct_bytes(header, form));
     if (!direct)
         return NULL;
     isal_inflate_init(&direct->inflater);
+    direct->form = form;
     direct->header_left = ZLIB_HEADER;
     direct->rows_left = header->height;
-    direct->row_bytes = filtered_row_bytes(header);
-    direct->band_size = band_size(header);
+    direct->row_bytes = filtered_row_bytes(header, form);
+    direct->band_size = band_size(header, form);
     direct->above = (uint8_t *)(direct + 1);
-    direct->row = direct->above + (size_t)4 * header->width;
-    direct->band = direct->row + (size_t)4 * header->width;
+    direct->row = direct->above + layout_row_bytes(header);
+    direct->band = direct->row + layout_row_bytes(header);
     txfi_reader_start(&decoder->reader, decoder->reader.input);
     decoder->reader.offset = offset;
     return direct;
@@ -129,26 +138,26 @@ static void inflate_more(txfi_png_direct *direct, txfi_decoder *decoder)
         feed(direct, &decoder->reader);
 }
 
-// The four channels of a pixel. With three, the fourth is the next pixel's red, and is never shown.
+// The bytes of a pixel. Those past its end belong to the next, and are never shown.
 typedef int16_t pixel __attribute__((vector_size(16)));
 typedef uint8_t pixel_bytes __attribute__((vector_size(16)));
-typedef uint32_t pixel_words __attribute__((vector_size(16)));
+typedef uint64_t pixel_words __attribute__((vector_size(16)));
 
-static inline pixel load_pixel(const uint8_t *bytes)
+static inline pixel load_pixel(const uint8_t *bytes, size_t size)
 {
-    uint32_t word = 0;
-    memcpy(&word, bytes, sizeof word);
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
     pixel_bytes narrow = (pixel_bytes)(pixel_words){word};
     return (pixel)__builtin_shufflevector(narrow, (pixel_bytes){0}, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7,
                                           23);
 }
 
-static inline void store_pixel(uint8_t *bytes, pixel value, uint32_t alpha)
+static inline void store_pixel(uint8_t *bytes, size_t size, pixel value)
 {
     pixel_bytes narrow = __builtin_shufflevector((pixel_bytes)value, (pixel_bytes)value, 0, 2, 4, 6, 8, 10, 12, 14, 16,
                                                  18, 20, 22, 24, 26, 28, 30);
-    uint32_t word = ((pixel_words)narrow)[0] | alpha;
-    memcpy(bytes, &word, sizeof word);
+    uint64_t word = ((pixel_words)narrow)[0];
+    memcpy(bytes, &word, size);
 }
 
 static inline pixel pick(pixel mask, pixel set, pixel clear)
@@ -169,32 +178,67 @@ static inline pixel predict_paeth(pixel left, pixel above, pixel corner)
     return pick(bound > least, pick(most > bound, corner, least), most);
 }
 
-__attribute__((always_inline)) static inline void unfilter_as(int filter, const uint8_t *from, bool alpha, size_t width,
-                                                              uint8_t *row)
+// A pixel takes `step` bytes of the file, and `room` bytes of `row`.
+__attribute__((always_inline)) static inline void unfilter_as(int filter, const uint8_t *from, size_t step, size_t room,
+                                                              size_t width, uint8_t *row)
 {
     pixel left = {0}, corner = {0};
-    for (size_t x = 0; x < width; x++, from += alpha ? 4 : 3, row += 4) {
-        pixel above = load_pixel(row), guess = {0};
+    for (size_t x = 0; x < width; x++, from += step, row += room) {
+        pixel above = load_pixel(row, room), guess = {0};
         if (filter == FILTER_SUB || filter == FILTER_UP)
             guess = filter == FILTER_SUB ? left : above;
         else if (filter != FILTER_NONE)
             guess = filter == FILTER_AVERAGE ? (left + above) >> 1 : predict_paeth(left, above, corner);
-        left = (pixel)((pixel_bytes)guess + (pixel_bytes)load_pixel(from));
+        left = (pixel)((pixel_bytes)guess + (pixel_bytes)load_pixel(from, room));
         corner = above;
-        store_pixel(row, left, alpha ? 0 : 0xff000000U);
+        store_pixel(row, room, left);
     }
 }
 
 // Turns the row above into this one. False for a filter that does not exist.
-static bool unfilter(const uint8_t *from, bool alpha, size_t width, uint8_t *row)
+__attribute__((always_inline)) static inline bool unfilter(const uint8_t *from, size_t step, size_t room, size_t width,
+                                                           uint8_t *row)
 {
     switch (*from++) {
-    case FILTER_NONE: unfilter_as(FILTER_NONE, from, alpha, width, row); return true;
-    case FILTER_SUB: unfilter_as(FILTER_SUB, from, alpha, width, row); return true;
-    case FILTER_UP: unfilter_as(FILTER_UP, from, alpha, width, row); return true;
-    case FILTER_AVERAGE: unfilter_as(FILTER_AVERAGE, from, alpha, width, row); return true;
-    case FILTER_PAETH: unfilter_as(FILTER_PAETH, from, alpha, width, row); return true;
+    case FILTER_NONE: unfilter_as(FILTER_NONE, from, step, room, width, row); return true;
+    case FILTER_SUB: unfilter_as(FILTER_SUB, from, step, room, width, row); return true;
+    case FILTER_UP: unfilter_as(FILTER_UP, from, step, room, width, row); return true;
+    case FILTER_AVERAGE: unfilter_as(FILTER_AVERAGE, from, step, room, width, row); return true;
+    case FILTER_PAETH: unfilter_as(FILTER_PAETH, from, step, room, width, row); return true;
     default: return false;
+    }
+}
+
+static void expand_bytes(const txfi_header *header, const txfi_png_form *form, const uint8_t *restrict from,
+                         uint8_t *restrict row)
+{
+    const size_t size = layout_row_bytes(header);
+    if (form->pixel_bytes == 1) {
+        for (size_t at = 0; at < size; at += 4)
+            memcpy(row + at, form->palette[from[at]], 4);
+        return;
+    }
+    const bool grey = header->grey;
+    const uint32_t opaque = header->alpha ? 0 : 0xff000000U;
+    for (size_t at = 0; at < size; at += 4) {
+        uint32_t word = 0;
+        memcpy(&word, from + at, sizeof word);
+        word = (grey ? (word & 0xff) * 0x0101 | word << 16 : word) | opaque;
+        memcpy(row + at, &word, sizeof word);
+    }
+}
+
+static void expand_words(const txfi_header *header, const uint8_t *restrict from, uint8_t *restrict row)
+{
+    const size_t size = layout_row_bytes(header);
+    const bool grey = header->grey;
+    const uint64_t opaque = header->alpha ? 0 : UINT64_C(0xffff) << 48, low = UINT64_C(0x00ff00ff00ff00ff);
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, from + at, sizeof word);
+        word = (word >> 8 & low) | (word & low) << 8;
+        word = (grey ? (word & 0xffff) * 0x00010001 | word << 32 : word) | opaque;
+        memcpy(row + at, &word, sizeof word);
     }
 }
 
@@ -215,7 +259,10 @@ txf_result txfi_png_direct_read(txfi_png_direct *direct, txfi_decoder *decoder, 
         decoder->work += direct->inflater.avail_in / 16;
         return TXF_OK;
     }
-    if (!unfilter(direct->band + direct->given, header->alpha, header->width, direct->above)) {
+    const uint8_t *from = direct->band + direct->given;
+    bool deep = header->layout == TXFI_LAYOUT_RGBA16;
+    if (!(deep ? unfilter(from, direct->form->pixel_bytes, 8, header->width, direct->above)
+               : unfilter(from, direct->form->pixel_bytes, 4, header->width, direct->above))) {
         damaged(direct, "unknown row filter");
         direct->got = direct->given;
         return TXF_OK;
@@ -224,6 +271,10 @@ txf_result txfi_png_direct_read(txfi_png_direct *direct, txfi_decoder *decoder, 
     if (--direct->rows_left == 0)
         decoder->damage = direct->fault;
     decoder->work += UINT64_C(2) * header->width;
-    *row = memcpy(direct->row, direct->above, (size_t)4 * header->width);
+    if (deep)
+        expand_words(header, direct->above, direct->row);
+    else
+        expand_bytes(header, direct->form, direct->above, direct->row);
+    *row = direct->row;
     return TXF_OK;
 }
