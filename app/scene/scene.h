@@ -1,4 +1,4 @@
-// A scene as plain tables, which lie in memory as they do in a pack's section. docs/scenes.md has the layout.
+// A scene as plain tables, which lie in memory as they do in a pack's section. See docs/pack-format.md.
 #ifndef SCENE_H
 #define SCENE_H
 

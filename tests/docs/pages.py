@@ -56,6 +56,7 @@ class Pages(unittest.TestCase):
     def test_paths_exist(self) -> None:
         in_page = re.compile(rf"`((?:{'|'.join(SOURCE_FOLDERS)})/[\w./-]+)[` ]")
         paths = {path for page in PAGES for path in in_page.findall(read(page))}
+        paths |= {path for file in sources() for path in re.findall(r"docs/[\w-]+\.md", file.read_text("latin-1"))}
         self.assertEqual([path for path in sorted(paths) if not (ROOT / path).exists()], [])
 
     def test_the_architecture_has_every_folder(self) -> None:
