@@ -26,10 +26,6 @@ typedef struct txfi_filter_kernels {
     void (*across)(const txfi_light *light, const txfi_taps *taps, uint32_t count, txfi_light *out);
     // Between rows, one for each tap. All the rows have room for TXFI_ROW_MULTIPLE texels at a time.
     void (*down)(const txfi_light *const *rows, const txfi_taps *taps, uint32_t count, txfi_light *out);
-    // The two directions of pixels/sharp.h. Each output has its own taps, between those of its two neighbours: so there
-    // are `count` + 2 across, and 3 down, where `first` counts in `rows`.
-    void (*sharp_across)(const txfi_light *light, const txfi_taps *taps, uint32_t count, txfi_light *out);
-    void (*sharp_down)(const txfi_light *const *rows, const txfi_taps *taps, uint32_t count, txfi_light *out);
 } txfi_filter_kernels;
 
 #define TXFI_ROW_MULTIPLE 4U

@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "pixels/gather.h"
-#include "pixels/wide.h"
 
 #include <string.h>
 
@@ -80,7 +79,7 @@ static void count_rows_needed(txfi_sharp *filter)
 void txfi_sharp_plan(txfi_sharp *filter, uint32_t width, uint32_t height, bool wrap_x, bool wrap_y, uint32_t first_in)
 {
     *filter = (txfi_sharp){
-        .kernels = txfi_wide_filter_kernels(),
+        .kernels = TXFI_KERNEL(txfi_sharpen, txfi_isa_best()),
         .width = width,
         .height = height,
         .wrap_x = wrap_x,
@@ -152,13 +151,13 @@ uint32_t txfi_sharp_pull(txfi_sharp *filter, txfi_light *out)
             rows[taps[i].first + tap] = row_of_turn(filter, turn_of(filter, span, tap));
     }
     txfi_light *padded = filter->rows, *inside = padded + MARGIN;
-    filter->kernels->sharp_down(rows, taps, filter->width, inside);
+    filter->kernels->down(rows, taps, filter->width, inside);
     txfi_span columns = {.start = -MARGIN, .size = filter->width, .wrap = filter->wrap_x};
     for (uint32_t i = 0; i < MARGIN; i++) {
         padded[i] = inside[texel_at(columns, i)];
         inside[filter->width + i] = inside[texel_at(columns, MARGIN + filter->width + i)];
     }
-    filter->kernels->sharp_across(padded, filter->taps, txf_level_size(filter->width, 1), out);
+    filter->kernels->across(padded, filter->taps, txf_level_size(filter->width, 1), out);
 
     uint32_t row = output_row(filter, 0);
     filter->rows_out++;

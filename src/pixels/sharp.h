@@ -11,8 +11,17 @@
 // The most that `first_out` can be.
 #define TXFI_SHARP_LATE_ROWS 8U
 
+// Each output has its own taps, between those of its two neighbours: so there are `count` + 2 across, and 3 down, where
+// `first` counts in `rows`. Every instruction set gives the same bits.
+typedef struct txfi_sharp_kernels {
+    void (*across)(const txfi_light *light, const txfi_taps *taps, uint32_t count, txfi_light *out);
+    void (*down)(const txfi_light *const *rows, const txfi_taps *taps, uint32_t count, txfi_light *out);
+} txfi_sharp_kernels;
+
+TXFI_KERNEL_DECLARE(txfi_sharp_kernels, txfi_sharpen);
+
 typedef struct txfi_sharp {
-    const txfi_filter_kernels *kernels;
+    const txfi_sharp_kernels *kernels;
     uint32_t width, height; // Of the input.
     bool wrap_x, wrap_y;
     // Rows come and go in order, from these, and on round to those before them. The top of a picture that wraps

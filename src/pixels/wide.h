@@ -8,16 +8,11 @@
 
 #include <texflow/pixels.h>
 
-static inline const txfi_filter_kernels *txfi_wide_filter_kernels(void)
-{
-    return TXFI_KERNEL(txfi_filter, txfi_isa_best());
-}
-
 // As txfi_filter_start, for the whole of the result.
 static inline void txfi_wide_filter_start(txfi_filter *filter, txfi_axis x, txfi_axis y, void *memory)
 {
     txfi_filter_start(filter, x, y, (txf_rect){0, 0, x.size, y.size}, memory);
-    filter->kernels = txfi_wide_filter_kernels();
+    filter->kernels = TXFI_KERNEL(txfi_filter, txfi_isa_best());
 }
 
 // As txfi_encode_with. A few blocks would leave most lanes empty.

@@ -255,7 +255,7 @@ static void every_instruction_set_gives_the_same_light(void **state)
             uint64_t seed = size;
             txfi_sharp filter;
             txfi_sharp_plan(&filter, size, 40 - size, size % 3 == 0, size % 4 < 2, 0);
-            filter.kernels = TXFI_CORE_KERNEL(txfi_filter, isa);
+            filter.kernels = TXFI_KERNEL(txfi_sharpen, isa);
             void *memory = malloc(txfi_sharp_bytes(&filter));
             txfi_sharp_start(&filter, memory);
             while (filter.rows_in < filter.height) {
