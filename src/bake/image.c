@@ -202,6 +202,8 @@ txf_result txfi_bake_file(txfi_oven *oven, const char *path, const char *name, c
     self.input = opened.input;
     self.input.ignore_tags = oven->desc.ignore_tags;
     if (result == TXF_OK)
+        result = txfi_picture_screen(self.input, &oven->spares, &oven->desc.allocator, &self.fault);
+    if (result == TXF_OK)
         result = make_recipe(&self, intent);
     if (result == TXF_OK)
         result = reuse(&self);

@@ -143,6 +143,15 @@ static bool serve_preview(fetch *self)
     return served;
 }
 
+// Under a time budget no step may wait for a header.
+static bool is_past_limits(fetch *self)
+{
+    txf_catalog *catalog = self->catalog;
+    return !self->load->budget &&
+           txfi_picture_screen(txfi_file_input(&self->reading), &catalog->desc.images->jobs.spares, &catalog->allocator,
+                               &self->fault) != TXF_OK;
+}
+
 // The last run's listing may name a member before this run's scan has come to its archive. False until then.
 static bool locate(fetch *self)
 {
@@ -180,7 +189,7 @@ static bool identify(fetch *self, bool check)
     } else if (result != TXF_ERROR_AGAIN) {
         self->file.stamp = file.stamp;
         self->phase = HASHING;
-        return false;
+        return is_past_limits(self);
     }
     close_file(self);
     return result == TXF_ERROR_AGAIN;

@@ -9,10 +9,11 @@
 #define CAP "ulimit -d 976562 && "
 #endif
 
+// The cap on processor time is no measure: it ends a command that has set out to read all of a huge file.
 void expect_refusal(const char *line, int status, const char *name, const char *limit)
 {
     char script[512];
-    (void)snprintf(script, sizeof script, CAP "exec \"$0\" %s", line);
+    (void)snprintf(script, sizeof script, CAP "ulimit -t 10 && exec \"$0\" %s", line);
     const outcome *result = program_run(WORDS("sh", "-c", script, TEXFLOW_PROGRAM));
     if (result->status != status || !strstr(result->err, name) || !strstr(result->err, limit))
         fail_msg("texflow %s: expected status %d, \"%s\" and \"%s\"; got %d and: %.600s", line, status, name, limit,

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 enum { SMALL = 256, PNG_HEAD = 33 };
@@ -96,6 +97,11 @@ void test_picture_files_that_are_too_long(void **state)
     expect_from_thumbs("preamble.png", "limit of 256 MiB");
     WRITE_HEAD("preamble.jpg", "\xff\xd8\xff\xe0\0\2", 8 * GIB);
     expect_from_thumbs("preamble.jpg", "limit of 256 MiB");
+
+    // Its header is read before all of it is hashed.
+    write_tiff("slide.tif", 200000);
+    assert_int_equal(truncate("slide.tif", 64 * GIB), 0);
+    expect_from_each_command("slide.tif", "2147483648 in all");
 }
 
 void test_folders_that_are_too_deep(void **state)
