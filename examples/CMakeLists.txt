@@ -14,12 +14,16 @@ add_executable(streamed minimal/streamed.c)
 target_link_libraries(streamed PRIVATE minimal-renderer texflow::bake texflow::vulkan)
 txf_add_shader(streamed minimal/streamed.frag NAME picture)
 
+add_library(example-display STATIC display.c)
+target_include_directories(example-display PUBLIC .)
+target_link_libraries(example-display PUBLIC texflow-host PkgConfig::GLFW PRIVATE PkgConfig::PNG)
+
 add_library(terrain-tiles STATIC terrain/land.c terrain/tiles.c)
 target_include_directories(terrain-tiles PUBLIC .)
 target_link_libraries(terrain-tiles PUBLIC texflow Threads::Threads m)
 
 add_executable(terrain terrain/terrain.c)
-target_link_libraries(terrain PRIVATE terrain-tiles texflow-host PkgConfig::GLFW PkgConfig::PNG)
+target_link_libraries(terrain PRIVATE terrain-tiles example-display)
 txf_add_shader(terrain terrain/terrain.vert)
 txf_add_shader(terrain terrain/terrain.frag)
 
@@ -36,5 +40,5 @@ target_include_directories(paint-pictures PRIVATE .)
 target_link_libraries(paint-pictures PRIVATE texflow PkgConfig::JPEG Threads::Threads m)
 
 add_executable(materials materials/materials.c materials/recipes.c)
-target_link_libraries(materials PRIVATE texflow-bake texflow-host PkgConfig::GLFW PkgConfig::PNG m)
+target_link_libraries(materials PRIVATE texflow-bake example-display m)
 txf_add_shader(materials materials/materials.frag)
