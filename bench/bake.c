@@ -4,6 +4,7 @@
 #include "../tests/support/blocks.h"
 #include "base/numbers.h"
 #include "photos.h"
+#include "scratch.h"
 
 #include <glob.h>
 #include <png.h>
@@ -24,7 +25,7 @@
 #define STRIDE ((size_t)SIDE * 4)
 
 typedef struct files {
-    char folder[4000], png[4096], pack[4096], peer[4096];
+    char folder[SCRATCH_PATH_SIZE], png[4096], pack[4096], peer[4096];
 } files;
 
 static void make_mosaic(bench *run, uint8_t *rgba)
@@ -161,20 +162,15 @@ static bool measure(bench *run, files *paths, uint8_t *rgba)
 
 bool bench_bake(bench *run)
 {
-    files paths;
-    const char *parent = getenv("TMPDIR");
-    (void)snprintf(paths.folder, sizeof paths.folder, "%s/texflow-bake-XXXXXX", parent ? parent : "/tmp");
+    files paths = {0};
     uint8_t *rgba = malloc(SIDE * STRIDE);
-    bool measured = rgba && mkdtemp(paths.folder);
+    bool measured = rgba && scratch_make("/tmp", paths.folder);
     if (measured) {
         (void)snprintf(paths.png, sizeof paths.png, "%s/4k.png", paths.folder);
         (void)snprintf(paths.pack, sizeof paths.pack, "%s/4k.txf", paths.folder);
         (void)snprintf(paths.peer, sizeof paths.peer, "%s/4k.tx", paths.folder);
         measured = measure(run, &paths, rgba);
-        unlink(paths.png);
-        unlink(paths.pack);
-        unlink(paths.peer);
-        rmdir(paths.folder);
+        scratch_remove(paths.folder);
     }
     free(rgba);
     if (!measured)

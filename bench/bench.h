@@ -32,6 +32,8 @@ void bench_command_path(char *path, size_t size);
 double bench_seconds(void);
 // CPU time of the whole process.
 double bench_cpu_seconds(void);
+// That of this thread, which a CPU device's drawing does not add to.
+double bench_thread_ms(void);
 // Sorts `samples`. A `fraction` of 0.5 gives the median.
 double bench_quantile(double *samples, size_t count, double fraction);
 

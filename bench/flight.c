@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { BUDGET_MIB = 256, STARVED_MIB = 2, UNLIMITED_MIB = 1024, GPU_LAG = 2, IDENTICAL_DB = 99 };
 enum { NEAR_AHEAD = 5, FAR_AHEAD = 10, CUT_AHEAD = 10, CUT_HOLD_MS = 300 };
@@ -47,14 +46,6 @@ typedef struct flight {
     flight_results results;
 } flight;
 
-// The thread's own time, which other programs and a CPU device's drawing do not add to.
-static double thread_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
-}
-
 static txf_view view_at(const flight *f, world_path path, uint32_t frame)
 {
     txf_view view = world_view(path, frame < f->results.moves ? frame : f->results.moves, f->results.moves);
@@ -90,12 +81,12 @@ static bool run_frame(flight *f, const txf_view *views, uint32_t count, const tx
     uint64_t lag = t->store.instant ? 1 : GPU_LAG;
     txf_frame frame = {index, index > lag ? index - lag : 0, index * WORLD_FRAME_NS};
     txf_scene scene = scene_of(f, views, count);
-    double start = thread_ms();
+    double start = bench_thread_ms();
     if ((count > 0 && txf_survey_update(t->survey, &scene) != TXF_OK) ||
         txf_streamer_update(t->rig.streamer, &frame) != TXF_OK)
         return false;
     txf_vulkan_record_uploads(t->rig.vulkan, t->rig.frames.commands);
-    t->frame_ms = thread_ms() - start;
+    t->frame_ms = bench_thread_ms() - start;
     flight_painter_bind_changes(&t->painter);
     if (drawn)
         flight_painter_draw(&t->painter, &f->world, drawn, f->bias);
@@ -226,7 +217,7 @@ static bool fly_frame(flight *f, world_path path, uint32_t frame, flight_log *lo
     txf_view now = view_at(f, path, frame);
     txf_view views[3] = {now};
     uint32_t count = t->plan.sampling != FLIGHT_FEEDBACK;
-    double start = thread_ms();
+    double start = bench_thread_ms();
     if (t->plan.predicts && frame > 0 && frame <= moves && world_shot(path, frame - 1, moves) == shot) {
         txf_view before = view_at(f, path, frame - 1);
         views[count++] = txf_view_extrapolate(&before, &now, NEAR_AHEAD);
@@ -240,7 +231,7 @@ static bool fly_frame(flight *f, world_path path, uint32_t frame, flight_log *lo
         if (txf_survey_prefetch(t->survey, &scene, CUT_HOLD_MS) != TXF_OK)
             return false;
     }
-    double predicting_ms = thread_ms() - start;
+    double predicting_ms = bench_thread_ms() - start;
     if (!run_frame(f, views, count, &now))
         return false;
     double decibels = test_psnr(reference_at(f, path, frame), t->painter.pixels.mapped, frame_bytes(f) / 4, 0, 3);

@@ -2,9 +2,9 @@
 #include "base/numbers.h"
 #include "bench.h"
 #include "photos.h"
+#include "scratch.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <math.h>
 #include <png.h>
@@ -93,17 +93,9 @@ static double finish(pid_t child)
            (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 static void empty_folder(const char *path)
 {
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    scratch_remove(path);
     mkdir(path, 0700);
 }
 
@@ -288,11 +280,13 @@ static void find_inputs(session *self)
 
 bool bench_ingest(bench *run)
 {
-    char folder[] = "/tmp/texflow-ingest-XXXXXX";
+    char folder[SCRATCH_PATH_SIZE];
     session *self = calloc(1, sizeof *self);
     int before = open(".", O_PATH | O_CLOEXEC);
     bool measured = false;
-    if (self && before >= 0 && mkdtemp(folder)) {
+    if (!self || before < 0) {
+        perror("texflow-bench: ingest");
+    } else if (scratch_make("/tmp", folder)) {
         self->run = run;
         self->folder = folder;
         self->rounds = run->quick ? 2 : 3;
@@ -300,10 +294,8 @@ bool bench_ingest(bench *run)
         find_inputs(self);
         measured = chdir(folder) == 0 && measure(self);
         measured &= fchdir(before) == 0;
-        nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        scratch_remove(folder);
         globfree(&self->photos);
-    } else {
-        perror("texflow-bench: ingest");
     }
     if (before >= 0)
         close(before);

@@ -44,6 +44,11 @@ double bench_cpu_seconds(void)
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+double bench_thread_ms(void)
+{
+    return 1e3 * read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static int compare_doubles(const void *left, const void *right)
 {
     double a = *(const double *)left;

@@ -1,6 +1,7 @@
 // Packs: streaming beside gzip, opening a million textures, and the seeks that ordering saves.
 #include "bench.h"
 #include "photos.h"
+#include "scratch.h"
 
 #include "../tests/txf/samples.h"
 #include "base/numbers.h"
@@ -294,22 +295,16 @@ static void measure_seeks(bench *run, workshop *shop)
 
 bool bench_pack(bench *run)
 {
-    char folder[4000];
-    const char *parent = getenv("TMPDIR");
-    (void)snprintf(folder, sizeof folder, "%s/texflow-pack-XXXXXX", parent ? parent : "/tmp");
+    char folder[SCRATCH_PATH_SIZE];
     workshop shop = {.staging = calloc(STAGING_PAGES, PAGE_BYTES)};
-    bool ready = shop.staging && mkdtemp(folder);
+    bool ready = shop.staging && scratch_make("/tmp", folder);
     if (ready) {
         (void)snprintf(shop.pack, sizeof shop.pack, "%s/bench.txf", folder);
         (void)snprintf(shop.gzip, sizeof shop.gzip, "%s/tiles.gz", folder);
         measure_streaming(run, &shop);
         measure_opening(run, &shop);
         measure_seeks(run, &shop);
-        unlink(shop.pack);
-        unlink(shop.gzip);
-        rmdir(folder);
-    } else {
-        perror(folder);
+        scratch_remove(folder);
     }
     free(shop.staging);
     return ready && bench_bake(run);

@@ -5,10 +5,10 @@
 #include "base/numbers.h"
 #include "bench.h"
 #include "photos.h"
+#include "scratch.h"
 
 #include <cJSON.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
@@ -268,24 +268,12 @@ static bool pick_file(const char *folder, char *path, txf_image_file *file)
     return stats.images > 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 bool bench_scale(bench *run)
 {
     session self = {.run = run, .folder = getenv("TEXFLOW_SCALE_FOLDER")};
-    char scratch[PATH_MAX - 16], files[PATH_MAX], path[PATH_MAX];
-    (void)snprintf(scratch, sizeof scratch, "%s/texflow-scale-XXXXXX",
-                   getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp");
-    if (!mkdtemp(scratch)) {
-        perror("texflow-bench: cannot prepare for the group scale");
+    char scratch[SCRATCH_PATH_SIZE], files[PATH_MAX], path[PATH_MAX];
+    if (!scratch_make("/var/tmp", scratch))
         return false;
-    }
     bench_command_path(self.texflow, sizeof self.texflow);
     (void)snprintf(files, sizeof files, "%s/files", scratch);
     (void)snprintf(self.cache, sizeof self.cache, "%s/cache", scratch);
@@ -303,6 +291,6 @@ bool bench_scale(bench *run)
         (void)fprintf(stderr, "texflow-bench: there are no images in %s\n", self.folder);
     bool measured = found && measure_cold(&self, file.path, size) && measure_warm(&self, file, size, zoom_size);
     cJSON_Delete(self.report);
-    nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    scratch_remove(scratch);
     return measured;
 }

@@ -12,7 +12,6 @@
 #include <sys/mman.h>
 #include <texflow/images.h>
 #include <texflow/texflow.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { BUDGET_NS = 2000000, MAX_FRAMES = 1 << 16, MAX_LOADS = 256, LOAD_PAGES = 16, PAGE_BYTES = 136 * 136 };
@@ -59,14 +58,7 @@ typedef struct mix {
 static uint64_t thread_ns(void *user)
 {
     (void)user;
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static double thread_ms(void)
-{
-    return (double)thread_ns(NULL) * 1e-6;
+    return (uint64_t)(bench_thread_ms() * 1e6);
 }
 
 // The members of the whole archive, spread evenly from the last to the first.
@@ -137,9 +129,9 @@ static double time_seeks(const inputs *in, const txfi_archive *archive, uint32_t
     txfi_archives *readers = txfi_archives_create(1, &in->archive->allocator);
     bool read = readers && read_archive(readers, archive, STRETCHES * in->stretch_bytes - 1, &byte, 1) == TXF_OK;
     for (uint32_t i = 0; read && i < count; i++) {
-        double start = thread_ms();
+        double start = bench_thread_ms();
         read = read_archive(readers, archive, member_from_end(in, i, count), &byte, 1) == TXF_OK;
-        times[i] = thread_ms() - start;
+        times[i] = bench_thread_ms() - start;
     }
     txfi_archives_destroy(readers);
     return read ? bench_quantile(times, count, 0.5) : -1;
@@ -331,9 +323,9 @@ static bool run_mix(mix work, driver how, record *out)
     for (uint32_t i = 0; sound && i < work.load_count; i++)
         txfi_scheduler_submit(work.scheduler, &work.loads[i * 7919 % work.load_count].run);
     for (uint32_t finished = 0, count = sound ? work.load_count : 0; finished < count;) {
-        double wall = bench_seconds(), cpu = thread_ms();
+        double wall = bench_seconds(), cpu = bench_thread_ms();
         txf_backlog backlog = run_frame(work.scheduler, how, out);
-        cpu = thread_ms() - cpu;
+        cpu = bench_thread_ms() - cpu;
         size_t frame = TXFI_MIN(out->frames, MAX_FRAMES - 1);
         out->wall_ms[frame] = (bench_seconds() - wall) * 1e3;
         out->cpu_ms[frame] = cpu;
