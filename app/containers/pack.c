@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <texflow/pixels.h>
+#include <texflow/program.h>
 #include <xxhash.h>
 
 enum { TILES_AT_ONCE = 32, PAGE_STRIDE = TXF_PAGE_SIZE * 4, PAGE_BYTES = TXF_PAGE_SIZE * PAGE_STRIDE };
@@ -17,7 +18,6 @@ typedef struct pack_file {
     container file;
     txf_pack *pack;
     atomic_uint_least64_t last_message;
-    float light[256]; // Of each sRGB byte.
 } pack_file;
 
 static txf_pack *pack_of(container *file)
@@ -55,10 +55,6 @@ static container *open_pack(container_io *io, const char *path)
     self->file =
         (container){.kind = &pack_container, .name = txf_pack_file_name(self->pack), .textures = info->textures};
     memcpy(self->file.pool_bytes, info->pool_bytes, sizeof info->pool_bytes);
-    for (int i = 0; i < 256; i++) {
-        float value = (float)i / 255;
-        self->light[i] = value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
-    }
     return &self->file;
 }
 
@@ -108,21 +104,8 @@ static uint8_t to_byte(float value)
     return (uint8_t)lroundf(255 * fminf(value, 1));
 }
 
-static float to_srgb(float light)
-{
-    return light <= 0.0031308F ? light * 12.92F : 1.055F * powf(light, 1 / 2.4F) - 0.055F;
-}
-
-static void straighten(const pack_file *self, bool srgb, uint8_t *texel)
-{
-    for (int channel = 0; channel < 3 && texel[3] > 0 && texel[3] < 255; channel++) {
-        float value = (srgb ? self->light[texel[channel]] * 255 : (float)texel[channel]) / (float)texel[3];
-        texel[channel] = to_byte(srgb ? to_srgb(value) : value);
-    }
-}
-
 // Gives back what baking left out: a grey map's other channels, a normal's third, and straight alpha.
-static void restore(const pack_file *self, const txf_pack_texture *texture, const container_band *band, size_t count)
+static void restore(const txf_pack_texture *texture, const container_band *band, size_t count)
 {
     txf_format format = texture->planes[band->plane].format;
     txf_pool pool = txf_format_pool(format);
@@ -136,11 +119,11 @@ static void restore(const pack_file *self, const txf_pack_texture *texture, cons
             texel[2] = to_byte(0.5F + 0.5F * sqrtf(fmaxf(0, 1 - x * x - y * y)));
         } else if (band->as_seen && pool == TXF_POOL_BC6H) {
             for (int channel = 0; channel < 3; channel++)
-                texel[channel] = to_byte(to_srgb((float)texel[channel] / 255));
+                texel[channel] = to_byte((float)txf_linear_to_srgb(texel[channel] / 255.0));
         } else if (texture->flags & TXF_TEXTURE_OPAQUE) {
             texel[3] = 255;
         } else if ((baked || band->as_seen) && texture->flags & TXF_TEXTURE_PREMULTIPLIED) {
-            straighten(self, txf_format_is_srgb(format), texel);
+            txf_straighten(format, texel, 1);
         }
     }
 }
@@ -183,7 +166,7 @@ static bool read_band(container *file, const container_band *band)
     }
     free(data);
     if (whole)
-        restore((pack_file *)file, &texture, band, (size_t)width * band->rows);
+        restore(&texture, band, (size_t)width * band->rows);
     return whole;
 }
 

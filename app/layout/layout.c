@@ -3,6 +3,7 @@
 #include "layout/list.h"
 
 #include <math.h>
+#include <texflow/program.h>
 
 bool layout_reserve(wall_layout *layout, uint32_t places)
 {
@@ -274,8 +275,7 @@ uint32_t layout_neighbour(const wall_layout *layout, uint32_t slot, layout_way w
 
 static float to_linear(uint32_t byte)
 {
-    double value = (byte & 0xff) / 255.0;
-    return (float)(value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4));
+    return (float)txf_srgb_to_linear((byte & 0xff) / 255.0);
 }
 
 wall_view layout_view(const wall_layout *layout, const camera *view, uint32_t background)

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <texflow/program.h>
 #include <xxhash.h>
 
 typedef struct library {
@@ -43,7 +44,7 @@ static uint16_t pack_colour(float value, bool srgb)
 {
     value = fminf(fmaxf(value, 0), 1);
     if (srgb)
-        value = value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
+        value = (float)txf_srgb_to_linear((double)value);
     return (uint16_t)lroundf(value * UINT16_MAX);
 }
 

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <texflow/program.h>
 #include <unistd.h>
 
 enum { POLL_US = 250 };
@@ -169,8 +170,8 @@ static bool draw(stage *on, frame_kind kind)
     VkCommandBuffer commands = on->target.frames.commands;
     VkClearColorValue background = {.float32[3] = 1};
     for (int channel = 0; channel < 3; channel++) {
-        float value = (float)(on->given->background >> 8 * (on->target.swap_red ? channel : 2 - channel) & 255) / 255;
-        background.float32[channel] = value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
+        uint32_t byte = on->given->background >> 8 * (on->target.swap_red ? channel : 2 - channel) & 255;
+        background.float32[channel] = (float)txf_srgb_to_linear(byte / 255.0);
     }
     if (on->act->upload)
         on->act->upload(on->act->user, on, commands);

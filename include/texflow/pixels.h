@@ -19,6 +19,9 @@ TXF_API void txf_encode(txf_format format, const uint8_t *rgba, size_t stride, u
 TXF_API void txf_decode(txf_format format, const void *blocks, uint32_t width, uint32_t height, uint8_t *rgba,
                         size_t stride);
 
+/// Divides the colour of `count` such texels by their alpha, in linear light if `format` is sRGB. Clear ones stay.
+TXF_API void txf_straighten(txf_format format, uint8_t *rgba, size_t count);
+
 /// The mean of such texels, for txf_page: averaged in linear light if `format` is sRGB. Any size above 0.
 TXF_API uint32_t txf_mean(txf_format format, const uint8_t *rgba, size_t stride, uint32_t width, uint32_t height);
 

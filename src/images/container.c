@@ -6,9 +6,9 @@
 #include "images/decoder.h"
 #include "pack/container/session.h"
 #include "pixels/decode.h"
-#include "pixels/srgb.h"
 
 #include <texflow/images.h>
+#include <texflow/pixels.h>
 
 typedef struct container_state {
     txfi_input_files reads;
@@ -100,16 +100,6 @@ static txf_result container_start(txfi_decoder *decoder, uint32_t shift)
     return TXF_OK;
 }
 
-static void straighten(uint8_t *rgba, uint32_t count)
-{
-    for (uint8_t *texel = rgba; texel < rgba + (size_t)4 * count; texel += 4) {
-        for (int c = 0; c < 3 && texel[3] > 0 && texel[3] < 255; c++) {
-            uint32_t light = txfi_srgb_to_linear(texel[c]) * 255U / texel[3];
-            texel[c] = txfi_linear_to_srgb((uint16_t)TXFI_MIN(light, TXFI_LINEAR_MAX));
-        }
-    }
-}
-
 static txf_result container_read(txfi_decoder *decoder, uint8_t **row)
 {
     container_state *state = decoder->state;
@@ -126,7 +116,7 @@ static txf_result container_read(txfi_decoder *decoder, uint8_t **row)
     if (--state->band.rows > 0)
         state->band.first += state->band.stride;
     if (decoder->header.alpha && (session->container->info.flags & TXF_TEXTURE_PREMULTIPLIED))
-        straighten(*row, decoder->header.width);
+        txf_straighten(TXF_FORMAT_RGBA8_SRGB, *row, decoder->header.width);
     return TXF_OK;
 }
 

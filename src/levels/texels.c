@@ -1,37 +1,25 @@
 // What the page shaders do as they sample, and the host's own shaders do not: straight alpha, and the smallest levels.
 #include "base/numbers.h"
 #include "levels/state.h"
-#include "pixels/srgb.h"
+#include "pixels/straight.h"
 
 #include <string.h>
 #include <texflow/pixels.h>
 
 enum { ROW_BYTES = 4 * TXF_PAGE_SIZE, BLOCK_ROW_BYTES = 4 * TXF_BLOCK_SIZE };
 
-static uint32_t light_of(bool srgb, uint8_t byte)
-{
-    return srgb ? txfi_srgb_to_linear(byte) : byte * 257U;
-}
-
 // A texel with no alpha has lost its colour, which filtering would show as a dark fringe. It takes its neighbours'.
 static void straighten_texel(bool srgb, const uint8_t *const rows[3], uint32_t x, uint32_t width, uint8_t out[4])
 {
     const uint8_t *own = rows[1] + 4 * x;
     uint32_t reach = own[3] == 0;
-    uint32_t light[3] = {0}, alpha = 0;
+    txfi_colour_sum sum = {.srgb = srgb};
     for (uint32_t row = 1 - reach; row <= 1 + reach; row++) {
-        for (uint32_t column = x - TXFI_MIN(x, reach); column <= TXFI_MIN(x + reach, width - 1); column++) {
-            const uint8_t *texel = rows[row] + 4 * column;
-            for (uint32_t i = 0; i < 3 && texel[3] > 0; i++)
-                light[i] += light_of(srgb, texel[i]);
-            alpha += texel[3];
-        }
+        for (uint32_t column = x - TXFI_MIN(x, reach); column <= TXFI_MIN(x + reach, width - 1); column++)
+            txfi_colour_add(&sum, rows[row] + 4 * column);
     }
     memcpy(out, own, 4);
-    for (uint32_t i = 0; i < 3 && alpha > 0; i++) {
-        uint32_t straight = TXFI_MIN((light[i] * 255 + alpha / 2) / alpha, TXFI_LINEAR_MAX);
-        out[i] = srgb ? txfi_linear_to_srgb((uint16_t)straight) : (uint8_t)((straight + 128) / 257);
-    }
+    txfi_colour_straight(&sum, out);
 }
 
 // Blocks that it does not change keep their bits.

@@ -1,4 +1,5 @@
-target_sources(texflow PRIVATE bc6h.c decode.c decode_bptc.c encode.c filter.c format.c gather.c light.c srgb.c)
+target_sources(texflow PRIVATE bc6h.c decode.c decode_bptc.c encode.c filter.c format.c gather.c light.c srgb.c
+               straight.c)
 txf_add_core_kernels(bc1.c bc4.c bc7.c filter_kernels.c)
 txf_optimise_for_speed(decode.c decode_bptc.c gather.c)
 if(NOT TEXFLOW_CORE_ONLY)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 #include <texflow/pixels.h>
+#include <texflow/program.h>
 
 #define UNSET 0x12345678U
 
@@ -79,6 +80,22 @@ static void straight_colour_is_weighted_by_alpha(void **state)
     assert_int_equal(page_mean(load, TXF_FORMAT_BC7_SRGB, 0, half_clear), 0x8000bcbc);
 }
 
+static void straightening_divides_light_by_alpha(void **state)
+{
+    (void)state;
+    for (uint32_t i = 0; i < 1U << 16; i++) {
+        const uint8_t byte = (uint8_t)i, alpha = (uint8_t)(i >> 8);
+        uint8_t data[4] = {byte, 0, 0, alpha}, colour[4] = {0, 0, byte, alpha};
+        txf_straighten(TXF_FORMAT_BC7, data, 1);
+        txf_straighten(TXF_FORMAT_BC7_SRGB, colour, 1);
+        double scale = alpha > 0 ? 255.0 / alpha : 1;
+        double light = fmin(txf_srgb_to_linear(byte / 255.0) * scale, 1);
+        assert_true(fabs(data[0] - fmin(byte * scale, 255)) < 0.51);
+        assert_true(fabs(colour[2] - 255 * txf_linear_to_srgb(light)) < 1.5);
+        assert_true(data[3] == alpha && colour[3] == alpha && colour[0] == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -87,6 +104,7 @@ int main(void)
         cmocka_unit_test(large_pictures_do_not_overflow),
         cmocka_unit_test(only_base_pages_get_a_mean_and_padding_is_left_out),
         cmocka_unit_test(straight_colour_is_weighted_by_alpha),
+        cmocka_unit_test(straightening_divides_light_by_alpha),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
