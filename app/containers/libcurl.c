@@ -1,22 +1,13 @@
 #include "containers/libcurl.h"
 
+#include "cli/loaded.h"
 #include "cli/message.h"
-
-#include <dlfcn.h>
-#include <string.h>
-
-static bool look_up(void *library, const char *name, void *member)
-{
-    void *function = dlsym(library, name);
-    memcpy(member, &function, sizeof function);
-    return function != NULL;
-}
 
 bool libcurl_load(libcurl *curl)
 {
     void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
     bool whole = library != NULL;
-#define LOOK_UP(name) whole = whole && look_up(library, "curl_" #name, &curl->name)
+#define LOOK_UP(name) whole = whole && loaded_function(library, "curl_" #name, &curl->name)
     LIBCURL_FUNCTIONS(LOOK_UP);
     if (!whole)
         return complain("addresses need libcurl: %s", dlerror());

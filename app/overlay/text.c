@@ -1,8 +1,8 @@
 #include "overlay/text.h"
 
+#include "cli/loaded.h"
 #include "cli/message.h"
 
-#include <dlfcn.h>
 #include <pango/pangocairo.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -49,13 +49,6 @@ struct typesetter {
     void *user;
 };
 
-static bool look_up(void *library, const char *name, void *member)
-{
-    void *function = dlsym(library, name);
-    memcpy(member, &function, sizeof function);
-    return function != NULL;
-}
-
 static void make_layout(typesetter *fonts)
 {
     PangoFontMap *map = fonts->pango_cairo_font_map_new();
@@ -78,7 +71,7 @@ static void *load(void *user)
     typesetter *fonts = user;
     void *library = dlopen("libpangocairo-1.0.so.0", RTLD_LAZY | RTLD_LOCAL);
     bool whole = library != NULL;
-#define LOOK_UP(name) whole = whole && look_up(library, #name, &fonts->name)
+#define LOOK_UP(name) whole = whole && loaded_function(library, #name, &fonts->name)
     TEXT_FUNCTIONS(LOOK_UP);
     if (!whole) {
         complain("the window shows no text. Install Pango, which is libpangocairo-1.0-0 on Debian and Ubuntu (%s)",

@@ -1,6 +1,7 @@
 #include "bake/levels.h"
 
 #include "bake/texels.h"
+#include "base/carve.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "images/tiler.h"
@@ -32,13 +33,6 @@ uint32_t txfi_levels_coarsest(const txfi_picture *picture, uint32_t finest)
 }
 
 // Takes the next part of the memory, or only counts it if there is none.
-static void *carve(uint8_t *memory, size_t *used, size_t bytes)
-{
-    void *part = memory ? memory + *used : NULL;
-    *used += (bytes + 15) / 16 * 16;
-    return part;
-}
-
 static void keep_late_rows(stage *at)
 {
     txfi_tiler *tiler = &at->tiler;
@@ -60,22 +54,22 @@ static size_t lay_out(pass *self, const txfi_picture *picture, const txfi_levels
                    .coarsest = txfi_levels_coarsest(picture, desc->finest),
                    .counting = desc->coverage && !desc->coverage->settled};
     size_t used = 0;
-    self->row = carve(memory, &used, header->width * sizeof *self->row);
-    self->rgba = carve(memory, &used, TXF_PAGE_SIZE * TXFI_GATHER_STRIDE);
+    self->row = txfi_carve(memory, &used, header->width * sizeof *self->row);
+    self->rgba = txfi_carve(memory, &used, TXF_PAGE_SIZE * TXFI_GATHER_STRIDE);
     for (uint32_t level = 0; level <= self->coarsest; level++) {
         stage *at = &self->stages[level];
         if (level > 0) {
             txfi_sharp_plan(&at->filter, txf_level_size(header->width, level - 1),
                             txf_level_size(header->height, level - 1), transposed ? wrap_v : wrap_u,
                             transposed ? wrap_u : wrap_v, at[-1].filter.first_out);
-            void *room = carve(memory, &used, txfi_sharp_bytes(&at->filter));
+            void *room = txfi_carve(memory, &used, txfi_sharp_bytes(&at->filter));
             if (room)
                 txfi_sharp_start(&at->filter, room);
         }
         if (level >= desc->finest) {
             txfi_tiler_start(&at->tiler, picture->width, picture->height, level, desc->treatment.wrap,
                              picture->orientation);
-            at->tiler.rows = carve(memory, &used, txfi_tiler_bytes(&at->tiler));
+            at->tiler.rows = txfi_carve(memory, &used, txfi_tiler_bytes(&at->tiler));
             if (memory)
                 keep_late_rows(at);
         }

@@ -401,11 +401,6 @@ static txfi_identity identity_of_page(const fetch *self, const txf_page *page)
     return (txfi_identity){.content = {hash.low64, hash.high64}};
 }
 
-static size_t bytes_of(const txf_page *page)
-{
-    return txf_format_bytes(page->format, page->rect.width, page->rect.height);
-}
-
 static void start_decoding(fetch *self, bool thrifty)
 {
     self->image.version = self->file.stamp;
@@ -433,9 +428,9 @@ static bool seek_pages(fetch *self, bool filling)
     }
     txf_page *page = self->pages[self->next];
     txfi_identity wanted = identity_of_page(self, page);
-    size_t size = bytes_of(page);
+    size_t size = txfi_page_data_bytes(page);
     txf_result result = txfi_records_find(self->catalog->records, &wanted, page->data, &size);
-    if (result == TXF_OK && size == bytes_of(page))
+    if (result == TXF_OK && size == txfi_page_data_bytes(page))
         self->pages[self->next] = self->pages[--self->count];
     else
         self->next += result != TXF_ERROR_AGAIN;
@@ -488,7 +483,7 @@ static bool keep_pages(fetch *self)
     }
     const txf_page *page = self->pages[self->next++];
     txfi_identity kept = identity_of_page(self, page);
-    txfi_records_add(self->catalog->records, &kept, page->data, bytes_of(page), true);
+    txfi_records_add(self->catalog->records, &kept, page->data, txfi_page_data_bytes(page), true);
     return true;
 }
 

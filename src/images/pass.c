@@ -1,5 +1,6 @@
 #include "images/pass.h"
 
+#include "base/carve.h"
 #include "base/numbers.h"
 #include "pixels/gather.h"
 #include "pixels/wide.h"
@@ -38,13 +39,6 @@ static txfi_axis axis_of(uint32_t size, uint32_t shift, uint32_t level)
 }
 
 // Takes the next part of the pass's memory, or only counts it if there is none yet.
-static void *carve(uint8_t *memory, size_t *used, size_t bytes)
-{
-    void *part = memory ? memory + *used : NULL;
-    *used += (bytes + 15) / 16 * 16;
-    return part;
-}
-
 static size_t lay_out(txfi_pass *pass, const txfi_picture *picture, txfi_pass_desc desc, uint8_t *memory)
 {
     const txfi_header *header = &picture->decoder.header;
@@ -52,21 +46,21 @@ static size_t lay_out(txfi_pass *pass, const txfi_picture *picture, txfi_pass_de
     bool whole_texels = (header->width | header->height) % (1U << shift) == 0;
     size_t used = 0;
     *pass = (txfi_pass){.desc = desc, .shift = shift, .filtered = shift + whole_texels, .active = shift};
-    pass->stages = carve(memory, &used, (desc.coarsest - shift + 1) * sizeof(txfi_stage));
+    pass->stages = txfi_carve(memory, &used, (desc.coarsest - shift + 1) * sizeof(txfi_stage));
     for (uint32_t level = shift; level <= desc.coarsest; level++) {
         txfi_stage unkept, *stage = memory ? &pass->stages[level - shift] : &unkept;
         if (level >= pass->filtered) {
             txfi_axis x = axis_of(header->width, shift, level), y = axis_of(header->height, shift, level);
-            void *room = carve(memory, &used, txfi_filter_bytes(x, y, x.size));
+            void *room = txfi_carve(memory, &used, txfi_filter_bytes(x, y, x.size));
             if (room)
                 txfi_wide_filter_start(&stage->filter, x, y, room);
         }
         if (level >= desc.finest) {
             txfi_tiler_start(&stage->tiler, picture->width, picture->height, level, desc.flags, picture->orientation);
-            stage->tiler.rows = carve(memory, &used, txfi_tiler_bytes(&stage->tiler));
+            stage->tiler.rows = txfi_carve(memory, &used, txfi_tiler_bytes(&stage->tiler));
         }
     }
-    pass->rgba = carve(memory, &used, TXF_PAGE_SIZE * TXFI_GATHER_STRIDE);
+    pass->rgba = txfi_carve(memory, &used, TXF_PAGE_SIZE * TXFI_GATHER_STRIDE);
     return used;
 }
 

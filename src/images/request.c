@@ -59,11 +59,6 @@ static txfi_store_key key_of(const request *self, const txf_page *page)
                             (uint16_t)page->format};
 }
 
-static size_t bytes_of(const txf_page *page)
-{
-    return txf_format_bytes(page->format, page->rect.width, page->rect.height);
-}
-
 static bool may_be_base(const txf_page *page)
 {
     return page->rect.width <= TXF_BASE_SIZE && page->rect.height <= TXF_BASE_SIZE;
@@ -72,13 +67,13 @@ static bool may_be_base(const txf_page *page)
 // A page that may be the base page is kept with its mean after it.
 static size_t kept_bytes(const txf_page *page)
 {
-    return bytes_of(page) + (may_be_base(page) ? sizeof page->mean : 0);
+    return txfi_page_data_bytes(page) + (may_be_base(page) ? sizeof page->mean : 0);
 }
 
 static void fill_page(txf_page *page, const uint8_t *kept)
 {
-    memcpy(page->data, kept, bytes_of(page));
-    memcpy(&page->mean, kept + bytes_of(page), kept_bytes(page) - bytes_of(page));
+    memcpy(page->data, kept, txfi_page_data_bytes(page));
+    memcpy(&page->mean, kept + txfi_page_data_bytes(page), kept_bytes(page) - txfi_page_data_bytes(page));
 }
 
 static void note_change(request *self)
@@ -154,7 +149,7 @@ static void serve_from_store(request *self)
             fill_page(page, base);
         if (found)
             self->pages[self->unsought] = self->pages[--self->count];
-        work += found ? bytes_of(page) / 4 : 64;
+        work += found ? txfi_page_data_bytes(page) / 4 : 64;
     }
     txf_budget_report(&permit, work);
 }
@@ -327,10 +322,11 @@ static void deliver(request *self, txf_page *made)
     if (kept) {
         made->data = kept;
         if (written)
-            memcpy(kept, written->data, bytes_of(made));
+            memcpy(kept, written->data, txfi_page_data_bytes(made));
         else
             txfi_wide_page_write(self->load, made, job->pass.rgba, TXFI_GATHER_STRIDE);
-        memcpy(kept + bytes_of(made), written ? &written->mean : &made->mean, size - bytes_of(made));
+        memcpy(kept + txfi_page_data_bytes(made), written ? &written->mean : &made->mean,
+               size - txfi_page_data_bytes(made));
         bool whole_level = made->rect.x == 0; // A tile has a border.
         bool spare = may_be_base(made) || (whole_level && made->level < job->wanted_level);
         job->pass.work += txfi_store_put(store, key, kept, size, spare) / 4;

@@ -24,6 +24,11 @@ typedef struct txfi_errand {
     int64_t taken;     // as is this, from the header.
 } txfi_errand;
 
+static inline size_t txfi_page_data_bytes(const txf_page *page)
+{
+    return txf_format_bytes(page->format, page->rect.width, page->rect.height);
+}
+
 typedef struct txfi_image_request txfi_image_request;
 
 // With an `errand`, it is for `count` of the load's `pages`. With NULL, it is for all of them.

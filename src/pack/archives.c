@@ -100,19 +100,6 @@ void txfi_archives_destroy(txfi_archives *archives)
     txfi_release(&allocator, archives);
 }
 
-void txfi_archives_forget(txfi_archives *archives, const txfi_archive *archive)
-{
-    pthread_mutex_lock(&archives->lock);
-    for (reader *each = archives->readers; each < archives->readers + archives->count; each++) {
-        if (each->archive != archive)
-            continue;
-        if (each->decoder)
-            txfi_gzstream_close(&each->decoder->stream);
-        *each = (reader){.decoder = each->decoder};
-    }
-    pthread_mutex_unlock(&archives->lock);
-}
-
 txfi_archives_stats txfi_archives_get_stats(txfi_archives *archives)
 {
     pthread_mutex_lock(&archives->lock);

@@ -16,7 +16,7 @@
 
 typedef struct txfi_archives txfi_archives;
 
-// The caller's. It is known by its address, and must stay as it is until txfi_archives_forget.
+// The caller's. It is known by its address, and must stay as it is until txfi_archives_destroy.
 typedef struct txfi_archive {
     const char *path;
     txfi_archive_stamp stamp; // These two are from its listing.
@@ -50,8 +50,6 @@ typedef struct txfi_archives_stats {
 txfi_archives *txfi_archives_create(uint32_t readers, const txf_allocator *allocator);
 // Every visit has left. NULL is allowed.
 void txfi_archives_destroy(txfi_archives *archives);
-// Closes an archive that has no visits.
-void txfi_archives_forget(txfi_archives *archives, const txfi_archive *archive);
 // Counts the visits that have left.
 txfi_archives_stats txfi_archives_get_stats(txfi_archives *archives);
 

@@ -134,7 +134,6 @@ VkResult txfi_create_pipelines(txf_vulkan *vulkan);
 
 // resources.c
 VkImageCreateInfo txfi_pool_image_info(const txf_vulkan *vulkan, txf_pool pool, txf_pool_extent extent);
-VkDeviceSize txfi_buffer_bytes(const txf_gpu_layout *layout, txfi_buffer_kind kind);
 // Destroy it even if this fails.
 VkResult txfi_create_buffer(const txf_vulkan *vulkan, const VkBufferCreateInfo *info, bool mapped, txfi_buffer *buffer);
 void txfi_destroy_buffer(const txf_vulkan *vulkan, txfi_buffer *buffer);

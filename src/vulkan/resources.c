@@ -54,7 +54,7 @@ VkImageCreateInfo txfi_pool_image_info(const txf_vulkan *vulkan, txf_pool pool, 
     return info;
 }
 
-VkDeviceSize txfi_buffer_bytes(const txf_gpu_layout *layout, txfi_buffer_kind kind)
+static VkDeviceSize buffer_bytes(const txf_gpu_layout *layout, txfi_buffer_kind kind)
 {
     switch (kind) {
     case TXFI_BUFFER_TABLES:
@@ -69,7 +69,7 @@ static VkBufferCreateInfo buffer_info(const txf_gpu_layout *layout, txfi_buffer_
 {
     return (VkBufferCreateInfo){
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .size = txfi_buffer_bytes(layout, kind),
+        .size = buffer_bytes(layout, kind),
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                  VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  (kind == TXFI_BUFFER_TABLES ? (VkBufferUsageFlags)VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0),

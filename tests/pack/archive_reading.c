@@ -295,7 +295,8 @@ static void many_shards_need_few_files(void **state)
     assert_int_equal(read_archive(readers, &shards[0]->archive, 0, &byte, 1), TXF_OK);
     write_text("0.tgz", "rewritten");
     assert_int_equal(read_archive(readers, &shards[0]->archive, 1, &byte, 1), TXF_ERROR_CHANGED);
-    txfi_archives_forget(readers, &shards[1]->archive);
+    txfi_archives_destroy(readers);
+    readers = txfi_archives_create(1, &c_heap);
     assert_int_equal(unlink("1.tgz"), 0);
     assert_int_equal(read_archive(readers, &shards[1]->archive, 0, &byte, 1), TXF_ERROR_IO);
     txfi_archives_destroy(readers);

@@ -1,5 +1,7 @@
 #include "images/jpeg/reduced_header.h"
 
+#include "images/input.h"
+
 // Bounds the time that opening takes. Fill bytes count too.
 enum { MOST_MARKERS = 4096 };
 
@@ -9,11 +11,6 @@ typedef struct parser {
     bool jfif, adobe;
     uint8_t adobe_transform;
 } parser;
-
-static uint32_t big_endian(const uint8_t *bytes)
-{
-    return (uint32_t)bytes[0] << 8 | bytes[1];
-}
 
 static bool is_filled(uint32_t slots, uint32_t slot)
 {
@@ -37,8 +34,8 @@ static bool parse_frame(txfi_frame *frame, uint8_t marker, const uint8_t *bytes,
         return false;
     frame->component_count = bytes[5];
     frame->info = (txfi_reduced_info){
-        .width = big_endian(bytes + 3),
-        .height = big_endian(bytes + 1),
+        .width = txfi_big_endian(bytes + 3, 2),
+        .height = txfi_big_endian(bytes + 1, 2),
         .grey = frame->component_count == 1,
         .progressive = marker == TXFI_MARKER_SOF2,
     };
@@ -65,7 +62,7 @@ static bool parse_quantisers(parser *state, const uint8_t *bytes, uint32_t size)
         if (width > 2 || slot >= TXFI_TABLE_SLOTS || size - at < 64 * width)
             return false;
         for (uint32_t i = 0; i < 64; i++, at += width)
-            state->frame->quantisers[slot][i] = (uint16_t)(width == 2 ? big_endian(bytes + at) : bytes[at]);
+            state->frame->quantisers[slot][i] = (uint16_t)(width == 2 ? txfi_big_endian(bytes + at, 2) : bytes[at]);
         state->quantisers |= 1U << slot;
     }
     return true;
@@ -134,7 +131,7 @@ static bool parse_segment(parser *state, uint8_t marker, const uint8_t *bytes, u
     case TXFI_MARKER_DRI:
         if (size != 2)
             return false;
-        state->frame->restart_interval = big_endian(bytes);
+        state->frame->restart_interval = txfi_big_endian(bytes, 2);
         return true;
     case TXFI_MARKER_APP0: state->jfif |= size >= 14 && memcmp(bytes, "JFIF", 5) == 0; return true;
     case TXFI_MARKER_APP14:
@@ -150,9 +147,9 @@ static bool parse_segment(parser *state, uint8_t marker, const uint8_t *bytes, u
 static bool read_segment(parser *state, txfi_stream *stream, uint8_t marker)
 {
     const uint8_t *length = txfi_stream_take(stream, 2);
-    if (!length || big_endian(length) < 2)
+    if (!length || txfi_big_endian(length, 2) < 2)
         return false;
-    uint32_t size = big_endian(length) - 2;
+    uint32_t size = txfi_big_endian(length, 2) - 2;
     if (marker == TXFI_MARKER_COM ||
         (marker > TXFI_MARKER_APP0 && marker <= TXFI_MARKER_APP15 && marker != TXFI_MARKER_APP14)) {
         txfi_stream_skip(stream, size);
