@@ -195,7 +195,7 @@ bool bench_corridor(bench *run)
     static const flight starved_pools[] = {{.pages = 8},        {.pages = 24},       {.pages = 40},
                                            {.pages = 56},       {.pages = 72},       {.budget_kib = 640},
                                            {.budget_kib = 832}, {.budget_kib = 1024}};
-    double least_ratio = INFINITY;
+    double least_ratio = HUGE_VAL;
     for (uint32_t path = 0; path < 2; path++) {
         uint32_t predicting = fly((flight){path, true, ROOMY_PAGES, 0});
         uint32_t reacting = fly((flight){path, false, ROOMY_PAGES, 0});

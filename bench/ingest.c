@@ -88,7 +88,7 @@ static double finish(pid_t child)
     int status = 0;
     struct rusage used;
     if (child == 0 || wait4(child, &status, 0, &used) != child || status != 0)
-        return NAN;
+        return (double)NAN;
     return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
            (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
 }
@@ -186,7 +186,7 @@ static pid_t start_peer(session *self, const workload *work, uint32_t size)
 // They take turns, and each one's best round counts.
 static bool race(session *self, const workload *work, uint32_t size)
 {
-    double ours = INFINITY, peers = INFINITY;
+    double ours = HUGE_VAL, peers = HUGE_VAL;
     for (uint32_t round = 0; round < self->rounds; round++) {
         empty_folder("out");
         double seconds = finish(start_thumbs(self, "in", size, 1));
@@ -231,7 +231,7 @@ static bool race_processes(session *self, const workload *work)
         if (mkdir(folder, 0700) != 0 || !link_files(self, work, folder, 0, each))
             return false;
     }
-    double best[2] = {INFINITY, INFINITY};
+    double best[2] = {HUGE_VAL, HUGE_VAL};
     for (uint32_t turn = 0; turn < 2 * self->rounds; turn++) {
         double seconds = time_all_cpus(self, work->sizes[0], cpus, turn % 2);
         if (isnan(seconds))

@@ -100,7 +100,7 @@ static double draw(gallery *shown, const host_pipeline *pipeline, bool read)
 {
     rig *frame = &shown->prober.rig;
     if (!rig_begin(frame))
-        return NAN;
+        return (double)NAN;
     VkCommandBuffer commands = frame->frames.commands;
     bool compute = pipeline->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE;
     txf_vulkan_materials_record(shown->prober.materials, commands);
@@ -178,7 +178,7 @@ static double time_shader(gallery *shown, host_pipeline_desc desc, bool of_maps)
         desc.bindings[desc.binding_count++] = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
     host_pipeline pipeline;
     if (!host_pipeline_create(gpu, &desc, &pipeline))
-        return NAN;
+        return (double)NAN;
     host_buffer table = material_prober_table(&shown->prober);
     host_pipeline_set_buffer(gpu, &pipeline, 0, &table);
     host_pipeline_set_image(gpu, &pipeline, 1, &shown->target, VK_NULL_HANDLE);
@@ -190,7 +190,7 @@ static double time_shader(gallery *shown, host_pipeline_desc desc, bool of_maps)
     if (error < 1)
         return time;
     (void)fprintf(stderr, "texflow-bench: a frame of materials is %.1f/255 from the CPU's on average\n", error);
-    return NAN;
+    return (double)NAN;
 }
 
 static bool report(bench *run, bench_row row)
