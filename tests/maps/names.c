@@ -230,10 +230,19 @@ static void a_tree_has_a_material_for_each_folder_and_asset(void **state)
     assert_non_null(strstr(none.said, "gone"));
 }
 
+// Past the most words that are read, the rest of a name is one piece, dots and all.
+static void an_assets_name_is_never_a_hidden_files(void **state)
+{
+    (void)state;
+    const char name[] = "..a_b_c_d_e_f_g_i_j_k_l_o_p_q_t_u_v_w_x_y_z_aa_bb_cc_dd_ee_ff_height.png";
+    fuzz_try(name, sizeof name - 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(folders_as_they_are_downloaded),
+        cmocka_unit_test(an_assets_name_is_never_a_hidden_files),
         SANDBOX_TEST(any_words_may_name_the_asset),
         SANDBOX_TEST(a_folder_of_textures_takes_its_assets_name),
         SANDBOX_TEST(doubt_is_refused_with_the_way_out),

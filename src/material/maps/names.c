@@ -100,6 +100,8 @@ static size_t spell_asset(const cut_name *cut, uint32_t first, uint32_t end, boo
             out[length++] = '_';
         for (size_t c = 0; c < at->text.length && length + 1 < TXFI_ASSET_NAME_SIZE; c++) {
             char letter = at->text.text[c];
+            if (length == 0 && letter == '.') // It names files, which must not be hidden.
+                continue;
             out[length++] = (char)(!for_people && letter >= 'A' && letter <= 'Z' ? letter | ' ' : letter);
         }
     }
