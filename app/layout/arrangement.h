@@ -29,13 +29,13 @@ typedef struct arrangement {
     positions *table; // For LAYOUT_POSITIONS. The caller sets it, and it is freed with the rest.
 
     // What was worked out last. Each `has_` is cleared when the pictures change.
-    bool has_names, has_order, has_aspects, has_map;
+    bool has_names, has_order, has_groups, has_aspects, has_map;
     name_index index;
     sort_key sort;
     bool reverse;
-    uint32_t *order;
+    uint32_t *order, *groups; // The places as sorted; and the same, folder by folder.
     uint16_t *aspects;
-    size_t order_capacity, aspects_capacity;
+    size_t order_capacity, groups_capacity, aspects_capacity;
     scatter map;
 } arrangement;
 

@@ -16,8 +16,10 @@ typedef struct side {
 
 typedef struct planner {
     flight *trip;
+    const settings *given;
     side ends[2];
-    int end;         // The one whose pictures are being visited.
+    int end;         // The one whose pictures are being visited, or whose places are being found.
+    size_t first;    // The first sprite that they are being found for.
     uint32_t chosen; // A picture flies if the hash of its place is at most this.
     double growth;
     uint8_t *taken; // A bit for each place.
@@ -55,6 +57,28 @@ static void find_other_end(const planner *plan, side end, uint32_t place, const 
         out[axis] = middle[axis] + (out[axis] - middle[axis]) / away;
 }
 
+static void find_share(void *user, uint32_t share, uint32_t first, uint32_t end)
+{
+    (void)share;
+    const planner *plan = user;
+    const wall_layout *layout = plan->ends[plan->end].layout;
+    flight_sprite *sprites = plan->trip->sprites + plan->first;
+    for (flight_sprite *sprite = sprites + first, *last = sprites + end; sprite < last; sprite++) {
+        if (last - sprite > LOOK_AHEAD)
+            layout_expect(layout, layout_slot_of(layout, sprite[LOOK_AHEAD].place));
+        find_other_end(plan, plan->ends[plan->end], sprite->place, plan->end ? sprite->from : sprite->to,
+                       plan->end ? sprite->to : sprite->from);
+    }
+}
+
+// One end of each sprite from `first` on.
+static void find_ends(planner *plan, size_t first, int end)
+{
+    plan->first = first;
+    plan->end = end;
+    shares_run(plan->given, (uint32_t)(plan->trip->count - first), find_share, plan);
+}
+
 // False if it is not to fly, or does already.
 static bool take(planner *plan, uint32_t place)
 {
@@ -79,13 +103,11 @@ static bool add_sprite(void *user, uint32_t slot, rectangle cell)
 static void add_those_in_view(planner *plan)
 {
     flight *trip = plan->trip;
-    for (plan->end = 0; plan->end < 2 && trip->count < FLIGHT_MOST; plan->end++) {
-        const side *end = &plan->ends[plan->end], *other = &plan->ends[!plan->end];
-        flight_sprite *sprite = trip->sprites + trip->count;
-        layout_visit(end->layout, camera_area(end->eye), add_sprite, plan);
-        for (; sprite < trip->sprites + trip->count; sprite++)
-            find_other_end(plan, *other, sprite->place, plan->end ? sprite->to : sprite->from,
-                           plan->end ? sprite->from : sprite->to);
+    for (int end = 0; end < 2 && trip->count < FLIGHT_MOST; end++) {
+        size_t first = trip->count;
+        plan->end = end;
+        layout_visit(plan->ends[end].layout, camera_area(plan->ends[end].eye), add_sprite, plan);
+        find_ends(plan, first, !end);
     }
 }
 
@@ -97,18 +119,11 @@ static void add_sample(planner *plan, uint32_t places)
     for (uint32_t place = 0; place < places && trip->count < FLIGHT_MOST; place++)
         if (take(plan, place))
             trip->sprites[trip->count++] = (flight_sprite){.place = place};
-    const flight_sprite *last = trip->sprites + trip->count;
-    for (int end = 0; end < 2; end++) {
-        const wall_layout *layout = plan->ends[end].layout;
-        for (flight_sprite *sprite = trip->sprites + first; sprite < last; sprite++) {
-            if (last - sprite > LOOK_AHEAD)
-                layout_expect(layout, layout_slot_of(layout, sprite[LOOK_AHEAD].place));
-            find_other_end(plan, plan->ends[end], sprite->place, end ? sprite->from : sprite->to,
-                           end ? sprite->to : sprite->from);
-            if (end && sprite->from[2] == 0)
-                memcpy(sprite->from, sprite->to, 2 * sizeof *sprite->to);
-        }
-    }
+    find_ends(plan, first, 0);
+    find_ends(plan, first, 1);
+    for (flight_sprite *sprite = trip->sprites + first; sprite < trip->sprites + trip->count; sprite++)
+        if (sprite->from[2] == 0)
+            memcpy(sprite->from, sprite->to, 2 * sizeof *sprite->to);
 }
 
 // Makes the present moment the start of the pictures that are in flight, and drops those that have no size.
@@ -138,10 +153,10 @@ static double in_view(side end)
 }
 
 bool flight_plan(flight *trip, const wall_layout *from, const camera *from_eye, const wall_layout *to,
-                 const camera *to_eye)
+                 const camera *to_eye, const settings *given)
 {
     uint32_t places = from->places > to->places ? from->places : to->places;
-    planner plan = {.trip = trip, .ends = {{from, from_eye}, {to, to_eye}}, .taken = calloc((size_t)places / 8 + 1, 1)};
+    planner plan = {.trip = trip, .given = given, .ends = {{from, from_eye}, {to, to_eye}}, .taken = calloc((size_t)places / 8 + 1, 1)};
     if (!plan.taken || !LIST_RESERVE(&trip->sprites, &trip->capacity, (size_t)FLIGHT_MOST)) {
         free(plan.taken);
         return false;
@@ -150,8 +165,7 @@ bool flight_plan(flight *trip, const wall_layout *from, const camera *from_eye, 
     plan.chosen = (uint32_t)(share * UINT32_MAX);
     plan.growth = 1 / sqrt(share);
     turn_about(&plan, places);
-    for (size_t i = 0; i < trip->count; i++)
-        find_other_end(&plan, plan.ends[1], trip->sprites[i].place, trip->sprites[i].from, trip->sprites[i].to);
+    find_ends(&plan, 0, 1);
     if (share < 1 && share * places < 2 * FLIGHT_MOST)
         add_sample(&plan, places);
     else

@@ -22,7 +22,7 @@ typedef struct flight {
 
 // Pictures that are in flight already go on from where they are. False if memory runs out.
 bool flight_plan(flight *trip, const wall_layout *from, const camera *from_eye, const wall_layout *to,
-                 const camera *to_eye);
+                 const camera *to_eye, const settings *given);
 // Turns the view of the layout that it ends in into that of this moment. The camera may have moved.
 void flight_view(const flight *trip, const camera *eye, wall_view *view);
 

@@ -3,6 +3,7 @@
 #include "layout/list.h"
 
 #include <math.h>
+#include <string.h>
 #include <texflow/program.h>
 
 bool layout_reserve(wall_layout *layout, uint32_t places)
@@ -55,6 +56,18 @@ void layout_grid(wall_layout *layout, double shape, uint32_t columns)
 uint32_t layout_place_at(const wall_layout *layout, uint32_t slot)
 {
     return slot >= layout->count ? TXF_NONE : layout->plain ? slot : layout->table[slot] & WALL_PLACE_MASK;
+}
+
+bool layout_equals(const wall_layout *a, const wall_layout *b)
+{
+    if (a->mode != b->mode || a->count != b->count || a->unit != b->unit)
+        return false;
+    if (a->mode != WALL_GRID)
+        return a->words == b->words && memcmp(a->table, b->table, a->words * sizeof *a->table) == 0;
+    for (uint32_t slot = 0; slot < a->count && !(a->plain && b->plain); slot++)
+        if (layout_place_at(a, slot) != layout_place_at(b, slot))
+            return false;
+    return a->columns == b->columns;
 }
 
 uint32_t layout_slot_of(const wall_layout *layout, uint32_t place)

@@ -4,6 +4,7 @@
 #define LAYOUT_H
 
 #include "layout/camera.h"
+#include "layout/shares.h"
 #include "layout/tables.h"
 
 #include <stdbool.h>
@@ -46,8 +47,11 @@ bool layout_reserve(wall_layout *layout, uint32_t places);
 // A plain layout needs only `count` and `places`. With 0 for `columns`, it takes those that show the pictures largest.
 void layout_grid(wall_layout *layout, double shape, uint32_t columns);
 // `aspects` is as in order.h. Each of the layout's headings, of which `first` and `count` are set, starts a new row.
-bool layout_rows(wall_layout *layout, const uint16_t *aspects, double shape);
+bool layout_rows(wall_layout *layout, const uint16_t *aspects, double shape, const settings *given);
 void layout_free(wall_layout *layout);
+
+// Whether every picture has the same cell in both.
+bool layout_equals(const wall_layout *a, const wall_layout *b);
 
 // Both take and may give TXF_NONE.
 uint32_t layout_place_at(const wall_layout *layout, uint32_t slot);

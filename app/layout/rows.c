@@ -19,7 +19,9 @@ static const double gutter = 0.04, heading_height = 0.035, least_heading = 0.3; 
 
 typedef struct builder {
     wall_layout *layout;
-    uint32_t *edges; // Until its row is justified, a slot has its aspect here. For a trial, it stays.
+    uint32_t *edges; // Until its row is justified, a slot has its aspect here.
+    const uint16_t *aspects;
+    uint64_t sums[SHARES]; // Of the aspects.
     double width;    // Of a column.
     bool trial;
     double height; // Of the rows so far.
@@ -67,15 +69,33 @@ static void add_row(builder *self, uint32_t first, uint32_t count, uint64_t sum,
         (self->failed = !LIST_RESERVE(&layout->table, &layout->capacity, layout_columns_at(layout) + WALL_ROW_WORDS)))
         return;
     self->edges = layout->table + layout->count;
-    uint32_t *edge = self->edges + (size_t)first * WALL_EDGE_WORDS, right = 0;
-    double scale = height * WALL_UNIT / ASPECT_ONE;
-    for (int64_t i = 1, so_far = 0; i <= count; i++, edge += WALL_EDGE_WORDS) {
-        so_far += *edge;
-        *edge = right = (uint32_t)((double)so_far * scale + (double)i * (LAYOUT_GAP * WALL_UNIT) + 0.5);
-    }
-    make_guesses(self->edges, self->edges + 1, WALL_EDGE_WORDS, first, count);
+    uint32_t width = whole((double)sum * height / ASPECT_ONE + count * LAYOUT_GAP);
     ((layout_row *)(layout->table + layout_rows_at(layout)))[layout->rows++] =
-        (layout_row){.bottom = whole(height + LAYOUT_GAP), .width = right, .first = first, .count = count};
+        (layout_row){.bottom = whole(height + LAYOUT_GAP), .width = width, .first = first, .count = count};
+}
+
+static void justify(uint32_t *edges, const layout_row *row)
+{
+    uint32_t *first = edges + (size_t)row->first * WALL_EDGE_WORDS, *end = first + (size_t)row->count * WALL_EDGE_WORDS;
+    uint32_t sum = 0;
+    for (uint32_t *edge = first; edge < end; edge += WALL_EDGE_WORDS)
+        *edge = sum += *edge;
+    const double gap = LAYOUT_GAP * WALL_UNIT, scale = (row->width - row->count * gap) / sum;
+    for (size_t i = 0, count = row->count; i < count; i++)
+        first[i * WALL_EDGE_WORDS] = (uint32_t)(first[i * WALL_EDGE_WORDS] * scale + (double)(uint32_t)(i + 1) * gap + 0.5);
+    make_guesses(edges, edges + 1, WALL_EDGE_WORDS, row->first, row->count);
+    for (uint32_t *edge = first, left = row->left; left > 0 && edge < end; edge += WALL_EDGE_WORDS)
+        *edge += left;
+}
+
+// Rows hold about as many each, so a share of the slots stands for one of the rows.
+static void justify_share(void *user, uint32_t share, uint32_t first, uint32_t end)
+{
+    const wall_layout *layout = user;
+    first = share_start(layout->rows, share);
+    end = share_start(layout->rows, share + 1);
+    for (const layout_row *rows = (const layout_row *)(layout->table + layout_rows_at(layout)); first < end; first++)
+        justify(layout->table + layout->count, &rows[first]);
 }
 
 // A row ends where it comes nearest to the width.
@@ -137,8 +157,6 @@ static uint32_t pour_column(const builder *self, uint32_t number, size_t *headin
         row->top = y;
         y = row->bottom += y;
         row->left = left;
-        for (uint32_t i = 0; left > 0 && i < row->count; i++)
-            self->edges[(size_t)(row->first + i) * WALL_EDGE_WORDS] += left;
         layout->bounds.width = fmax(layout->bounds.width, (double)(left + row->width) / WALL_UNIT);
     }
     layout->bounds.height = fmax(layout->bounds.height, (double)y / WALL_UNIT);
@@ -160,7 +178,6 @@ static bool pour(builder *self, double shape)
     if (!LIST_RESERVE(&layout->table, &layout->capacity,
                       layout_columns_at(layout) + (size_t)columns * WALL_COLUMN_WORDS))
         return false;
-    self->edges = layout->table + layout->count;
     layout_row *rows = (layout_row *)(layout->table + layout_rows_at(layout));
     size_t heading = 0;
     double left_over = self->height;
@@ -183,7 +200,16 @@ static bool pour(builder *self, double shape)
     return true;
 }
 
-bool layout_rows(wall_layout *layout, const uint16_t *aspects, double shape)
+static void gather_aspects(void *user, uint32_t share, uint32_t first, uint32_t end)
+{
+    builder *self = user;
+    uint64_t sum = 0;
+    for (size_t slot = first; slot < end; slot++)
+        sum += self->edges[slot * WALL_EDGE_WORDS] = self->aspects[self->layout->table[slot]];
+    self->sums[share] = sum;
+}
+
+bool layout_rows(wall_layout *layout, const uint16_t *aspects, double shape, const settings *given)
 {
     if (layout->count == 0) {
         layout_grid(layout, shape, 0);
@@ -193,10 +219,11 @@ bool layout_rows(wall_layout *layout, const uint16_t *aspects, double shape)
     layout->unit = WALL_UNIT;
     layout->columns = layout->rows = 0;
     layout->bounds = (rectangle){0};
-    builder self = {.layout = layout, .edges = layout->table + layout->count};
+    builder self = {.layout = layout, .edges = layout->table + layout->count, .aspects = aspects};
+    shares_run(given, layout->count, gather_aspects, &self);
     uint64_t sum = 0;
-    for (size_t slot = 0, count = layout->count; slot < count; slot++)
-        sum += self.edges[slot * WALL_EDGE_WORDS] = aspects[layout->table[slot]];
+    for (int share = 0; share < SHARES; share++)
+        sum += self.sums[share];
     double area = ((double)sum / ASPECT_ONE + layout->count * LAYOUT_GAP) * (1 + LAYOUT_GAP);
     shape = fmin(fmax(shape, 1.0 / 8), 8); // Keeps every coordinate within 31 bits.
     self.width = fmax(sqrt(area * shape), 1);
@@ -206,5 +233,8 @@ bool layout_rows(wall_layout *layout, const uint16_t *aspects, double shape)
     else if (layout->count <= FEW)
         self.width = best_width(self, shape);
     break_all(&self);
-    return !self.failed && pour(&self, shape);
+    if (self.failed || !pour(&self, shape))
+        return false;
+    shares_run(given, layout->count, justify_share, layout);
+    return true;
 }

@@ -224,7 +224,27 @@ bool scatter_make(scatter *map, point *points, uint32_t count)
     return made;
 }
 
-bool scatter_lay_out(const scatter *map, wall_layout *layout)
+typedef struct gathering {
+    const scatter_spot *spots;
+    wall_layout *layout;
+} gathering;
+
+// It hides all of every pile.
+static void gather_spots(void *user, uint32_t share, uint32_t first, uint32_t end)
+{
+    (void)share;
+    const gathering *work = user;
+    uint32_t *table = work->layout->table, *centre = table + work->layout->count + (size_t)first * WALL_POINT_WORDS;
+    for (uint32_t slot = first; slot < end; slot++, centre += WALL_POINT_WORDS) {
+        __builtin_prefetch(&work->spots[table[slot + 32 < end ? slot + 32 : slot]]);
+        scatter_spot spot = work->spots[table[slot]];
+        table[slot] |= (spot.pile != SCATTER_ALONE ? WALL_HIDDEN : spot.shrinks) << WALL_PLACE_BITS;
+        centre[0] = spot.x;
+        centre[1] = spot.y;
+    }
+}
+
+bool scatter_lay_out(const scatter *map, wall_layout *layout, const settings *given)
 {
     uint8_t *heights = calloc((size_t)map->count + 1, 1);
     if (!heights)
@@ -233,16 +253,13 @@ bool scatter_lay_out(const scatter *map, wall_layout *layout)
     layout->unit = map->unit;
     layout->bounds = map->bounds;
     layout->words = (size_t)layout->count * (1 + WALL_POINT_WORDS);
-    uint32_t *table = layout->table, *centre = table + layout->count;
-    for (uint32_t slot = 0, count = layout->count; slot < count; slot++, centre += WALL_POINT_WORDS) {
-        __builtin_prefetch(&map->spots[table[slot + 32 < count ? slot + 32 : slot]]);
-        scatter_spot spot = map->spots[table[slot]];
-        bool piled = spot.pile != SCATTER_ALONE, hidden = piled && heights[spot.pile] == CROWD;
-        if (piled)
-            heights[spot.pile] += !hidden;
-        table[slot] |= (hidden ? WALL_HIDDEN : spot.shrinks) << WALL_PLACE_BITS;
-        centre[0] = spot.x;
-        centre[1] = spot.y;
+    shares_run(given, layout->count, gather_spots, &(gathering){map->spots, layout});
+    for (uint32_t *word = layout->table, *end = word + layout->count; word < end; word++) {
+        const scatter_spot *spot = *word >> WALL_PLACE_BITS == WALL_HIDDEN ? &map->spots[*word & WALL_PLACE_MASK] : NULL;
+        if (spot && heights[spot->pile] < CROWD) {
+            heights[spot->pile]++;
+            *word = (*word & WALL_PLACE_MASK) | (uint32_t)spot->shrinks << WALL_PLACE_BITS;
+        }
     }
     free(heights);
     return true;

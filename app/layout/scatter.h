@@ -26,7 +26,7 @@ typedef struct scatter {
 // These return false if memory runs out.
 bool scatter_make(scatter *map, point *points, uint32_t count);
 // Finishes a layout: see layout_reserve.
-bool scatter_lay_out(const scatter *map, wall_layout *layout);
+bool scatter_lay_out(const scatter *map, wall_layout *layout, const settings *given);
 void scatter_free(scatter *map);
 
 #endif

@@ -154,9 +154,12 @@ static bool lay_out(wall *scene, uint32_t columns, point pixel, bool animate)
     if (focus < state->now.places && layout_slot_of(&state->now, focus) == TXF_NONE && scene->watched)
         scene->aim = AIM_WHOLE;
     aim_camera(scene);
+    // A keystroke that leaves the same pictures must not make them flicker.
+    bool still = animate && from.scale == scene->eye.scale && from.centre.x == scene->eye.centre.x &&
+                 from.centre.y == scene->eye.centre.y && layout_equals(&state->before, &state->now);
     if (!animate)
         scene->trip.count = 0;
-    else if (!flight_plan(&scene->trip, &state->before, &from, &state->now, &scene->eye))
+    else if (!still && !flight_plan(&scene->trip, &state->before, &from, &state->now, &scene->eye, scene->given))
         return complain("out of memory");
     scene->table_changed |= !unmoved || animate;
     scene->shape = frame_shape(scene);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST = 20000, PATH_BYTES = 64 };
+enum { MOST = 40000, PATH_BYTES = 64 };
 
 typedef struct album {
     pictures all;
@@ -228,6 +228,31 @@ static void test_rows_keep_shapes_are_flush_and_never_overlap(void **state)
     }
 }
 
+static void test_threads_and_a_filter_leave_folders_as_they_are(void **state)
+{
+    album *test = *state;
+    uint64_t seed = 6;
+    fill(test, MOST, &seed);
+    arrangement_choice choice = {LAYOUT_FOLDERS, SORT_DATE, false, ""};
+    test->given.threads = TXF_NONE;
+    make(test, choice, 1.5);
+    test->given.threads = 4;
+    arrangement_places_changed(&test->state);
+    choice.filter[0] = 'j';
+    const wall_layout *now = make(test, choice, 1.5), *before = &test->state.before;
+    assert_true(layout_equals(before, now));
+    choice.filter[0] = '1';
+    assert_false(layout_equals(before, make(test, choice, 1.5)));
+    const uint32_t *folder_of = test->state.index.folder_of;
+    for (uint32_t slot = 1, heading = 1; slot < now->count; slot++) {
+        uint32_t a = layout_place_at(now, slot - 1), b = layout_place_at(now, slot);
+        assert_true(layout_slot_of(before, a) < layout_slot_of(before, b) && layout_slot_of(now, b) == slot);
+        bool starts = heading < now->heading_count && now->headings[heading].first == slot;
+        assert_int_equal(starts, folder_of[a] != folder_of[b]);
+        heading += starts;
+    }
+}
+
 static const wall_layout *scatter_points(album *test, point *points, uint32_t count)
 {
     while (test->all.count < count)
@@ -279,7 +304,7 @@ static void test_a_flight_starts_and_ends_on_the_layouts(void **state)
     camera_fit(&to, make(test, (arrangement_choice){LAYOUT_ROWS, SORT_SIZE, false, "1"}, 1.3)->bounds);
     const wall_layout *before = &test->state.before, *now = &test->state.now;
     flight trip = {0};
-    assert_true(flight_plan(&trip, before, &from, now, &to));
+    assert_true(flight_plan(&trip, before, &from, now, &to, NULL));
     assert_int_equal(trip.count, 300);
     for (const flight_sprite *each = trip.sprites; each < trip.sprites + trip.count; each++) {
         uint32_t slot = layout_slot_of(now, each->place);
@@ -291,7 +316,7 @@ static void test_a_flight_starts_and_ends_on_the_layouts(void **state)
     // Turned back half way, it goes on from where it is.
     flight_sprite was = trip.sprites[7];
     trip.progress = 0.5;
-    assert_true(flight_plan(&trip, now, &to, before, &from));
+    assert_true(flight_plan(&trip, now, &to, before, &from, NULL));
     assert_true(fabsf(trip.sprites[7].from[0] - (was.from[0] + was.to[0]) / 2) +
                     fabsf(trip.sprites[7].to[0] - was.from[0]) <
                 1e-3F);
@@ -328,6 +353,7 @@ int main(void)
         ALBUM_TEST(test_a_filter_ignores_case_and_accents_in_any_script),
         ALBUM_TEST(test_typing_and_deleting_match_as_a_plain_search_does),
         ALBUM_TEST(test_rows_keep_shapes_are_flush_and_never_overlap),
+        ALBUM_TEST(test_threads_and_a_filter_leave_folders_as_they_are),
         ALBUM_TEST(test_an_outlier_a_crowd_and_a_pile_spoil_nothing),
         ALBUM_TEST(test_a_flight_starts_and_ends_on_the_layouts),
         cmocka_unit_test(test_foresight_carries_on_a_zoom_about_its_point),

@@ -92,13 +92,13 @@ static void lay_out(rig *test, uint32_t mode)
     if (mode == WALL_GRID) {
         layout_grid(layout, 1, 0);
     } else if (mode == WALL_ROWS) {
-        assert_true(layout_rows(layout, test->aspects, 1));
+        assert_true(layout_rows(layout, test->aspects, 1, NULL));
     } else {
         scatter map = {0};
         point *points = calloc(PICTURES, sizeof *points);
         for (uint32_t i = 0; points && i < PICTURES; i++)
             points[i] = (point){i % 1000, -floor(i / 1000.0)};
-        assert_true(points && scatter_make(&map, points, PICTURES) && scatter_lay_out(&map, layout));
+        assert_true(points && scatter_make(&map, points, PICTURES) && scatter_lay_out(&map, layout, NULL));
         scatter_free(&map);
         free(points);
     }
