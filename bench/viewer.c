@@ -29,7 +29,8 @@ static double rearrange_ms(trial *test, const arrangement_choice *choice)
     if (!arrangement_make(&test->state, &test->pictures.all, choice, (double)WIDTH / HEIGHT, 0))
         return (double)NAN;
     camera_fit(&test->eye, test->state.now.bounds);
-    bool planned = flight_plan(&test->trip, &test->state.before, &from, &test->state.now, &test->eye, &test->pictures.given);
+    bool planned =
+        flight_plan(&test->trip, &test->state.before, &from, &test->state.now, &test->eye, &test->pictures.given);
     return planned ? (bench_seconds() - start) * 1e3 : (double)NAN;
 }
 

@@ -156,7 +156,10 @@ bool flight_plan(flight *trip, const wall_layout *from, const camera *from_eye, 
                  const camera *to_eye, const settings *given)
 {
     uint32_t places = from->places > to->places ? from->places : to->places;
-    planner plan = {.trip = trip, .given = given, .ends = {{from, from_eye}, {to, to_eye}}, .taken = calloc((size_t)places / 8 + 1, 1)};
+    planner plan = {.trip = trip,
+                    .given = given,
+                    .ends = {{from, from_eye}, {to, to_eye}},
+                    .taken = calloc((size_t)places / 8 + 1, 1)};
     if (!plan.taken || !LIST_RESERVE(&trip->sprites, &trip->capacity, (size_t)FLIGHT_MOST)) {
         free(plan.taken);
         return false;

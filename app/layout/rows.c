@@ -22,7 +22,7 @@ typedef struct builder {
     uint32_t *edges; // Until its row is justified, a slot has its aspect here.
     const uint16_t *aspects;
     uint64_t sums[SHARES]; // Of the aspects.
-    double width;    // Of a column.
+    double width;          // Of a column.
     bool trial;
     double height; // Of the rows so far.
     bool failed;
@@ -82,7 +82,8 @@ static void justify(uint32_t *edges, const layout_row *row)
         *edge = sum += *edge;
     const double gap = LAYOUT_GAP * WALL_UNIT, scale = (row->width - row->count * gap) / sum;
     for (size_t i = 0, count = row->count; i < count; i++)
-        first[i * WALL_EDGE_WORDS] = (uint32_t)(first[i * WALL_EDGE_WORDS] * scale + (double)(uint32_t)(i + 1) * gap + 0.5);
+        first[i * WALL_EDGE_WORDS] =
+            (uint32_t)(first[i * WALL_EDGE_WORDS] * scale + (double)(uint32_t)(i + 1) * gap + 0.5);
     make_guesses(edges, edges + 1, WALL_EDGE_WORDS, row->first, row->count);
     for (uint32_t *edge = first, left = row->left; left > 0 && edge < end; edge += WALL_EDGE_WORDS)
         *edge += left;

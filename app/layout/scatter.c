@@ -255,7 +255,8 @@ bool scatter_lay_out(const scatter *map, wall_layout *layout, const settings *gi
     layout->words = (size_t)layout->count * (1 + WALL_POINT_WORDS);
     shares_run(given, layout->count, gather_spots, &(gathering){map->spots, layout});
     for (uint32_t *word = layout->table, *end = word + layout->count; word < end; word++) {
-        const scatter_spot *spot = *word >> WALL_PLACE_BITS == WALL_HIDDEN ? &map->spots[*word & WALL_PLACE_MASK] : NULL;
+        const scatter_spot *spot =
+            *word >> WALL_PLACE_BITS == WALL_HIDDEN ? &map->spots[*word & WALL_PLACE_MASK] : NULL;
         if (spot && heights[spot->pile] < CROWD) {
             heights[spot->pile]++;
             *word = (*word & WALL_PLACE_MASK) | (uint32_t)spot->shrinks << WALL_PLACE_BITS;

@@ -67,6 +67,9 @@ static bool draw(renderer *common, const wall_drawing *drawing, frame_kind kind,
     bool drawn = wall_pass_record(&output->pass, target->frames.commands, &frame) &&
                  overlay_pass_record(&output->overlay, target->frames.commands, &frame, &output->pass.image) &&
                  canvas_submit(target, kind, &output->pass.image, again);
+    // A CPU device does most of its compiling when a pipeline is first run, whenever that was made.
+    if (drawn && target->gpu.surface && !target->software)
+        wall_pass_compile_ahead(&output->pass);
     common->pixels = target->saved.mapped;
     return drawn;
 }

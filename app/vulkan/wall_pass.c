@@ -16,18 +16,8 @@ static void set_bindings(const wall_pass *pass, const host_pipeline *pipeline)
         host_pipeline_set_buffer(pass->gpu, pipeline, 1 + i, &pass->buffers[i]);
 }
 
-// NULL on failure.
-static const host_pipeline *pipeline_for(wall_pass *pass, const wall_variant *variant, bool splat)
+static bool compile(const wall_pass *pass, const wall_variant *variant, bool splat, host_pipeline *out)
 {
-    for (int i = 0; i < WALL_PROGRAMS && !wall_same_programs(variant, &pass->made_for); i++) {
-        if (pass->pipelines[i].pipeline)
-            vkDeviceWaitIdle(pass->gpu->device);
-        host_pipeline_destroy(pass->gpu, &pass->pipelines[i]);
-    }
-    pass->made_for = *variant;
-    host_pipeline *pipeline = &pass->pipelines[wall_program(variant, splat)];
-    if (pipeline->pipeline)
-        return pipeline;
     VkSpecializationMapEntry entries[CONSTANTS];
     for (uint32_t i = 0; i < CONSTANTS; i++)
         entries[i] = (VkSpecializationMapEntry){i, i * WORD, WORD};
@@ -40,8 +30,73 @@ static const host_pipeline *pipeline_for(wall_pass *pass, const wall_variant *va
         .push_bytes = sizeof(wall_view),
         .specialization = &(VkSpecializationInfo){CONSTANTS, entries, sizeof *variant, variant},
     };
-    if (!host_pipeline_create(pass->gpu, &desc, pipeline))
+    return host_pipeline_create(pass->gpu, &desc, out);
+}
+
+static void compile_spare(wall_pass *pass, wall_variant variant, bool splat)
+{
+    wall_compiler *ahead = &pass->ahead;
+    uint32_t number = wall_program(&variant, splat);
+    ahead->ready[number] = !ahead->stop && compile(pass, &variant, splat, &ahead->made[number]);
+}
+
+// What is drawn comes first, and of that the flight, which any change of layout starts with.
+static void *compile_all(void *user)
+{
+    wall_pass *pass = user;
+    static const uint32_t modes[WALL_MODES] = {WALL_FLIGHT, WALL_GRID, WALL_ROWS, WALL_POINTS};
+    wall_variant variant = pass->made_for;
+    for (uint32_t i = 0; i < 2 * WALL_MODES; i++) {
+        variant.mode = modes[i % WALL_MODES];
+        variant.draw = i < WALL_MODES;
+        variant.mosaic_only = 0;
+        if (variant.draw && variant.mode >= WALL_POINTS)
+            compile_spare(pass, variant, true);
+        for (; variant.mosaic_only <= (variant.mode != WALL_FLIGHT); variant.mosaic_only++)
+            compile_spare(pass, variant, false);
+    }
+    return NULL;
+}
+
+void wall_pass_compile_ahead(wall_pass *pass)
+{
+    wall_compiler *ahead = &pass->ahead;
+    ahead->started = ahead->started || pthread_create(&ahead->thread, NULL, compile_all, pass) == 0;
+}
+
+static void destroy_pipelines(wall_pass *pass)
+{
+    wall_compiler *ahead = &pass->ahead;
+    ahead->stop = true;
+    if (ahead->started)
+        pthread_join(ahead->thread, NULL);
+    for (int i = 0; i < WALL_PROGRAMS; i++) {
+        if (pass->pipelines[i].pipeline)
+            vkDeviceWaitIdle(pass->gpu->device);
+        host_pipeline_destroy(pass->gpu, &pass->pipelines[i]);
+        host_pipeline_destroy(pass->gpu, &ahead->made[i]);
+        ahead->ready[i] = false;
+    }
+    ahead->stop = ahead->started = false;
+}
+
+// NULL on failure.
+static const host_pipeline *pipeline_for(wall_pass *pass, const wall_variant *variant, bool splat)
+{
+    if (!wall_same_programs(variant, &pass->made_for)) {
+        destroy_pipelines(pass);
+        pass->made_for = *variant;
+    }
+    uint32_t number = wall_program(variant, splat);
+    host_pipeline *pipeline = &pass->pipelines[number];
+    if (pipeline->pipeline)
+        return pipeline;
+    if (pass->ahead.ready[number]) {
+        *pipeline = pass->ahead.made[number];
+        pass->ahead.made[number] = (host_pipeline){0};
+    } else if (!compile(pass, variant, splat, pipeline)) {
         return NULL;
+    }
     set_bindings(pass, pipeline);
     return pipeline;
 }
@@ -139,8 +194,7 @@ bool wall_pass_record(wall_pass *pass, VkCommandBuffer commands, const wall_draw
 
 void wall_pass_destroy(wall_pass *pass)
 {
-    for (int i = 0; i < WALL_PROGRAMS; i++)
-        host_pipeline_destroy(pass->gpu, &pass->pipelines[i]);
+    destroy_pipelines(pass);
     host_image_destroy(pass->gpu, &pass->image);
     for (int i = 0; i < WALL_BUFFERS; i++)
         host_buffer_destroy(pass->gpu, &pass->buffers[i]);

@@ -182,7 +182,7 @@ bool arrange_choose(wall *scene, const arrangement_choice *choice, point pixel)
 static void take_news(wall *scene)
 {
     const txf_catalog_stats *stats = &scene->found.stats;
-    uint32_t count = stats->scan.images < scene->desc.max_textures ? stats->scan.images : scene->desc.max_textures;
+    uint32_t count = stats->scan.images < scene->id_words.room ? stats->scan.images : (uint32_t)scene->id_words.room;
     uint64_t fact_changes = stats->fact_changes + scene->packs->added;
     if (count != scene->all.count || stats->place_changes != scene->place_changes) {
         arrangement_places_changed(&scene->arranged);

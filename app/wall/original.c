@@ -2,6 +2,51 @@
 
 #include "wall/present.h"
 
+#include <math.h>
+#include <string.h>
+
+// Its pool waits at a token size, and is lent a third of the pages' room when it is needed.
+enum { TOKEN_BYTES = 3 << 20, LEAST_BUDGET = 3 << 20, SHARE_STEPS = 256 };
+
+// Adds its part to the shares of the other pools.
+static void add_share(uint32_t shares[TXF_POOL_COUNT], double part)
+{
+    uint32_t others = 0;
+    for (int pool = 0; pool < TXF_POOL_COUNT; pool++)
+        others += shares[pool];
+    shares[TXF_POOL_RGBA8] += (uint32_t)ceil(others * part / (1 - part));
+}
+
+bool original_add_pool(wall *scene)
+{
+    txf_streamer_desc *desc = &scene->desc;
+    scene->original.lent = false;
+    scene->original.has_pool = scene->watched && scene->output->format != TXF_FORMAT_RGBA8_SRGB &&
+                               scene->packs->images.paths.count > 0 && desc->budget_bytes >= LEAST_BUDGET;
+    if (!scene->original.has_pool)
+        return false;
+    for (int pool = 0; pool < TXF_POOL_COUNT; pool++)
+        desc->pool_shares[pool] *= SHARE_STEPS;
+    add_share(desc->pool_shares, fmin(TOKEN_BYTES / (double)desc->budget_bytes, 0.25));
+    scene->formats |= 1U << TXF_FORMAT_RGBA8_SRGB;
+    return true;
+}
+
+// The room goes back only when the wall lacks it, since a user who looks closely at one picture soon does so again.
+static void lend_room(wall *scene)
+{
+    wall_original *original = &scene->original;
+    bool wanted = original->index != TXF_NONE || (original->lent && scene->stats.limited == 0);
+    if (wanted == original->lent)
+        return;
+    uint32_t shares[TXF_POOL_COUNT];
+    memcpy(shares, scene->desc.pool_shares, sizeof shares);
+    add_share(shares, wanted ? 1.0 / 3 : 0);
+    // If the budget cannot spare it, the picture makes do with what there is.
+    (void)txf_streamer_set_pool_shares(scene->streamer, shares);
+    original->lent = wanted;
+}
+
 // A pack's texture is shown as it is stored, and a CPU device's pages are never compressed.
 static bool is_exact(const wall *scene, uint32_t place)
 {
@@ -37,7 +82,6 @@ void original_choose(wall *scene, uint32_t place)
     original->index = index;
     original->place = TXF_NONE;
     original->texture = (txf_texture){0};
-    original->used |= index != TXF_NONE;
     scene->again = true;
 }
 
@@ -62,6 +106,9 @@ static txf_texture only_original(const void *user, uint32_t place)
 void original_follow(wall *scene)
 {
     wall_original *original = &scene->original;
+    if (!original->has_pool)
+        return;
+    lend_room(scene);
     uint32_t place = wall_place_of(scene, original->index);
     if (place != original->place)
         withdraw(scene);

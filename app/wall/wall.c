@@ -190,31 +190,18 @@ static uint32_t places_for(const wall *scene, uint32_t count)
     return places;
 }
 
-// True pixels get a third of the pages' room. Where the budget is ours to choose, that comes on top.
-static uint64_t add_original_pool(wall *scene, uint64_t budget)
-{
-    uint32_t *shares = scene->desc.pool_shares, others = 0;
-    for (int pool = 0; pool < TXF_POOL_COUNT; pool++)
-        others += shares[pool];
-    shares[txf_format_pool(TXF_FORMAT_RGBA8_SRGB)] += others / 2;
-    scene->formats |= 1U << TXF_FORMAT_RGBA8_SRGB;
-    scene->original.has_room = true;
-    return scene->given->budget_mib ? budget : budget + budget / 2;
-}
-
 static bool fit_streamer(wall *scene)
 {
     txf_streamer_desc *desc = &scene->desc;
     renderer *output = scene->output;
     // A new streamer stops the wall for a moment, so a window leaves room for what a long first scan may find.
     bool roomy = scene->watched && !scene->given->budget_mib && scene->packs->places == 0;
-    uint32_t count = scene->found.stats.scan.images + scene->original.used;
+    uint32_t count = scene->found.stats.scan.images, room = scene->streamer ? (uint32_t)scene->id_words.room : 0;
     uint32_t places = places_for(scene, roomy && !scene->listed && count < ROOMY_PLACES ? ROOMY_PLACES : count);
     // Past that room, it grows in long strides, or each second of the scan would stop it again.
-    if (roomy && !scene->listed && count > desc->max_textures && desc->max_textures > 0)
+    if (roomy && !scene->listed && count > room && room > 0)
         places = places_for(scene, count + count / 4);
-    bool fits = places == desc->max_textures || (places < desc->max_textures && (roomy || !scene->scanned));
-    if (fits && scene->original.used == scene->original.has_room)
+    if (places == room || (places < room && (roomy || !scene->scanned)))
         return true;
     if (!output->api->finish(output))
         return false;
@@ -230,9 +217,8 @@ static bool fit_streamer(wall *scene)
     if (!present_reserve(scene, places))
         return false;
     uint64_t budget = budget_for(scene, places);
-    budget = scene->original.used ? add_original_pool(scene, budget) : budget;
-    desc->max_textures = places;
     desc->budget_bytes = budget > wall_table_bytes(scene) ? budget - wall_table_bytes(scene) : 1;
+    desc->max_textures = places + original_add_pool(scene);
     txf_result result = txf_streamer_create(desc, &scene->streamer);
     if (result != TXF_OK)
         return complain("cannot stream %" PRIu32 " images with --budget %" PRIu64 ": %s", count, budget / MIB,
@@ -302,7 +288,6 @@ bool wall_adopt(wall *scene, shelf *packs, collection found)
     bool finished = scene->output->api->finish(scene->output);
     txf_streamer_destroy(scene->streamer);
     scene->streamer = NULL;
-    scene->desc.max_textures = 0;
     shelf_close(scene->packs);
     collection_close(&scene->found);
     scene->packs = packs;

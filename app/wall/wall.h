@@ -25,7 +25,8 @@ enum { WALL_PREFETCHES = 8 };
 typedef struct wall_original {
     uint32_t index, place;
     txf_texture texture;
-    bool used, has_room; // It has been asked for, and the streamer has a pool for it.
+    bool has_pool; // The streamer has one for it,
+    bool lent;     // and that has its full size.
 } wall_original;
 
 typedef struct wall {

@@ -128,6 +128,10 @@ TXF_API void txf_streamer_warm_up(txf_streamer *streamer, uint32_t size);
 /// While a pool is copied, both its old and its new image exist. TXF_ERROR_LIMIT if no page would fit.
 TXF_API txf_result txf_streamer_set_budget(txf_streamer *streamer, uint64_t budget_bytes);
 
+/// Divides the page memory anew, and resizes the pools as txf_streamer_set_budget does. The shares are as in
+/// txf_streamer_desc. TXF_ERROR_ARGUMENT if they would turn a pool on or off.
+TXF_API txf_result txf_streamer_set_pool_shares(txf_streamer *streamer, const uint32_t shares[TXF_POOL_COUNT]);
+
 /// One of several maps that are loaded and evicted together, so that one request serves them all.
 typedef struct txf_plane {
     txf_format format;

@@ -367,6 +367,21 @@ txf_result txf_streamer_set_budget(txf_streamer *streamer, uint64_t budget_bytes
     return TXF_OK;
 }
 
+txf_result txf_streamer_set_pool_shares(txf_streamer *streamer, const uint32_t shares[TXF_POOL_COUNT])
+{
+    uint32_t *now = streamer->desc.pool_shares, before[TXF_POOL_COUNT];
+    for (uint32_t pool = 0; pool < TXF_POOL_COUNT; pool++) {
+        if ((shares[pool] == 0) != (now[pool] == 0))
+            return TXF_ERROR_ARGUMENT;
+    }
+    memcpy(before, now, sizeof before);
+    memcpy(now, shares, sizeof before);
+    txf_result result = txf_streamer_set_budget(streamer, streamer->desc.budget_bytes);
+    if (result != TXF_OK)
+        memcpy(now, before, sizeof before);
+    return result;
+}
+
 void txfi_budget_advance(txf_streamer *streamer)
 {
     if (!streamer->resizing)

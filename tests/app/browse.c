@@ -63,7 +63,8 @@ static void test_headings_anchors_and_prefetching(void **state)
     assert_int_equal(browse_headings(&scene, 1, headings, 3), 2);
     assert_true(headings[1].length == 4 && memcmp(headings[1].title, "dogs", 4) == 0 && headings[1].count == 7);
     assert_int_equal(browse_headings(&scene, HEIGHT, headings, 3), 0);
-    assert_true(arrange_choose(&scene, &(arrangement_choice){.layout = LAYOUT_FOLDERS, .filter = "png"}, scene.pointer));
+    assert_true(
+        arrange_choose(&scene, &(arrangement_choice){.layout = LAYOUT_FOLDERS, .filter = "png"}, scene.pointer));
     assert_int_equal(scene.trip.count, 0);
     assert_int_equal(browse_pick(&scene, centre_of(&scene, 7)), 7);
     assert_int_equal(wall_picture_at(&scene, 7).facts.height, 256 + 16 * 7);

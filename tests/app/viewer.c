@@ -318,9 +318,15 @@ static void test_true_pixels_are_the_files_own(void **state)
     expect_status(program_run(WORDS("tar", "cf", "both.tar", "a.png", "b.png")), 0);
     open_viewer("both.tar");
     viewer_point(&user, (point){40, 60}, now);
+    const txf_stats at_first = scene.stats;
+    const uint32_t formats = scene.formats;
     type("1");
     assert_false(original_is_shown(&scene, 0));
+    run_frame(FRAME_SHOWN);
+    // The streamer and the shaders are the same, so the window goes on drawing.
+    assert_true(scene.overlay_sent && scene.stats.uploads >= at_first.uploads && scene.formats == formats);
     settle();
+    assert_true(scene.original.lent && scene.stats.gpu_bytes <= at_first.budget_bytes);
     assert_true(original_is_shown(&scene, 0));
     assert_int_equal(wrong_pixels(noise, 0), 0);
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <texflow/texflow.h>
+#include <unistd.h>
 
 enum { PICTURES = 1000000, SIDE = 64, GIANT_WIDTH = 30000, GIANT_HEIGHT = 26000 };
 // All are white, but for a red one, and the last, which is a giant checker of single texels.
@@ -143,6 +144,26 @@ static const uint8_t *draw(rig *test, const camera *eye)
     return test->pixels.mapped;
 }
 
+static void test_pipelines_are_made_ahead_of_their_first_use(void **state)
+{
+    rig *test = *state;
+    wall_pass *pass = &test->pass;
+    camera eye = {.width = 64, .height = 64};
+    lay_out(test, WALL_GRID);
+    camera_fit(&eye, test->grid.bounds);
+    eye.scale = 20;
+    draw(test, &eye);
+    wall_pass_compile_ahead(pass);
+    uint32_t rows = wall_program(&(wall_variant){.mode = WALL_ROWS, .draw = 1}, false);
+    for (int turn = 0; !pass->ahead.ready[rows]; turn++)
+        assert_true(turn < 12000 && usleep(10000) == 0);
+    VkPipeline spare = pass->ahead.made[rows].pipeline;
+    lay_out(test, WALL_ROWS);
+    eye.centre = (point){10, 10};
+    draw(test, &eye);
+    assert_true(spare && pass->pipelines[rows].pipeline == spare);
+}
+
 static double to_linear(uint8_t byte)
 {
     return byte <= 10 ? byte / 255.0 / 12.92 : pow((byte / 255.0 + 0.055) / 1.055, 2.4);
@@ -218,6 +239,7 @@ static void test_texels_of_the_last_of_a_million_are_exact(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_pipelines_are_made_ahead_of_their_first_use),
         cmocka_unit_test(test_tiny_pictures_make_no_moire),
         cmocka_unit_test(test_a_tiny_picture_gives_the_same_light_as_it_moves),
         cmocka_unit_test(test_texels_of_the_last_of_a_million_are_exact),

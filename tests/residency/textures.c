@@ -258,6 +258,28 @@ static void the_budget_can_change(void **state)
     world_destroy(w);
 }
 
+static void pools_can_trade_room(void **state)
+{
+    (void)state;
+    uint32_t shares[TXF_POOL_COUNT] = {[TXF_POOL_BC7] = 1, [TXF_POOL_RGBA8] = 4};
+    txf_streamer_desc desc = {.budget_bytes = 12 * TXFI_MIB};
+    memcpy(desc.pool_shares, shares, sizeof shares);
+    world *w = world_create(desc);
+    world_look_at_level(w, world_add(w, 2048, 2048), 0);
+    world_settle(w);
+    assert_true(world_stats(w).limited > 0);
+    shares[TXF_POOL_BC7] = 0;
+    assert_int_equal(txf_streamer_set_pool_shares(w->streamer, shares), TXF_ERROR_ARGUMENT);
+    shares[TXF_POOL_BC7] = 4000;
+    assert_int_equal(txf_streamer_set_pool_shares(w->streamer, shares), TXF_ERROR_LIMIT);
+    assert_int_equal(txf_streamer_set_budget(w->streamer, 12 * TXFI_MIB), TXF_OK);
+    shares[TXF_POOL_BC7] = 20;
+    assert_int_equal(txf_streamer_set_pool_shares(w->streamer, shares), TXF_OK);
+    world_settle(w);
+    assert_true(world_stats(w).limited == 0 && world_stats(w).gpu_bytes <= 12 * TXFI_MIB);
+    world_destroy(w);
+}
+
 static void idle_pages_are_released_but_flickering_reloads_nothing(void **state)
 {
     (void)state;
@@ -395,6 +417,7 @@ int main(void)
         cmocka_unit_test(warm_up_reaches_its_level_and_no_further),
         cmocka_unit_test(base_pages_can_be_put_with_no_load),
         cmocka_unit_test(the_budget_can_change),
+        cmocka_unit_test(pools_can_trade_room),
         cmocka_unit_test(idle_pages_are_released_but_flickering_reloads_nothing),
         cmocka_unit_test(feedback_can_come_less_often),
         cmocka_unit_test(bad_arguments_are_refused),
