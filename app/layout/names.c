@@ -151,6 +151,16 @@ bool names_index(name_index *index, const pictures *all)
     return merge_runs(index) && fold_folders(index);
 }
 
+// Words are a few letters, so a call would cost more than this does.
+static bool starts_with(const char *text, const char *word)
+{
+    while (*word && *text == *word) {
+        text++;
+        word++;
+    }
+    return !*word;
+}
+
 static void match_part(void *user, uint32_t number, bool caller)
 {
     (void)caller;
@@ -159,21 +169,25 @@ static void match_part(void *user, uint32_t number, bool caller)
     const uint32_t *folder_of = work->index->folder_of + number * PART;
     uint8_t *matches = work->index->matches + number * PART;
     const char *text = part->text.bytes, *tail = work->tail;
-    size_t length = strlen(tail);
-    size_t found = 0; // One more than where the word next is.
+    size_t found = 0;       // One more than where the word next is.
+    size_t back = SIZE_MAX; // How far from its end the last name had it. Names are much alike, so it is tried first.
     for (uint32_t i = 0, count = part_size(work->index, number); i < count; i++) {
         uint8_t verdict = work->verdicts[folder_of[i]];
         if (!matches[i] || (verdict & FOLDER_HAS_WORD))
             continue;
         if (work->slashed) {
-            matches[i] = verdict && strncmp(text + part->starts[i], tail, length) == 0;
+            matches[i] = verdict && starts_with(text + part->starts[i], tail);
             continue;
         }
-        if (found <= part->starts[i]) {
-            const char *hit = strstr(text + part->starts[i], tail);
+        size_t start = part->starts[i], end = part->starts[i + 1];
+        if (found <= start) {
+            if (back <= end - start && starts_with(text + end - back, tail))
+                continue;
+            const char *hit = strstr(text + start, tail);
             found = hit ? (size_t)(hit - text) + 1 : SIZE_MAX;
         }
-        matches[i] = found <= part->starts[i + 1];
+        matches[i] = found <= end;
+        back = found <= end ? end + 1 - found : back;
     }
 }
 
@@ -198,6 +212,8 @@ static size_t settled_length(const folded *last, const folded *next)
     if (last->size == 0 || next->size < last->size || memcmp(last->bytes, next->bytes, last->size) != 0 ||
         strchr(next->bytes + last->size, '/'))
         return SIZE_MAX;
+    if (next->bytes[last->size] == ' ' || next->size == last->size)
+        return last->size;
     const char *space = strrchr(last->bytes, ' ');
     return space ? (size_t)(space - last->bytes) : 0;
 }

@@ -5,8 +5,10 @@
 #include "cli/table.h"
 #include "layout/list.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { COLUMN_NAME, COLUMN_X, COLUMN_Y, COLUMN_COUNT };
 
@@ -171,13 +173,25 @@ positions *positions_read(const char *path)
         complain("out of memory");
         return NULL;
     }
+    struct stat status;
     self.out->path = path;
+    self.out->is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
     bool sound = table_read(&self.table) && settle_doubts(&self) &&
                  (self.out->count > 0 || complain("%s: there are no rows below the header", path));
     free(self.doubts);
     if (!sound)
         positions_free(self.out);
     return sound ? self.out : NULL;
+}
+
+void positions_release(positions *table)
+{
+    if (!table->is_file || !table->rows)
+        return;
+    free(table->rows);
+    free(table->text);
+    *table = (positions){.path = table->path, .is_file = true};
+    malloc_trim(0); // And the room in which they were matched.
 }
 
 void positions_free(positions *table)

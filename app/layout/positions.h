@@ -14,6 +14,7 @@ typedef struct positions_row {
 
 typedef struct positions {
     const char *path;
+    bool is_file; // It can be read again, as a pipe cannot.
     positions_row *rows;
     size_t count, capacity;
     char *text;
@@ -25,6 +26,10 @@ typedef struct positions {
 positions *positions_read(const char *path);
 // NULL is allowed.
 void positions_free(positions *table);
+
+// Frees the rows of a file, which for a million pictures take 70 MB. The next match reads it again, and has no rows if
+// that fails.
+void positions_release(positions *table);
 
 // The coordinates by place, NaN where there are none. Free them. NULL if memory runs out.
 point *positions_match(positions *table, const pictures *all);

@@ -148,6 +148,10 @@ static void match_rows(matcher *self, positions *table, const pictures *all)
 
 point *positions_match(positions *table, const pictures *all)
 {
+    positions *again = table->rows ? NULL : positions_read(table->path);
+    if (again)
+        *table = *again;
+    free(again);
     matcher self = {.slots = (size_t)all->count * 3 / 2 + 1};
     self.entries = calloc(self.slots, sizeof *self.entries);
     if (!self.entries)
@@ -160,7 +164,7 @@ point *positions_match(positions *table, const pictures *all)
     for (uint32_t place = 0; place < all->count; place++)
         points[place].x = (double)NAN;
     table->repeated = 0;
-    for (const positions_row *row = table->rows; row < table->rows + table->count; row++) {
+    for (const positions_row *row = table->rows; row && row < table->rows + table->count; row++) {
         if (row->place == TXF_NONE || isnan(row->at.x))
             continue;
         if (isnan(points[row->place].x))

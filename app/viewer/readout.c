@@ -67,8 +67,14 @@ void readout_details(const viewer *state, uint32_t place, char out[READOUT_BYTES
     if (place == wall_held(scene) && status.width > 0 && !gaze_glides(&state->looking) &&
         browse_rectangle(scene, place, &area))
         say(out, " · %.0f%%", 100 * area.width * scene->eye.scale / status.width);
-    if (state->looking.true_pixels)
-        say(out, " · %s", original_is_shown(scene, place) ? "true pixels" : "compressed");
+    if (!state->looking.true_pixels)
+        return;
+    (void)txf_texture_query(scene->streamer, original_texture_at(scene, place), &status);
+    bool sharp = status.sharpness <= TXF_BLURRED_FADING;
+    say(out, " · %s",
+        !original_is_shown(scene, place) ? "compressed"
+        : sharp                          ? "true pixels"
+                                         : txf_sharpness_text(status.sharpness));
 }
 
 static void read_progress(const viewer *state, readout *out)

@@ -291,6 +291,8 @@ bool arrange_follow(wall *scene)
     aim_camera(scene);
     if (!scene->reviewed && knows_all(scene) && !scene->outdated && scene->all.count == scene->found.stats.scan.images)
         return review(scene);
+    if (scene->reviewed && scene->arranged.has_map)
+        positions_release(scene->arranged.table);
     // An idle window gets ready for the first keystroke of a filter.
     return !scene->watched || scene->ready_ms == 0 || scene->packs->places > 0 ||
            arrangement_index_names(&scene->arranged, &scene->all) || complain("out of memory");

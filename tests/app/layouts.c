@@ -86,6 +86,42 @@ static void test_dates_come_from_exif_or_the_file_whatever_the_cache_holds(void 
     expect_order("01432");
 }
 
+// A TIFF of one colour, or a DNG in which that is the preview of a black sensor.
+static void write_dated_tiff(const char *path, uint32_t number, const char *year)
+{
+    static const char script[] =
+        "import struct, sys\n"
+        "path, rgb, date = sys.argv[1], bytes.fromhex(sys.argv[2]), sys.argv[3].encode() + b':06:30 17:05:09\\0'\n"
+        "def tags(*rows: tuple[int, int, int, int]) -> bytes:\n"
+        "    packed = b''.join(struct.pack('<HHII', *row) for row in sorted(rows))\n"
+        "    return (struct.pack('<H', len(rows)) + packed).ljust(256, b'\\0')\n"
+        "def image(kind: int, model: int, at: int, samples: int, bits: int) -> list[tuple[int, int, int, int]]:\n"
+        "    return [(tag, 4, 1, value) for tag, value in {254: kind, 256: 64, 257: 64, 258: bits, 259: 1,\n"
+        "        262: model, 273: at, 277: samples, 278: 64, 279: 512 * samples * bits}.items()]\n"
+        "raw = path.endswith('dng')\n"
+        "more = [(271, 2, 4, 0x616d), (272, 2, 4, 0x3130), (330, 4, 1, 520), (50706, 1, 4, 0x401)] * raw\n"
+        "first = tags(*image(raw, 2, 796, 3, 8), (34665, 4, 1, 264), *more)\n"
+        "sensor = tags(*image(0, 32803, 13084, 1, 16), (33421, 3, 2, 0x20002), (33422, 1, 4, 0x2010100))\n"
+        "open(path, 'wb').write(b'II*\\0\\10\\0\\0\\0' + first + tags((36867, 2, 20, 776)) + sensor + date +\n"
+        "    rgb * 4096 + bytes(8192))\n";
+    char colour[8];
+    (void)snprintf(colour, sizeof colour, "%06x", distinct_colour(number) & 0xffffff);
+    expect_status(program_run(WORDS("python3", "-c", script, path, colour, year)), 0);
+}
+
+static void test_heic_tiff_and_raw_have_their_exif_dates(void **state)
+{
+    (void)state;
+    write_flat("in/0.png", 40, 60, distinct_colour(0));
+    set_time("in/0.png", 1000000000); // 2001.
+    write_dated_tiff("in/1.tif", 1, "1999");
+    write_dated_tiff("in/2.dng", 2, "1998");
+    write_dated("in/3.heic", 3, 1997);
+    write_dated("in/4.avif", 4, 1996);
+    RENDER("--sort", "date", "--cache", "cache");
+    expect_order("43210");
+}
+
 static void test_folders_filter_and_focus(void **state)
 {
     (void)state;
@@ -180,6 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(test_dates_come_from_exif_or_the_file_whatever_the_cache_holds),
+        SANDBOX_TEST(test_heic_tiff_and_raw_have_their_exif_dates),
         SANDBOX_TEST(test_folders_filter_and_focus),
         SANDBOX_TEST(test_overlaps_follow_the_sort_and_a_focus_is_on_top),
         SANDBOX_TEST(test_tables_as_programs_and_spreadsheets_save_them),

@@ -6,6 +6,7 @@
 #include "wall/browse.h"
 #include "wall/original.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -62,17 +63,23 @@ static void settle(void)
         run_frame(FRAME_UNSEEN);
 }
 
-static void open_viewer(const char *path)
+static void open_with(const char *path, const char *table)
 {
     static const char *paths[1];
     paths[0] = path;
-    given = (settings){.paths = {paths, 1}, .cache = "cache", .threads = TXF_NONE, .backend = 1, .sort = 1};
+    given = (settings){
+        .paths = {paths, 1}, .cache = "cache", .threads = TXF_NONE, .backend = 1, .sort = 1, .positions = table};
     const frame_size size = {WIDTH, HEIGHT};
     assert_true(wall_open(&scene, &given, true));
     viewer_open(&user, &scene);
     user.desktop = (viewer_desktop){.copy = copy, .paste = paste};
     assert_true(wall_start(&scene, NULL, size, size, (txf_streamer_desc){.threads = TXF_NONE}));
     settle();
+}
+
+static void open_viewer(const char *path)
+{
+    open_with(path, NULL);
 }
 
 static void write_pictures(void)
@@ -329,6 +336,9 @@ static void test_true_pixels_are_the_files_own(void **state)
     assert_true(scene.original.lent && scene.stats.gpu_bytes <= at_first.budget_bytes);
     assert_true(original_is_shown(&scene, 0));
     assert_int_equal(wrong_pixels(noise, 0), 0);
+    char details[READOUT_BYTES];
+    readout_details(&user, 0, details);
+    assert_non_null(strstr(details, "100% · true pixels"));
 
     rectangle before = shown(0);
     press(PRESS_RIGHT);
@@ -392,6 +402,54 @@ static void test_marks_and_the_place_outlast_a_reload(void **state)
     reload_with(NULL);
     assert_int_equal(browse_count(&scene), COUNT + 1);
     assert_non_null(strstr(user.notice, "no pictures"));
+}
+
+static void test_a_reload_reads_the_positions_again(void **state)
+{
+    assert_int_equal(sandbox_enter(state), 0);
+    write_flat("in/a.png", 8, 8, 0);
+    write_flat("in/b.png", 8, 8, 0);
+    write_text("map.csv", "name,x,y\na.png,0,0\nb.png,1,0\n");
+    open_with("in", "map.csv");
+    assert_true(shown(0).x < shown(1).x && !scene.arranged.table->rows);
+    write_text("map.csv", "name,x,y\na.png,1,0\nb.png,0,0\n");
+    reload_with(NULL);
+    assert_true(shown(0).x > shown(1).x);
+    assert_int_equal(unlink("map.csv"), 0);
+    reload_with(NULL);
+    assert_true(browse_count(&scene) == 2 && scene.arranged.map.unplaced == 2);
+}
+
+// The scan is made to look as if it had passed the first streamer's room, which would take 262,144 files.
+static void test_the_frame_is_held_while_a_larger_streamer_fills(void **state)
+{
+    (void)state;
+    const uint64_t uploads = scene.stats.uploads;
+    scene.id_words.room = COUNT - 1;
+    run_frame(FRAME_SHOWN);
+    assert_true(scene.id_words.room >= COUNT && scene.stats.uploads < uploads);
+    assert_true(!scene.overlay_sent && wall_moved(&scene));
+    scene.restoring_until_ns = UINT64_MAX / 2; // However slow the machine.
+    while (!scene.overlay_sent)
+        run_frame(FRAME_SHOWN);
+    assert_true(scene.stats.textures == COUNT && scene.stats.blank == 0 && wall_settled(&scene));
+}
+
+static void test_odd_names_stay_text_on_a_terminal(void **state)
+{
+    (void)state;
+    int master = posix_openpt(O_RDWR | O_NOCTTY);
+    assert_true(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
+    char name[64], text[64] = "";
+    assert_int_equal(ptsname_r(master, name, sizeof name), 0);
+    FILE *terminal = fdopen(open(name, O_WRONLY | O_NOCTTY), "w");
+    assert_non_null(terminal);
+    assert_true(marks_print(&(word_list){(const char *[]){"\033[2J\n\r%s<b>.png"}, 1}, false, terminal));
+    assert_int_equal(fflush(terminal), 0);
+    for (size_t size = 0; !strchr(text, '\n'); size++)
+        assert_true(size + 1 < sizeof text && read(master, text + size, 1) == 1);
+    assert_string_equal(text, "\\x1b[2J\\x0a\\x0d%s<b>.png\r\n");
+    assert_int_equal(fclose(terminal) | close(master), 0);
 }
 
 static void test_a_path_is_copied_and_opened_as_it_is(void **state)
@@ -458,6 +516,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_panning_and_zooming, set_up, tear_down),
         cmocka_unit_test_teardown(test_true_pixels_are_the_files_own, tear_down),
         cmocka_unit_test_setup_teardown(test_marks_and_the_place_outlast_a_reload, set_up, tear_down),
+        cmocka_unit_test_teardown(test_a_reload_reads_the_positions_again, tear_down),
+        cmocka_unit_test_setup_teardown(test_the_frame_is_held_while_a_larger_streamer_fills, set_up, tear_down),
+        cmocka_unit_test(test_odd_names_stay_text_on_a_terminal),
         cmocka_unit_test_teardown(test_a_path_is_copied_and_opened_as_it_is, tear_down),
         cmocka_unit_test_setup_teardown(test_what_the_panels_say, set_up, tear_down),
     };
