@@ -12,7 +12,8 @@ bool layout_reserve(wall_layout *layout, uint32_t places)
     layout->places = places;
     layout->count = 0;
     layout->heading_count = 0;
-    return LIST_RESERVE(&layout->table, &layout->capacity, (size_t)places * (1 + WALL_EDGE_WORDS) + places / 16 + 64) &&
+    // With room for rows of 16, so that few tables are copied to grow.
+    return LIST_RESERVE(&layout->table, &layout->capacity, (size_t)places * (1 + WALL_EDGE_WORDS) + places / 2 + 64) &&
            LIST_RESERVE(&layout->slots, &layout->slots_capacity, (size_t)places + 1);
 }
 

@@ -64,6 +64,10 @@ static void index_part(void *user, uint32_t number, bool caller)
         part->failed = !fold_append(&part->text, base, strlen(base)) || !fold_append(&part->text, "/", 1);
         part->starts[cursor.next - number * PART] = (uint32_t)part->text.size;
     }
+    // Doubling may have left as much again unused.
+    char *fitted = part->failed ? NULL : realloc(part->text.bytes, part->text.size + 1);
+    if (fitted)
+        part->text = (folded){.bytes = fitted, .size = part->text.size, .capacity = part->text.size + 1};
 }
 
 // `table` has each folder's number plus one, and is less than half full.

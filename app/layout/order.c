@@ -89,9 +89,11 @@ bool order_pictures(const pictures *all, sort_key key, bool reverse, uint32_t *o
     // Size is in pixels, and then in bytes: so that is sorted by bytes first, while the keys proper wait.
     size_t count = all->count;
     size_t bytes = ((key == SORT_SIZE ? 3 : 2) * count + 1) * sizeof(uint64_t);
-    uint64_t *numbers = list_in_large_pages(malloc(bytes), bytes);
-    if (!numbers)
+    // Mapped, since the heap would keep it.
+    uint64_t *numbers = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (numbers == MAP_FAILED)
         return false;
+    list_in_large_pages(numbers, bytes);
     uint64_t *spare = numbers + count, *keys = key == SORT_SIZE ? spare + count : numbers;
     uint64_t flip = reverse ? ~PLACE_MASK : 0;
     size_t known = 0, unknown = count;
@@ -123,6 +125,6 @@ bool order_pictures(const pictures *all, sort_key key, bool reverse, uint32_t *o
         order[unknown] = order[--last];
         order[last] = place;
     }
-    free(numbers);
+    (void)munmap(numbers, bytes);
     return true;
 }

@@ -244,7 +244,7 @@ static void gather_spots(void *user, uint32_t share, uint32_t first, uint32_t en
     }
 }
 
-bool scatter_lay_out(const scatter *map, wall_layout *layout, const settings *given)
+static bool place_slots(const scatter *map, wall_layout *layout, const settings *given)
 {
     uint8_t *heights = calloc((size_t)map->count + 1, 1);
     if (!heights)
@@ -264,6 +264,29 @@ bool scatter_lay_out(const scatter *map, wall_layout *layout, const settings *gi
     }
     free(heights);
     return true;
+}
+
+// A few of very many would be specks at the sizes that their neighbours left them, so they get a map of their own.
+bool scatter_lay_out(const scatter *map, wall_layout *layout, const settings *given)
+{
+    uint32_t count = layout->count;
+    if (count == 0 || count > SCATTER_FEW || map->count <= SCATTER_FEW)
+        return place_slots(map, layout, given);
+    scatter few = {0};
+    point *points = calloc(count, sizeof *points);
+    uint32_t *places = calloc(count, sizeof *places);
+    for (uint32_t slot = 0; points && places && slot < count; slot++) {
+        const scatter_spot *spot = &map->spots[places[slot] = layout->table[slot]];
+        points[slot] = (point){spot->x, -(double)spot->y};
+        layout->table[slot] = slot;
+    }
+    bool made = points && places && scatter_make(&few, points, count) && place_slots(&few, layout, given);
+    for (uint32_t slot = 0; made && slot < count; slot++)
+        layout->table[slot] += places[slot] - slot;
+    scatter_free(&few);
+    free(points);
+    free(places);
+    return made;
 }
 
 void scatter_free(scatter *map)

@@ -1,11 +1,13 @@
 // Pictures at the user's own coordinates. Each has a square that suits its neighbourhood, so a crowd opens up as the
-// camera comes closer. The squares depend on neither the sort nor the filter.
+// camera comes closer. The squares do not depend on the sort, nor on a filter that leaves more than SCATTER_FEW.
 #ifndef SCATTER_H
 #define SCATTER_H
 
 #include "layout/layout.h"
 
 #define SCATTER_ALONE WALL_PLACE_MASK
+
+enum { SCATTER_FEW = 8192 };
 
 typedef struct scatter_spot {
     uint32_t x, y;

@@ -238,23 +238,34 @@ static bool learn(const wall *scene)
            txf_catalog_learn(scene->found.catalog) == TXF_OK || complain("out of memory");
 }
 
-// Once the names are final, says what --positions, --filter and --focus have come to.
-static bool review(wall *scene)
+// Once the names are final, says what --positions has come to. Its rows are then needed only when they change.
+static bool review_positions(wall *scene)
 {
     arrangement *state = &scene->arranged;
+    if (scene->positions_reviewed && state->has_map)
+        positions_release(state->table);
+    if (scene->positions_reviewed || !state->table || !scene->found.stats.scanned ||
+        scene->all.count != scene->found.stats.scan.images)
+        return true;
+    scene->positions_reviewed = true;
+    if (!shelf_read_names(scene->packs) || !arrangement_map_positions(state, &scene->all))
+        return complain("out of memory");
+    if (!positions_report(state->table))
+        return false;
+    if (state->map.unplaced > 0)
+        complain("%s: pictures with no position, which go below the rest: %u", state->table->path, state->map.unplaced);
+    if (state->map.outliers > 0)
+        complain("%s: pictures far from all the rest, which go at the edge: %u", state->table->path,
+                 state->map.outliers);
+    positions_release(state->table);
+    return true;
+}
+
+// Once the layout is final, says what --filter and --focus have come to.
+static bool review(wall *scene)
+{
+    const arrangement *state = &scene->arranged;
     scene->reviewed = true;
-    if (state->table) {
-        if (!shelf_read_names(scene->packs) || !arrangement_map_positions(state, &scene->all))
-            return complain("out of memory");
-        if (!positions_report(state->table))
-            return false;
-        if (state->map.unplaced > 0)
-            complain("%s: pictures with no position, which go below the rest: %u", state->table->path,
-                     state->map.unplaced);
-        if (state->map.outliers > 0)
-            complain("%s: pictures far from all the rest, which go at the edge: %u", state->table->path,
-                     state->map.outliers);
-    }
     if (scene->watched)
         return true;
     if (state->now.count == 0)
@@ -274,7 +285,7 @@ double arrange_wait(const wall *scene)
 bool arrange_follow(wall *scene)
 {
     take_news(scene);
-    if (!learn(scene))
+    if (!review_positions(scene) || !learn(scene))
         return false;
     const wall_layout *now = &scene->arranged.now;
     bool plain = choice_is_plain(&scene->choice), settled = scene->trip.count == 0;
@@ -291,8 +302,6 @@ bool arrange_follow(wall *scene)
     aim_camera(scene);
     if (!scene->reviewed && knows_all(scene) && !scene->outdated && scene->all.count == scene->found.stats.scan.images)
         return review(scene);
-    if (scene->reviewed && scene->arranged.has_map)
-        positions_release(scene->arranged.table);
     // An idle window gets ready for the first keystroke of a filter.
     return !scene->watched || scene->ready_ms == 0 || scene->packs->places > 0 ||
            arrangement_index_names(&scene->arranged, &scene->all) || complain("out of memory");

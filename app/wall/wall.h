@@ -52,7 +52,7 @@ typedef struct wall {
     uint64_t place_changes, fact_changes; // Those that have been noticed,
     bool outdated;                        // and whether the layout has yet to follow them,
     uint64_t follow_at_ns;                // which it may from this time on.
-    bool reviewed;                        // The options have been checked against the final names.
+    bool reviewed, positions_reviewed;    // The options have been checked against the final names.
 
     camera eye;
     wall_aim aim;

@@ -294,6 +294,23 @@ static void test_an_outlier_a_crowd_and_a_pile_spoil_nothing(void **state)
     assert_int_equal(layout_neighbour(layout, 5, WAY_ABOVE), 105);
 }
 
+static void test_a_few_matches_among_many_points_are_large(void **state)
+{
+    enum { SIDE = 100 };
+    static point points[SIDE * SIDE];
+    album *test = *state;
+    for (uint32_t i = 0; i < SIDE * SIDE; i++) {
+        points[i] = (point){i % SIDE, floor((double)i / SIDE)};
+        add(test, i == 10 || i == 90 || i == 5050 ? "b" : "a");
+    }
+    scatter_points(test, points, SIDE * SIDE);
+    const wall_layout *layout = make(test, (arrangement_choice){.layout = LAYOUT_POSITIONS, .filter = "b"}, 1);
+    assert_true(layout->count == 3 && layout_place_at(layout, 2) == 5050 && layout_slot_of(layout, 90) == 1);
+    point left = middle(layout_cell(layout, 0)), right = middle(layout_cell(layout, 1));
+    assert_true(fabs((left.y - middle(layout_cell(layout, 2)).y) / (right.x - left.x) - 50.0 / 80) < 1e-3);
+    assert_true(layout_cell(layout, 0).width > layout->bounds.width / 4);
+}
+
 static void test_a_flight_starts_and_ends_on_the_layouts(void **state)
 {
     album *test = *state;
@@ -355,6 +372,7 @@ int main(void)
         ALBUM_TEST(test_rows_keep_shapes_are_flush_and_never_overlap),
         ALBUM_TEST(test_threads_and_a_filter_leave_folders_as_they_are),
         ALBUM_TEST(test_an_outlier_a_crowd_and_a_pile_spoil_nothing),
+        ALBUM_TEST(test_a_few_matches_among_many_points_are_large),
         ALBUM_TEST(test_a_flight_starts_and_ends_on_the_layouts),
         cmocka_unit_test(test_foresight_carries_on_a_zoom_about_its_point),
     };
