@@ -4,6 +4,7 @@
 #include "cli/message.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,8 +157,10 @@ point *positions_match(positions *table, const pictures *all)
     self.entries = calloc(self.slots, sizeof *self.entries);
     if (!self.entries)
         return NULL;
-    match_rows(&self, table, all);
+    if (table->rows)
+        match_rows(&self, table, all);
     free(self.entries);
+    malloc_trim(0); // This is the peak of a wall's memory, so nothing freed may add to it.
     point *points = calloc((size_t)all->count + 1, sizeof *points);
     if (!points)
         return NULL;

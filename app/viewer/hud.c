@@ -99,7 +99,7 @@ static void put_headings(const painter *with)
         // Sizes come in steps, so that a zoom draws few of them. Small ones overlap their pictures, on a backing.
         const rectangle *room = &heading->room;
         double size = 2 * round(fmin(fmax(room->height / with->scale * 0.6, 10), 24) / 2) * with->scale;
-        rectangle area = {fmax(room->x, fmin(0, room->x + room->width - 12 * size)), room->y, room->width, 1.3 * size};
+        rectangle area = {room->x, room->y, room->width, 1.3 * size};
         area.y += fmax(room->height - area.height, 0) * 0.8;
         if (room->width < 4 * size || (last.width > 0 && fabs(last.x - area.x) < 1 && area.y < last.y + last.height))
             continue;
@@ -111,6 +111,7 @@ static void put_headings(const painter *with)
         double pad = round(size / 3), both = name.width + number.width + 4 * pad;
         area.width = fmin(area.width, both <= area.width ? both : name.width + 2 * pad);
         area.height = name.height;
+        area.x = fmax(area.x, fmin(0, room->x + room->width - area.width)); // It stays in view as long as it can.
         overlay_box(with->layer, area, PAPER, pad, 0);
         overlay_put(with->layer, name, (point){area.x + pad, area.y}, area.width - pad, INK);
         if (both <= area.width)

@@ -84,6 +84,9 @@ static void read_progress(const viewer *state, readout *out)
     const txf_stats *stats = &scene->stats;
     uint32_t all = found->scan.images, blank = stats->blank > stats->failed ? stats->blank - stats->failed : 0;
     uint32_t shown = stats->textures > blank ? stats->textures - blank : 0;
+    // Where base pages outnumber the room for them, those that have been read go blank again.
+    if (stats->warm_up_remaining > 0 && stats->warm_up_remaining < blank)
+        shown = stats->textures - stats->warm_up_remaining;
     if (clock_ns() - scene->start_ns < QUIET_NS)
         return;
     if (!found->scanned) {
