@@ -241,7 +241,8 @@ static void test_a_window_rests_only_once_it_has_prefetched(void **state)
                                        "--budget", "12", "--stats", "json"));
     expect_picture(5, 100, 100, 200);
     expect_rest(viewer);
-    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync", "key", "ctrl+q");
+    XDOTOOL("search", "--name", "texflow", "windowfocus", "--sync");
+    XDOTOOL("key", "ctrl+q"); // On its own, or its release would be sent to a window that has gone.
     const char *queued = strstr(expect_status(program_finish(viewer, TEXFLOW_PROGRAM), 0)->out, "\"queued\":");
     assert_true(queued && strtol(strchr(queued, ':') + 1, NULL, 10) == 0);
 }
