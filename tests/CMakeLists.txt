@@ -10,7 +10,8 @@ function(txf_add_test name)
     add_executable(test-${name} ${test_SOURCES})
     target_link_libraries(test-${name} PRIVATE ${test_LIBRARIES} test-support)
     add_test(NAME ${name} COMMAND test-${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES
+        TIMEOUT 600 ENVIRONMENT TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/tsan.supp)
 endfunction()
 
 option(TEXFLOW_FUZZ "Build the libFuzzer targets, as tools/fuzz does" OFF)

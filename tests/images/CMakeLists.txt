@@ -9,7 +9,7 @@ endforeach()
 txf_add_test(images-slices SOURCES slices.c ${PROJECT_SOURCE_DIR}/examples/jobs/workers.c
     LIBRARIES test-image-files Threads::Threads)
 target_include_directories(test-images-slices PRIVATE ${PROJECT_SOURCE_DIR}/examples/jobs)
-target_link_options(test-images-slices PRIVATE LINKER:--wrap=txf_page_write)
+target_link_options(test-images-slices PRIVATE LINKER:--wrap=txfi_wide_page_write)
 
 add_library(test-thumbnail-rig STATIC rig.c)
 target_link_libraries(test-thumbnail-rig PUBLIC test-image-files)

@@ -15,9 +15,9 @@ static _Thread_local uint32_t encodings, encoded_in_place;
 
 // The linker sends the library's calls here.
 void real_write(const txf_load *load, txf_page *page, const uint8_t *rgba,
-                size_t stride) __asm__("__real_txf_page_write");
+                size_t stride) __asm__("__real_txfi_wide_page_write");
 void counted_write(const txf_load *load, txf_page *page, const uint8_t *rgba,
-                   size_t stride) __asm__("__wrap_txf_page_write");
+                   size_t stride) __asm__("__wrap_txfi_wide_page_write");
 void counted_write(const txf_load *load, txf_page *page, const uint8_t *rgba, size_t stride)
 {
     encodings += page->level == 0;
