@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "material/packed.h"
 #include "images/container.h"
+#include "material/packed.h"
 #include "schedule/load.h"
 
 #include <texflow/container.h>

@@ -29,7 +29,7 @@ static int errno_of(DWORD error)
 
 static HANDLE handle_of(int descriptor)
 {
-    return (HANDLE)_get_osfhandle(descriptor);
+    return (HANDLE)_get_osfhandle(descriptor); // NOLINT(performance-no-int-to-ptr): the runtime keeps it as a number.
 }
 
 int txfi_system_open(const char *name)
@@ -77,6 +77,6 @@ int txfi_system_identify(int descriptor, txfi_file_identity *out)
 
 const char *txfi_system_cause(int error, char *text, size_t size)
 {
-    strerror_s(text, size, error);
+    (void)strerror_s(text, size, error);
     return text;
 }
