@@ -45,3 +45,10 @@ target_include_directories(test-app-silence PRIVATE ${PROJECT_SOURCE_DIR}/app)
 
 txf_add_test(manual SOURCES manual.c LIBRARIES test-sandbox)
 add_dependencies(test-manual texflow-command)
+
+# ThreadSanitizer's own thread wakes ten times a second, so a window at rest still uses a little time there.
+set(wakes_ns 0)
+if(TEXFLOW_SANITIZE STREQUAL thread)
+    set(wakes_ns 2000000)
+endif()
+target_compile_definitions(test-window PRIVATE RUNTIME_WAKES_NS=${wakes_ns})

@@ -213,7 +213,7 @@ static void expect_rest(pid_t viewer)
     for (int poll = 0; poll < 60 && !stopped; poll++) {
         unsigned long long before = run_time_ns(viewer);
         usleep(600000);
-        stopped = run_time_ns(viewer) == before;
+        stopped = run_time_ns(viewer) - before <= RUNTIME_WAKES_NS;
     }
     assert_true(stopped);
 }

@@ -63,6 +63,7 @@ static void expect_roles(const txf_map_set *set, const char *files)
 static void folders_as_they_are_downloaded(void **state)
 {
     (void)state;
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma): each folder takes several lines.
     static const char *const folders[] = {
         "Metal049.png=- Metal049_1K-JPG_Color.jpg=colour Metal049_1K-JPG_NormalDX.jpg=- "
         "Metal049_1K-JPG_NormalGL.jpg=normal-gl Metal049_1K-JPG_Metalness.jpg=metallic "
@@ -102,6 +103,7 @@ static void folders_as_they_are_downloaded(void **state)
         "IMG_0042.jpg=colour ",
         "stone_normal_final.png=normal ",
     };
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     for (size_t i = 0; i < TXFI_COUNT(folders); i++) {
         char folder[16];
         (void)snprintf(folder, sizeof folder, "f%zu", i);

@@ -92,8 +92,7 @@ static void test_merged_materials_share_their_tiles(void **state)
     assert_int_equal(both.unique_tiles, alone.unique_tiles);
 
     memory_file memory = memory_file_load("both.txf");
-    txf_material *read;
-    assert_int_equal(test_materials_read(&memory, 1, &read), TXF_OK);
+    txf_material *read = test_materials_expect(&memory, 1);
     assert_string_equal(read->name, "tinted");
     assert_same_material(read, &tinted);
     txf_material_destroy(read);
@@ -176,8 +175,7 @@ static void test_the_command_merges_and_shrinks_materials(void **state)
     expect_status(program_run(WORDS(TEXFLOW_PROGRAM, "info", "small.txf")), 0);
     memory_file memory = memory_file_load("small.txf");
     for (uint32_t number = 0; number < 2; number++) {
-        txf_material *small;
-        assert_int_equal(test_materials_read(&memory, number, &small), TXF_OK);
+        txf_material *small = test_materials_expect(&memory, number);
         assert_true(txf_material_bytes(small) < txf_material_bytes(stone));
         for (uint32_t i = 0; i < small->latent_count; i++) {
             assert_true(small->latents[i].width <= 32 && small->latents[i].height <= 32);

@@ -5,6 +5,7 @@
 #include "material/train/fit.h"
 #include "pixels/lanes.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): lists of lanes, from a plain number.
 #if LANES == 16
 #define EVERY_OTHER(n)                                                                                                 \
     n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14, n + 16, n + 18, n + 20, n + 22, n + 24, n + 26, n + 28,     \
@@ -21,6 +22,7 @@
 #define IN_TURN(n) n, n + 4, n + 1, n + 5
 #define ABREAST 2
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 INLINE reals load(const void *from)
 {
