@@ -115,7 +115,7 @@ static void test_a_material_with_no_image_or_no_levels(void **state)
         memory_file memory = memory_file_load("a.txf");
         txf_material *read;
         txf_material *wanted;
-        assert_int_equal(test_materials_read(&memory, 0, &read), TXF_OK);
+        read = test_materials_expect(&memory, 0);
         assert_int_equal(txf_material_copy(&material, true, NULL, &wanted), TXF_OK);
         assert_same_material(read, wanted);
         txf_material_destroy(read);
