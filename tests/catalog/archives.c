@@ -171,7 +171,7 @@ static void test_an_archive_shows_what_its_folder_does_even_after_an_edit(void *
     for (uint64_t seed = 0; seed < 2; seed++) {
         blob tar = {0};
         for (uint32_t i = 0; i < 4; i++) {
-            char path[16];
+            char path[32];
             (void)snprintf(path, sizeof path, "in/%u.jpg", 3 - i);
             write_photo(path, 90, 60, 10 * seed + i);
             add_photo(&tar, path + strlen("in/"), 10 * seed + i, 0);

@@ -35,8 +35,7 @@ static inline txf_result test_materials_read(memory_file *memory, uint32_t numbe
 static inline txf_material *test_materials_expect(memory_file *memory, uint32_t number)
 {
     txf_material *material;
-    assert_int_equal(test_materials_read(memory, number, &material), TXF_OK);
-    sample_require(material != NULL);
+    sample_require(test_materials_read(memory, number, &material) == TXF_OK && material);
     return material;
 }
 
