@@ -28,9 +28,11 @@ static inline void *list_grown(void *items, size_t *capacity, size_t count, size
     if (count <= *capacity)
         return items;
     size_t room = count > 2 * *capacity ? count : 2 * *capacity;
-    void *grown = list_in_large_pages(reallocarray(items, room, size), room * size);
-    *capacity = grown ? room : *capacity;
-    return grown ? grown : items;
+    void *grown = reallocarray(items, room, size);
+    if (!grown)
+        return items;
+    *capacity = room;
+    return list_in_large_pages(grown, room * size);
 }
 
 #endif
