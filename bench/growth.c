@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "bench.h"
 #include "growth_inputs.h"
+#include "scratch.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -163,11 +164,13 @@ static bool measure(bench *run)
 
 bool bench_growth(bench *run)
 {
-    char folder[] = "/tmp/texflow-growth-XXXXXX", command[PATH_MAX];
+    char folder[SCRATCH_PATH_SIZE], command[PATH_MAX];
+    if (!scratch_make("/tmp", folder))
+        return false;
     bench_command_path(command, sizeof command);
     setenv("TEXFLOW_COMMAND", command, 1);
     int before = open(".", O_PATH | O_CLOEXEC);
-    bool ready = before >= 0 && mkdtemp(folder) && chdir(folder) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+    bool ready = before >= 0 && chdir(folder) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
     if (!ready)
         perror("texflow-bench: growth");
     bench_note(run, "growth.inputs", "generated");
@@ -177,6 +180,6 @@ bool bench_growth(bench *run)
         measured &= fchdir(before) == 0;
         close(before);
     }
-    rmdir(folder);
+    scratch_remove(folder);
     return measured;
 }
