@@ -33,8 +33,8 @@ INLINE end_points round_ends(const segment *line, const moments *sums, ints four
     return points;
 }
 
-// Writes 64 bits. `shown` marks the texels that are not clear.
-INLINE void put_colour(code *bits, int *position, const plane *texels, const plane *shown)
+// 64 bits. `shown` marks the texels that are not clear.
+INLINE code colour_code(const plane *texels, const plane *shown)
 {
     ints count = -sum_of(shown);
     ints three_steps = count < 16;
@@ -61,10 +61,13 @@ INLINE void put_colour(code *bits, int *position, const plane *texels, const pla
         pairs of_three = pick_pairs((place > 3) & (place < 12), all_pairs(2), (place >> 3 ^ (pairs)turned) & 1);
         steps.pair[i] = pick_pairs((pairs)three_steps, of_three | (~shown->pair[i] & 3), index);
     }
-    put_bits(bits, position, 16, pick(turned, packed[1], packed[0]));
-    put_bits(bits, position, 16, pick(turned, packed[0], packed[1]));
+    code bits = {0};
+    int position = 0;
+    put_bits(&bits, &position, 16, pick(turned, packed[1], packed[0]));
+    put_bits(&bits, &position, 16, pick(turned, packed[0], packed[1]));
     UNROLLED_FOR (int half = 0; half < 2; half++)
-        put_bits(bits, position, 16, (ints)pack_indices(&steps, 2, half));
+        put_bits(&bits, &position, 16, (ints)pack_indices(&steps, 2, half));
+    return bits;
 }
 
 INLINE void put_block(code *bits, txf_pool pool, const plane *texels)
@@ -82,8 +85,7 @@ INLINE void put_block(code *bits, txf_pool pool, const plane *texels)
     }
     UNROLLED_FOR (int i = 0; i < PAIRS; i++)
         alpha.pair[i] = texels[ALPHA].pair[i] > all_pairs(pool == TXF_POOL_BC1 ? 127 : -1);
-    code colour = {0};
-    put_colour(&colour, &(int){0}, texels, &alpha);
+    code colour = colour_code(texels, &alpha);
     memcpy(&bits->word[pool == TXF_POOL_BC1 ? 0 : 2], colour.word, 2 * sizeof(words));
 }
 

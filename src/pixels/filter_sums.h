@@ -19,13 +19,6 @@ INLINE void store_texel(txfi_light *light, texel value)
     memcpy(light, &value, sizeof value);
 }
 
-INLINE reals load_reals(const txfi_light *light)
-{
-    reals value;
-    memcpy(&value, light, sizeof value);
-    return value;
-}
-
 #ifdef X86
 #define MIN_TEXEL _mm_min_ps
 #define MAX_TEXEL _mm_max_ps

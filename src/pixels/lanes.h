@@ -60,6 +60,19 @@ INLINE pairs all_pairs(int value)
     return (pairs){0} + (int16_t)value;
 }
 
+// At any alignment.
+INLINE reals load_reals(const void *from)
+{
+    reals value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+INLINE void store_reals(void *to, reals value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
 INLINE reals to_reals(ints value)
 {
     return __builtin_convertvector(value, reals);

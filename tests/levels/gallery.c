@@ -63,8 +63,9 @@ void gallery_want(gallery *g, const picture *of, float width)
     g->w->still_since = g->w->frame + 1;
 }
 
-static void run_frame(gallery *g)
+static void run_frame(void *user)
 {
+    gallery *g = user;
     world *w = g->w;
     for (uint32_t i = 0; i < w->picture_count; i++) {
         txf_hint hint = {.frames_ahead = g->frames_ahead[i]};
@@ -93,17 +94,7 @@ void gallery_frames(gallery *g, uint32_t count)
 
 uint32_t gallery_settle(gallery *g)
 {
-    uint32_t frames = 0;
-    do {
-        if (++frames > 3000) {
-            char text[2048];
-            txf_stats stats = world_stats(g->w);
-            txf_stats_format(&stats, TXF_STATS_TEXT, text, sizeof text);
-            fail_msg("the view never settled:\n%s", text);
-        }
-        world_wake(g->w);
-        run_frame(g);
-    } while (!txf_streamer_ready(g->w->streamer, g->w->still_since));
+    uint32_t frames = world_settle_by(g->w, run_frame, g);
     fake_gpu_retire(&g->w->gpu, g->w->frame);
     return frames;
 }

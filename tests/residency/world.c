@@ -225,7 +225,7 @@ void world_frames(world *w, uint32_t count)
         world_frame(w);
 }
 
-uint32_t world_settle(world *w)
+uint32_t world_settle_by(world *w, void (*run_frame)(void *user), void *user)
 {
     uint32_t frames = 0;
     do {
@@ -236,9 +236,19 @@ uint32_t world_settle(world *w)
             fail_msg("the view never settled:\n%s", text);
         }
         world_wake(w);
-        world_frame(w);
+        run_frame(user);
     } while (!txf_streamer_ready(w->streamer, w->still_since));
     return frames;
+}
+
+static void run_plain_frame(void *w)
+{
+    world_frame(w);
+}
+
+uint32_t world_settle(world *w)
+{
+    return world_settle_by(w, run_plain_frame, w);
 }
 
 void world_wake(world *w)

@@ -62,6 +62,8 @@ void world_frame(world *w);
 void world_frames(world *w, uint32_t count);
 // Runs until the view is ready, and returns the frames that took.
 uint32_t world_settle(world *w);
+// The same, with a frame of the caller's, which calls world_frame.
+uint32_t world_settle_by(world *w, void (*run_frame)(void *user), void *user);
 void world_wake(world *w);
 
 txf_stats world_stats(const world *w);

@@ -11,14 +11,12 @@ enum { MOST_FBM_OCTAVES = 24 };
 
 INLINE reals load(const txfi_strip *strip, size_t i)
 {
-    reals value;
-    memcpy(&value, strip->at + i, sizeof value);
-    return value;
+    return load_reals(strip->at + i);
 }
 
 INLINE void store(txfi_strip *strip, size_t i, reals value)
 {
-    memcpy(strip->at + i, &value, sizeof value);
+    store_reals(strip->at + i, value);
 }
 
 // For magnitudes below 2^31.

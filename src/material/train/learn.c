@@ -15,10 +15,10 @@ static void by_sample(const txfi_samples *batch, float (*out)[TXFI_FEATURES])
         for (size_t at = 0; at < TXFI_BATCH; at += LANES) {
             reals rows[LANES];
             UNROLLED_FOR (size_t i = 0; i < LANES; i++)
-                rows[i] = load(&batch->features[feature + i][at]);
+                rows[i] = load_reals(&batch->features[feature + i][at]);
             deal(rows, LANES);
             UNROLLED_FOR (size_t i = 0; i < LANES; i++)
-                store(&out[at + i][feature], rows[i]);
+                store_reals(&out[at + i][feature], rows[i]);
         }
     }
 }
@@ -41,7 +41,8 @@ static void measure(const txfi_fit *fit, txfi_samples *batches, uint32_t count, 
         add_products(errors, fit->targets.count, features, out->errors);
         for (size_t h = 0; h < fit->plan.hidden; h++) {
             for (size_t at = 0; at < TXFI_BATCH; at += LANES)
-                out->active[h] += (float)__builtin_popcount(lane_bits(load(&batch->features[before + h][at]) > 0));
+                out->active[h] +=
+                    (float)__builtin_popcount(lane_bits(load_reals(&batch->features[before + h][at]) > 0));
         }
     }
 }

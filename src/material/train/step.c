@@ -88,7 +88,7 @@ INLINE void load_blocks(const void *first, size_t stride, reals out[TEXELS])
 {
     UNROLLED_FOR (size_t y = 0; y < 4; y++) {
         UNROLLED_FOR (size_t i = 0; i < 4; i++)
-            out[4 * y + i] = load((const char *)first + (y * stride + i * LANES) * sizeof(float));
+            out[4 * y + i] = load_reals((const char *)first + (y * stride + i * LANES) * sizeof(float));
         deal(out + 4 * y, 4);
     }
 }
@@ -101,26 +101,26 @@ INLINE void move_values(const txfi_grid *grid, const txfi_step *step, size_t tex
     UNROLLED_FOR (int i = 0; i < TEXELS; i++)
         mean += values[i] * (1.0F / TEXELS);
     float price = grid->stiffness * VARIANCE_PRICE;
-    reals pace = load(grid->paces + block);
+    reals pace = load_reals(grid->paces + block);
     UNROLLED_FOR (size_t i = 0; i < TEXELS; i++) {
         float *kept = grid->speeds + block * TEXELS + i * LANES;
         reals move = to_reals((ints)moves[i]) * (1 / TXFI_MOVE_UNIT) + (mean - values[i]) * price;
-        reals before = load(kept), speed = before * step->momentum + move * pace;
+        reals before = load_reals(kept), speed = before * step->momentum + move * pace;
         speed = clamp_reals(speed, -step->most_speed, step->most_speed);
         agreement += speed * before;
         size += before * before;
         // Rounded, since a speed that decayed for ever would become subnormal, and slow.
-        store(kept, speed * step->gain + 16 - 16);
+        store_reals(kept, speed * step->gain + 16 - 16);
         values[i] = (values[i] + speed) * step->gain + step->offset + TXFI_MIDDLE;
     }
     reals change = pick_reals(agreement < size * -REBOUND, all_reals(SLOWER), all_reals(FASTER));
-    store(grid->paces + block, clamp_reals(pace * change, LEAST_PACE, 1));
+    store_reals(grid->paces + block, clamp_reals(pace * change, LEAST_PACE, 1));
 }
 
 // Writes the blocks and what they decode to, and draws the values towards that.
 INLINE void round_values(const txfi_grid *grid, const txfi_step *step, size_t texel, size_t block, reals *values)
 {
-    words last = (words)load(grid->words[0] + block);
+    words last = (words)load_reals(grid->words[0] + block);
     ends pair = choose_ends(values, whole_ends(to_reals((ints)(last >> 8 & 255)), to_reals((ints)(last & 255))), step);
     reals density = STEPS / (pair.high - pair.low), spacing = (pair.high - pair.low) * (1.0F / STEPS);
     words indices[2] = {{0}}, rows[4] = {{0}};
@@ -133,10 +133,10 @@ INLINE void round_values(const txfi_grid *grid, const txfi_step *step, size_t te
         indices[i / 8] |= (words)(index ^ ((index < 2) & 1)) << i % 8 * 3;
     }
     UNROLLED_FOR (size_t y = 0; y < 4; y++)
-        store(grid->bytes + texel + y * grid->stride, (reals)rows[y]);
+        store_reals(grid->bytes + texel + y * grid->stride, (reals)rows[y]);
     words both = (words)truncated(pair.high) | (words)truncated(pair.low) << 8;
-    store(grid->words[0] + block, (reals)(both | indices[0] << 16));
-    store(grid->words[1] + block, (reals)(indices[0] >> 16 | indices[1] << 8));
+    store_reals(grid->words[0] + block, (reals)(both | indices[0] << 16));
+    store_reals(grid->words[1] + block, (reals)(indices[0] >> 16 | indices[1] << 8));
 }
 
 static void step_blocks(const txfi_grid *grid, const txfi_step *step, uint32_t x, uint32_t y, reals extent[2])
@@ -158,7 +158,7 @@ static void step_blocks(const txfi_grid *grid, const txfi_step *step, uint32_t x
     UNROLLED_FOR (size_t row = 0; row < 4; row++) {
         collect(values + 4 * row);
         UNROLLED_FOR (size_t i = 0; i < 4; i++)
-            store(grid->values + texel + row * grid->stride + i * LANES, values[4 * row + i] - TXFI_MIDDLE);
+            store_reals(grid->values + texel + row * grid->stride + i * LANES, values[4 * row + i] - TXFI_MIDDLE);
     }
 }
 

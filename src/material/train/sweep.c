@@ -58,7 +58,7 @@ INLINE void put_columns(reals rows[LANES], column *columns, size_t top)
 {
     deal(rows, LANES);
     UNROLLED_FOR (size_t i = 0; i < LANES; i++)
-        store(&columns[i][top], rows[i]);
+        store_reals(&columns[i][top], rows[i]);
 }
 
 // A span's rows are too short for the hardware to see what comes next.
@@ -103,7 +103,7 @@ static void read_grid(const txfi_grid *grid, bool wrap, const side *across, cons
                 UNROLLED_FOR (size_t i = 0; i < LANES; i++) {
                     const float *const *pair = from + down->before[y + i] + lower;
                     prefetch_next_span(pair[1] + x, sizeof(float));
-                    rows[i] = blend(load(pair[0] + x), load(pair[1] + x), down->part[y + i]);
+                    rows[i] = blend(load_reals(pair[0] + x), load_reals(pair[1] + x), down->part[y + i]);
                 }
                 put_columns(rows, out->values[lower] + x, y);
             }
@@ -115,8 +115,8 @@ static void read_grid(const txfi_grid *grid, bool wrap, const side *across, cons
 INLINE void share_out(float *first, float *second, reals value, float part)
 {
     reals later = value * part;
-    store(first, load(first) + (value - later));
-    store(second, load(second) + later);
+    store_reals(first, load_reals(first) + (value - later));
+    store_reals(second, load_reals(second) + later);
 }
 
 static void gather_rows(const window *from, const side *across, const side *down, uint32_t reach, float (*out)[REACH])
@@ -127,7 +127,7 @@ static void gather_rows(const window *from, const side *across, const side *down
             for (size_t y = 0; y < TXFI_STRIP; y += LANES) {
                 reals rows[LANES];
                 UNROLLED_FOR (size_t i = 0; i < LANES; i++)
-                    rows[i] = load(&from->slopes[lower][x + i][y]);
+                    rows[i] = load_reals(&from->slopes[lower][x + i][y]);
                 deal(rows, LANES);
                 UNROLLED_FOR (size_t i = 0; i < LANES; i++) {
                     uint32_t row = down->before[y + i] + lower;
@@ -151,8 +151,8 @@ static void add_moves(txfi_fit *fit, const txfi_grid *grid, const side *across, 
         pthread_mutex_lock(lock);
         for (size_t x = 0; x < across->count; x += LANES) {
             prefetch_next_span(row + x, sizeof *row);
-            ints move = truncated(clamp_reals(load(&slopes[y][x]) * scale, -0x1p26F, 0x1p26F));
-            store(row + x, (reals)((words)load(row + x) + (words)move));
+            ints move = truncated(clamp_reals(load_reals(&slopes[y][x]) * scale, -0x1p26F, 0x1p26F));
+            store_reals(row + x, (reals)((words)load_reals(row + x) + (words)move));
         }
         pthread_mutex_unlock(lock);
     }
@@ -164,7 +164,7 @@ INLINE void fill_taps(const window *from, const side *across, uint32_t x, uint32
         size_t i = x + at / TXFI_STRIP, y = at % TXFI_STRIP;
         UNROLLED_FOR (uint32_t tap = 0; tap < taps; tap++) {
             const column *pair = from->values[tap / 2] + across->before[i] + tap % 2;
-            store(&out[tap][at], blend(load(&pair[0][y]), load(&pair[1][y]), across->part[i]));
+            store_reals(&out[tap][at], blend(load_reals(&pair[0][y]), load_reals(&pair[1][y]), across->part[i]));
         }
     }
 }
@@ -175,7 +175,7 @@ INLINE void return_taps(window *to, const side *across, uint32_t x, uint32_t tap
         size_t i = x + at / TXFI_STRIP, y = at % TXFI_STRIP;
         UNROLLED_FOR (uint32_t tap = 0; tap < taps; tap++) {
             column *pair = to->slopes[tap / 2] + across->before[i] + tap % 2;
-            share_out(&pair[0][y], &pair[1][y], load(&slopes[tap][at]), across->part[i]);
+            share_out(&pair[0][y], &pair[1][y], load_reals(&slopes[tap][at]), across->part[i]);
         }
     }
 }

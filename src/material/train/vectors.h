@@ -24,18 +24,6 @@
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 
-INLINE reals load(const void *from)
-{
-    reals value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
-
-INLINE void store(void *to, reals value)
-{
-    memcpy(to, &value, sizeof value);
-}
-
 INLINE reals blend(reals from, reals to, float part)
 {
     return from + (to - from) * part;
@@ -93,19 +81,19 @@ INLINE void multiply_four_rows(matrix weights, const float *in, float *out, prod
     reals sums[4][ABREAST];
     UNROLLED_FOR (size_t i = 0; i < 4 * ABREAST; i++)
         sums[i / ABREAST][i % ABREAST] =
-            use == PRODUCT_ADD ? load(out + i / ABREAST * TXFI_BATCH + i % ABREAST * LANES) : all_reals(0);
+            use == PRODUCT_ADD ? load_reals(out + i / ABREAST * TXFI_BATCH + i % ABREAST * LANES) : all_reals(0);
     for (size_t column = 0; column < weights.columns; column++) {
         reals values[ABREAST];
         UNROLLED_FOR (size_t v = 0; v < ABREAST; v++)
-            values[v] = load(in + column * TXFI_BATCH + v * LANES);
+            values[v] = load_reals(in + column * TXFI_BATCH + v * LANES);
         UNROLLED_FOR (size_t i = 0; i < 4 * ABREAST; i++)
             sums[i / ABREAST][i % ABREAST] +=
                 values[i % ABREAST] * weights.first[i / ABREAST * weights.row_step + column * weights.column_step];
     }
     UNROLLED_FOR (size_t i = 0; i < 4 * ABREAST; i++) {
         reals sum = sums[i / ABREAST][i % ABREAST];
-        store(out + i / ABREAST * TXFI_BATCH + i % ABREAST * LANES,
-              use == PRODUCT_RECTIFY ? max_reals(sum, all_reals(0)) : sum);
+        store_reals(out + i / ABREAST * TXFI_BATCH + i % ABREAST * LANES,
+                    use == PRODUCT_RECTIFY ? max_reals(sum, all_reals(0)) : sum);
     }
 }
 
@@ -131,9 +119,9 @@ static inline void find_errors(const txfi_fit *fit, const txfi_decoder *decoder,
              PRODUCT_SET);
     for (size_t c = 0; c < fit->targets.count; c++) {
         for (size_t at = 0; at < TXFI_BATCH; at += LANES) {
-            reals target = load(&batch->targets[c][at]), error = load(&errors[c][at]) - target;
+            reals target = load_reals(&batch->targets[c][at]), error = load_reals(&errors[c][at]) - target;
             ints excused = ((target <= 0) & (error < 0)) | ((target >= 1) & (error > 0));
-            store(&errors[c][at], (reals)((ints)error & ~excused));
+            store_reals(&errors[c][at], (reals)((ints)error & ~excused));
         }
     }
 }
@@ -145,13 +133,14 @@ static inline void blame_hidden(const txfi_fit *fit, const txfi_decoder *decoder
     uint32_t before = 1 + fit->plan.inputs;
     for (size_t c = 0; c < fit->targets.count; c++) {
         for (size_t at = 0; at < TXFI_BATCH; at += LANES)
-            store(&errors[c][at], load(&errors[c][at]) * fit->targets.weights[c]);
+            store_reals(&errors[c][at], load_reals(&errors[c][at]) * fit->targets.weights[c]);
     }
     multiply(turned((const float *)decoder->outputs + before, fit->plan.hidden, fit->targets.count), (float *)errors,
              (float *)slopes, PRODUCT_SET);
     for (size_t h = 0; h < fit->plan.hidden; h++) {
         for (size_t at = 0; at < TXFI_BATCH; at += LANES)
-            store(&slopes[h][at], (reals)((ints)load(&slopes[h][at]) & (load(&batch->features[before + h][at]) > 0)));
+            store_reals(&slopes[h][at],
+                        (reals)((ints)load_reals(&slopes[h][at]) & (load_reals(&batch->features[before + h][at]) > 0)));
     }
 }
 
